@@ -1,0 +1,35 @@
+PYTHON ?= python3
+WORKERS ?= 2
+BIN := .venv/bin
+
+.PHONY: lab test lint notebooks
+
+# Open the chapters. ARGS go to JupyterLab: make lab ARGS="--no-browser --port 8890"
+lab: .venv/.installed
+	$(BIN)/python -m workbench lab $(ARGS)
+
+# The cells of a chapter share a kernel, so each file stays on one worker.
+test: .venv/.installed-dev
+	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile --nbval --nbval-current-env tests notebooks $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+
+# Run the chapters and store their text outputs. For one: make notebooks ARGS=notebooks/01_add.ipynb
+notebooks: .venv/.installed
+	$(BIN)/python tests/refresh_notebooks.py $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.11 $(MAKECMDGOALS)" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check -e ".[dev]"
+	touch .venv/.installed $@
