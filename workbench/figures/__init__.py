@@ -1,0 +1,41 @@
+"""Plotly figures of a run, or of `{"label": run, ...}` on one scale.
+
+`core` picks the block to show. `time` is a cycle: what is active then is lit.
+"""
+
+from __future__ import annotations
+
+from .charts import bars, lines
+from .figure import Figure, to_figure
+from .flow import flow_plot
+from .lanes import Lanes
+from .memory import memory_plot
+from .sweeps import sweep
+from .use import use_plot
+from .views import Runs, views_of, whole
+
+__all__ = ["bars", "dataflow", "lines", "memory_map", "memory_use", "sweep", "timeline"]
+
+
+def dataflow(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
+    """The memories and units that one core used, with arrows as thick as the bytes moved."""
+    views = views_of(run, core)
+    return to_figure(flow_plot(views, whole(views)), time)
+
+
+def memory_map(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
+    """One core's buffers at their addresses, against each memory's capacity."""
+    views = views_of(run, core)
+    return to_figure(memory_plot(views, whole(views)), time)
+
+
+def timeline(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
+    """What each of one core's pipes did and when, coloured by tile."""
+    views = views_of(run, core)
+    return to_figure(Lanes(views, whole(views)).plot(), time)
+
+
+def memory_use(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
+    """How much of one core's memory held live data over time."""
+    views = views_of(run, core)
+    return to_figure(use_plot(views, whole(views)), time)

@@ -1,0 +1,233 @@
+// Draws a scene: {serial, head, plots: [{name, data, layout, glows}], player}. See canvas.py.
+// The time cursor lives in an SVG layer above each plot, so playing never calls Plotly or Python.
+
+const page = (globalThis.ascendcWorkbench ??= { id: `${Date.now()}-${Math.random()}` });
+page.plotly ??= new Promise((resolve) => (page.deliver = resolve));
+
+const PLAY_MS = 9000;
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
+
+function add(parent, tag, className, text = "") {
+  const child = parent.appendChild(document.createElement(tag));
+  child.className = className;
+  child.textContent = text;
+  return child;
+}
+
+const isDark = () =>
+  document.body.dataset.jpThemeLight === "false" || document.body.classList.contains("vscode-dark");
+
+function initialize({ model }) {
+  model.on("msg:custom", async (message, buffers) => {
+    if (message.kind !== "plotly") return;
+    // An AMD loader on the page would otherwise capture the bundle.
+    const parts = ["const module = {exports: {}};", buffers[0], "\nexport default module.exports;"];
+    const url = URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
+    page.loaded = true;
+    page.deliver((await import(url)).default);
+    URL.revokeObjectURL(url);
+  });
+}
+
+/** The layer above one plot: the cursor line, and the outlines lit at `time`. */
+function drawCursor({ graph, layer, spec }, time) {
+  const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? {};
+  let svg = "";
+  if (x && time !== null) {
+    const px = (value) => x._offset + x.l2p(value);
+    for (const glow of spec.glows ?? []) {
+      if (!glow.spells.some(([start, end]) => start <= time && time < end)) continue;
+      const points = glow.x.map((value, i) => `${px(value)},${y._offset + y.l2p(glow.y[i])}`);
+      svg += `<polygon points="${points.join(" ")}" fill="${glow.colour}"/>`;
+    }
+    if (spec.timed && x.range[0] <= time && time <= x.range[1])
+      svg += `<path d="M${px(time)},${size.t}v${size.h}"/>`;
+  }
+  layer.innerHTML = svg;
+}
+
+/** Play, step and scrub. `onMove(time)` gets null while the whole run is shown. */
+function makePlayer(parent, onMove) {
+  const box = add(parent, "div", "wb-player");
+  const bar = add(box, "div", "wb-bar");
+  const button = (name, text, title) =>
+    Object.assign(add(bar, "button", `jupyter-button wb-${name}`, text), { title });
+  const play = button("play", "Play", "Play or pause");
+  const back = button("back", "‹ Step", "Previous instruction");
+  const next = button("next", "Step ›", "Next instruction");
+  const scrub = Object.assign(add(bar, "input", "wb-scrub"), { type: "range", ariaLabel: "Cycle" });
+  const clock = add(bar, "span", "wb-clock");
+  const code = add(box, "div", "wb-code");
+  let spec = null, time = null, chosen = null, frame = 0;
+
+  function move(to, step = null) {
+    [time, chosen] = [to, step];
+    scrub.value = to ?? spec.start;
+    clock.textContent = to === null ? "whole run" : `cycle ${Math.floor(to).toLocaleString("en")}`;
+    code.replaceChildren();
+    spec.labels.forEach((label, variant) => {
+      const row = add(code, "div", "wb-line");
+      if (to === null) {
+        if (!variant) add(row, "span", "wb-where", spec.hint);
+        return;
+      }
+      const begun = spec.steps.filter((s) => s[2] === variant && s[0] <= to);
+      const picked = spec.steps[step]?.[2] === variant ? spec.steps[step] : null;
+      const now = picked ?? begun.findLast((s) => to < s[1]) ?? begun.at(-1);
+      const [where, text] = now ? spec.lines[now[3]] : ["not started", ""];
+      const done = now && !picked && to >= now[1] ? "last: " : "";
+      add(row, "span", "wb-where", `${label ? label + " · " : ""}${done}${where}`);
+      add(row, "code", "", text);
+    });
+    onMove(to);
+  }
+  function pause() {
+    cancelAnimationFrame(frame);
+    frame = 0;
+    play.textContent = "Play";
+  }
+  function step(by) {
+    pause();
+    const { steps } = spec;
+    let i = chosen !== null ? chosen + by
+      : by > 0 ? steps.findIndex((s) => time === null || s[0] > time)
+      : steps.findLastIndex((s) => time === null || s[0] < time);
+    if (steps[i]) move(Math.max(steps[i][0], spec.start), i);
+    else move(null);
+  }
+  play.onclick = () => {
+    if (frame) return pause();
+    const from = time === null || time >= spec.end ? spec.start : time, began = performance.now();
+    play.textContent = "Pause";
+    const tick = () => {
+      const to = from + ((performance.now() - began) / PLAY_MS) * (spec.end - spec.start);
+      frame = requestAnimationFrame(tick);
+      if (to >= spec.end) pause();
+      move(Math.min(to, spec.end));
+    };
+    tick();
+  };
+  back.onclick = () => step(-1);
+  next.onclick = () => step(1);
+  scrub.oninput = () => (pause(), move(Number(scrub.value)));
+  return {
+    pause,
+    get time() { return time; },
+    load(player) {
+      pause();
+      [spec, time] = [player, null];
+      box.hidden = !player;
+      if (!player) return;
+      Object.assign(scrub, { min: player.start, max: player.end });
+      move(null);
+    },
+  };
+}
+
+function render({ model, el }) {
+  const root = add(el, "div", "wb-canvas");
+  const progress = Object.assign(add(root, "progress", "wb-progress"), { hidden: true });
+  const head = add(root, "div", "wb-head");
+  const grid = add(root, "div", "wb-plots");
+  const panels = new Map();
+  const player = makePlayer(root, (time) => panels.forEach((panel) => drawCursor(panel, time)));
+  player.load(null);
+  let scene = null, shown = null, drawing = false, again = false, width = 0, closed = false;
+
+  function makePanel(name) {
+    const box = add(grid, "div", `wb-plot wb-${name}`);
+    const graph = add(box, "div", "");
+    const layer = box.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
+    layer.classList.add("wb-layer");
+    panels.set(name, { box, graph, layer });
+  }
+  function watchZoom(panel) {
+    panel.graph.on("plotly_relayout", (change) => {
+      drawCursor(panel, player.time);
+      if (!panel.spec.timed || !scene.player?.merged) return;
+      if (Object.keys(change).some((key) => key.startsWith("xaxis")))
+        model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
+    });
+    panel.graph.on("plotly_doubleclick", () => {
+      if (panel.spec.timed && scene.player?.zoomed) model.send({ kind: "zoom", range: null });
+    });
+  }
+  async function paint(Plotly) {
+    const text = model.get("scene");
+    const swaps = isDark() ? model.get("dark") : {};
+    scene = JSON.parse(text, isDark() ? (_, v) => (typeof v === "string" && v[0] === "#" && swaps[v]) || v : undefined);
+    for (const [name, panel] of panels) {
+      if (scene.plots.some((plot) => plot.name === name)) continue;
+      Plotly.purge(panel.graph);
+      panel.box.remove();
+      panels.delete(name);
+    }
+    scene.plots.forEach((spec, order) => {
+      if (!panels.has(spec.name)) makePanel(spec.name);
+      const panel = Object.assign(panels.get(spec.name), { spec });
+      Object.assign(panel.box.style, { order, height: `${spec.layout.height ?? 400}px` });
+    });
+    const widths = scene.plots.map(({ name }) => panels.get(name).box.clientWidth || 700);
+    await Promise.all(scene.plots.map(async ({ name, data, layout }, i) => {
+      const panel = panels.get(name), fresh = !panel.key;
+      const sized = { height: 400, width: widths[i], ...layout };
+      const key = JSON.stringify([data, sized]);
+      if (key === panel.key) return;
+      panel.key = key;
+      await Plotly.react(panel.graph, data, sized, CONFIG);
+      if (fresh) watchZoom(panel);
+    }));
+    head.innerHTML = scene.head;
+    if (text !== shown) player.load(scene.player), settle();
+    shown = text;
+    panels.forEach((panel) => drawCursor(panel, player.time));
+    root.dataset.serial = scene.serial;
+  }
+  function settle() {
+    progress.hidden = true;
+    root.classList.remove("wb-stale");
+  }
+  async function draw() {
+    again = true;
+    if (drawing) return;
+    drawing = true;
+    try {
+      const Plotly = await page.plotly;
+      while (again && !closed) {
+        again = false;
+        await paint(Plotly);
+      }
+    } catch (error) {
+      head.textContent = `The plot could not be drawn: ${error}`;
+      root.classList.add("wb-stale");
+    } finally {
+      drawing = false;
+    }
+  }
+
+  head.textContent = "Loading the plots…";
+  if (!page.loaded) model.send({ kind: "plotly", page: page.id });
+  model.on("change:scene", draw);
+  model.on("msg:custom", ({ kind, serial, fraction }) => {
+    if (kind !== "progress" || serial <= (scene?.serial ?? 0)) return;
+    progress.hidden = false;
+    if (fraction) progress.value = fraction;
+    else progress.removeAttribute("value");
+    root.classList.add("wb-stale");
+  });
+  const resized = new ResizeObserver(() => {
+    if (root.clientWidth && root.clientWidth !== width) (width = root.clientWidth), draw();
+  });
+  resized.observe(root);
+  const themed = new MutationObserver(draw);
+  themed.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+  return () => {
+    closed = true;
+    player.pause();
+    resized.disconnect();
+    themed.disconnect();
+    page.plotly.then((Plotly) => panels.forEach(({ graph }) => Plotly.purge(graph)));
+  };
+}
+
+export default { initialize, render };

@@ -1,0 +1,46 @@
+"""The widget that shows plots. A page fetches plotly.js from the kernel once, for all of them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import traitlets
+
+from .theme import DARK, Spec
+
+_HERE = files(__package__)
+_served_pages: set[str] = set()
+
+
+class Canvas(anywidget.AnyWidget):
+    """Some HTML, some plots and perhaps a player, all replaced by one message."""
+
+    _esm = (_HERE / "canvas.js").read_text("utf-8")
+    _css = (_HERE / "canvas.css").read_text("utf-8")
+    scene = traitlets.Unicode('{"serial": 0, "head": "", "plots": []}').tag(sync=True)
+    dark = traitlets.Dict(DARK).tag(sync=True)
+
+    def __init__(self, text: str = "<figure>") -> None:
+        super().__init__(layout={"width": "100%"})
+        self.text = text
+        self.serial = 0
+        self.on_msg(self._serve_plotly)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def draw(self, plots: Sequence[Spec], head: str = "", player: Spec | None = None) -> None:
+        """Replace the scene. `head` is trusted HTML: escape whatever goes into it."""
+        self.serial += 1
+        scene = {"serial": self.serial, "head": head, "plots": plots, "player": player}
+        self.scene = json.dumps(scene, separators=(",", ":"), allow_nan=False)
+
+    def _serve_plotly(self, _widget: Any, message: Spec, _buffers: Any) -> None:
+        if message.get("kind") == "plotly" and message["page"] not in _served_pages:
+            _served_pages.add(message["page"])
+            script = files("plotly") / "package_data" / "plotly.min.js"
+            self.send({"kind": "plotly"}, [script.read_bytes()])

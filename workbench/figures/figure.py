@@ -1,0 +1,49 @@
+"""Plotly figures that a notebook shows through the shared canvas."""
+
+from __future__ import annotations
+
+import json
+
+import plotly.graph_objects as go
+import plotly.io as pio
+from IPython.display import display
+
+from . import theme
+from .canvas import Canvas
+from .theme import Spec
+
+
+class Figure(go.Figure):
+    """An ordinary Plotly figure, except that showing it stores no plot data in the notebook."""
+
+    def _ipython_display_(self) -> None:
+        display(on_canvas(self))
+
+
+def to_figure(plot: Spec, time: float | None = None) -> Figure:
+    """A plot as a figure, with the cursor at `time` if that is given."""
+    data, layout = list(plot["data"]), plot["layout"] | {"template": {}}
+    if time is not None:
+        for glow in plot.get("glows", ()):
+            if any(start <= time < end for start, end in glow["spells"]):
+                lit = theme.shapes([(glow["x"], glow["y"])], glow["colour"], theme.INK)
+                data.append(lit | {"opacity": 0.45, "name": "active"})
+        if plot.get("timed"):
+            cursor = {"type": "line", "x0": time, "x1": time, "yref": "paper", "y0": 0, "y1": 1}
+            layout["shapes"] = [cursor | {"line": {"color": theme.INK, "width": 1.5}}]
+    return Figure(data, layout)
+
+
+def on_canvas(figure: go.Figure) -> Canvas:
+    """A widget that shows any Plotly figure; one with Plotly's default look gets the theme."""
+    plot = json.loads(pio.to_json(figure))
+    if (
+        pio.templates.default in pio.templates
+        and figure.layout.template == pio.templates[pio.templates.default]
+    ):
+        look = theme.layout(400, xaxis=theme.axis(automargin=True), yaxis=theme.axis(automargin=True))
+        del look["showlegend"]
+        plot["layout"]["template"] = {"layout": look | {"margin": {"l": 60, "r": 20, "t": 50, "b": 50}}}
+    canvas = Canvas()
+    canvas.draw([plot | {"name": "figure"}])
+    return canvas

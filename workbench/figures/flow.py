@@ -1,0 +1,104 @@
+"""The data-flow diagram: memories and units, joined by arrows as thick as the bytes they carry."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ..machine.trace import BlockTrace
+from . import theme
+from .theme import Outline, Spec, plain, size
+from .views import PIPE_COLOURS, View, Window, coarse
+
+Route = tuple[str, str]
+
+_UNITS = {"V": "Vector", "M": "Cube"}
+_COLUMNS = {"GM": 0, "UB": 1, "L1": 1, "Vector": 2, "L0A": 2, "L0B": 2, "Cube": 3, "L0C": 4}
+# Arrows are level, each on a track, and a box spans the tracks that touch it. Other routes go underneath.
+_TRACKS = {
+    ("GM", "L0A"): -1,
+    **dict.fromkeys([("GM", "UB"), ("UB", "Vector"), ("GM", "L1"), ("L1", "L0A"), ("L0A", "Cube")], 0),
+    **dict.fromkeys([("UB", "GM"), ("Vector", "UB"), ("L1", "L0B"), ("L0B", "Cube"), ("Cube", "L0C")], 1),
+    ("GM", "L0B"): 2,
+    ("L0C", "L1"): 3,
+    ("L0C", "GM"): 4,
+}
+_TITLE = 20  # pixels, like every height here
+
+
+@dataclass
+class _Traffic:
+    pipe: str = ""
+    nbytes: int = 0
+    spells: list[tuple[int, int]] = field(default_factory=list)
+
+
+def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
+    found: dict[Route, _Traffic] = defaultdict(_Traffic)
+    for instruction in block.instructions:
+        pipe, route = instruction.pipe, instruction.route
+        moved: dict[Route, int] = defaultdict(int)
+        if route and route[0] != route[1]:
+            moved[route] = instruction.nbytes
+        elif unit := _UNITS.get(pipe):
+            for region in instruction.reads:
+                if region.buffer.memory != "L0C":  # accumulating is part of the write
+                    moved[region.buffer.memory, unit] += region.nbytes
+            for region in instruction.writes:
+                moved[unit, region.buffer.memory] += region.nbytes
+        for route, nbytes in moved.items():
+            traffic = found[route]
+            traffic.pipe = pipe
+            traffic.nbytes += nbytes
+            traffic.spells.append((instruction.start, instruction.end))
+    return found
+
+
+def _arrow(tail: float, tip: float, y: float, half: float) -> Outline:
+    neck = tip - (2.2 if tip > tail else -2.2)
+    offsets = (-half, -half, -half - 3, 0, half + 3, half, half)
+    return [tail, neck, neck, tip, neck, neck, tail], [round(y + offset, 1) for offset in offsets]
+
+
+def flow_plot(views: list[View], window: Window) -> Spec:
+    """One diagram for each view, with arrows on one scale."""
+    flows = [_traffic(view.block) for view in views]
+    most = max((traffic.nbytes for flow in flows for traffic in flow.values()), default=1)
+    labels, boxes, glows = theme.Labels(), [], []
+    arrows: dict[str, list[Outline]] = defaultdict(list)
+    top = 0.0
+    for view, flow in zip(views, flows, strict=True):
+        title = f"<b>{plain(view.label, 40) or 'Data flow'}</b> · core {view.block.core}"
+        labels.add(0, top + 9, title + ("" if flow else " moved no data"), "middle right")
+        top += _TITLE
+        columns = sorted({_COLUMNS[node] for route in flow for node in route})
+        tracks = sorted({_TRACKS.get(route, 5) for route in flow})
+        crowded = len(columns) > 3
+        pitch, width = (46, 8.5) if crowded else (34, 12)
+        stride = (100 - width) / max(len(columns) - 1, 1)
+        left = {node: columns.index(_COLUMNS[node]) * stride for route in flow for node in route}
+        levels = defaultdict(list)
+        for (src, dst), traffic in flow.items():
+            level = top + tracks.index(_TRACKS.get((src, dst), 5)) * pitch
+            levels[src].append(level)
+            levels[dst].append(level)
+            ends = left[src] + width + 0.6, left[dst] - 0.6
+            tail, tip = ends if left[src] < left[dst] else (left[src] - 0.6, left[dst] + width + 0.6)
+            outline = _arrow(tail, tip, level + 22, 0.7 + 4.8 * traffic.nbytes / most)
+            colour, count, middle = PIPE_COLOURS[traffic.pipe], len(traffic.spells), (tail + tip) / 2
+            arrows[colour].append(outline)
+            glows.append(theme.glow(outline, theme.YELLOW, coarse(traffic.spells, window)))
+            hover = f"{src} → {dst} on {traffic.pipe}<br>{count:,} instructions, {traffic.nbytes:,} B"
+            who, amount = f"{traffic.pipe} ×{count:,}", size(traffic.nbytes)
+            labels.add(middle, level + 8, who if crowded else f"{who} · {amount}", hover=hover)
+            if crowded:
+                labels.add(middle, level + 36, amount, colour=theme.FAINT)
+        for node, at in levels.items():
+            high, low = min(at) + 2, max(at) + pitch - 2
+            boxes.append(theme.rectangle(left[node], left[node] + width, high, low))
+            labels.add(left[node] + width / 2, (high + low) / 2, f"<b>{node}</b>")
+        top += len(tracks) * pitch + 4
+    data = [theme.shapes(boxes, theme.PANEL, theme.EDGE)]
+    data += [theme.shapes(outlines, colour, width=0) for colour, outlines in arrows.items()]
+    layout = theme.layout(int(top) + 8, xaxis=theme.hidden_axis(-0.5, 103), yaxis=theme.hidden_axis(top, 0))
+    return {"name": "dataflow", "data": [*data, labels.trace()], "layout": layout, "glows": glows}

@@ -1,0 +1,123 @@
+"""One look for every plot, and the pieces that plots are made of.
+
+Plots are built as plain dicts, because Plotly's validation costs more than a run. Beside `data` and
+`layout`, a plot's dict has a `name`, and may have `glows`: outlines that light up at certain times.
+"""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+Spec = dict[str, Any]
+Outline = tuple[list[float], list[float]]
+
+MAX_MARKS = 1000
+
+INK, FAINT, GRID, PANEL, EDGE, PAPER = "#20262e", "#5f6b78", "#e3e7ec", "#eef2f6", "#9aa6b2", "#fffffe"
+DARK = {
+    INK: "#e6eaef",
+    FAINT: "#a3aeba",
+    GRID: "#30363d",
+    PANEL: "#242a31",
+    EDGE: "#66727f",
+    PAPER: "#111112",
+}
+CLEAR = "rgba(0,0,0,0)"
+
+# Okabe and Ito's colours, which stay distinct with colour blindness. Vermilion is kept for trouble.
+BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#f0e442"
+BAD = "#d55e00"
+SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, YELLOW)
+DASHES = ("solid", "dash", "dot", "dashdot")
+
+
+def plain(text: object, limit: int = 110) -> str:
+    """Text that Plotly shows as it is: not as markup, a template or TeX."""
+    whole = str(text)
+    short = whole if len(whole) <= limit else whole[: limit - 1] + "…"
+    return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def size(nbytes: float) -> str:
+    """A number of bytes, in the largest unit that suits it."""
+    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if nbytes >= scale:
+            return f"{nbytes / scale:.4g} {unit}"
+    return f"{nbytes:.0f} B"
+
+
+def layout(height: int, **settings: Any) -> Spec:
+    """A layout in the theme."""
+    return {
+        "height": height,
+        "margin": {"l": 4, "r": 4, "t": 4, "b": 4},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "font": {"family": "system-ui, Liberation Sans, sans-serif", "size": 12, "color": INK},
+        "hoverlabel": {"bgcolor": PANEL, "bordercolor": EDGE, "font": {"color": INK}, "align": "left"},
+        "hovermode": "closest",
+        "showlegend": False,
+        "colorway": list(SERIES),
+    } | settings
+
+
+def axis(**settings: Any) -> Spec:
+    """An axis in the theme."""
+    return {"gridcolor": GRID, "zeroline": False, "tickfont": {"color": FAINT, "size": 11}} | settings
+
+
+def hidden_axis(low: float, high: float) -> Spec:
+    """An axis that only gives a diagram its coordinates."""
+    return {"visible": False, "fixedrange": True, "range": [low, high], "type": "linear"}
+
+
+def rectangle(left: float, right: float, top: float, bottom: float) -> Outline:
+    """The corners of a rectangle."""
+    return [left, right, right, left], [top, top, bottom, bottom]
+
+
+def shapes(outlines: Iterable[Outline], fill: str, edge: str = CLEAR, width: float = 1) -> Spec:
+    """Many filled outlines as one trace, which draws far faster than layout shapes."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for xs, ys in outlines:
+        x += [*xs, xs[0], None]
+        y += [*ys, ys[0], None]
+    style = {"fill": "toself", "fillcolor": fill, "line": {"color": edge, "width": width}}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "hoverinfo": "skip"} | style
+
+
+class Labels:
+    """Many labels as one trace, which draws far faster than annotations."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[float, float, str, str, str, str]] = []
+
+    def add(
+        self, x: float, y: float, text: str, side: str = "middle center", colour: str = INK, hover: str = ""
+    ) -> None:
+        """Put `text`, which is Plotly markup, on the given side of a point."""
+        self._rows.append((x, y, text, side, colour, hover))
+
+    def trace(self) -> Spec:
+        """The trace."""
+        x, y, text, side, colour, hover = ([row[i] for row in self._rows] for i in range(6))
+        return {
+            "type": "scatter",
+            "mode": "text",
+            "x": x,
+            "y": y,
+            "text": text,
+            "textposition": side,
+            "textfont": {"color": colour, "size": 11},
+            "hovertext": hover,
+            "hoverinfo": ["text" if words else "none" for words in hover],
+            "cliponaxis": False,
+        }
+
+
+def glow(outline: Outline, colour: str, spells: Sequence[Sequence[int]]) -> Spec:
+    """An outline that is lit while the time cursor is inside one of the (start, end) spells."""
+    return {"x": outline[0], "y": outline[1], "colour": colour, "spells": spells}

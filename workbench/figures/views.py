@@ -1,0 +1,81 @@
+"""What the plots share: the block shown for each variant, and spells of time at a plot's resolution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ..machine.chips import LOCAL_MEMORIES
+from ..machine.run import Run
+from ..machine.trace import BlockTrace
+from . import theme
+
+Runs = Run | Mapping[str, Run]
+Window = tuple[int, int]
+
+PIPE_COLOURS = {
+    "S": theme.EDGE,
+    "MTE2": theme.BLUE,
+    "MTE1": theme.SKY,
+    "V": theme.ORANGE,
+    "M": theme.PINK,
+    "FIX": theme.GREEN,
+    "MTE3": theme.GREEN,
+}  # in the order that data passes through them, which is the order of the lanes
+
+
+@dataclass(frozen=True)
+class View:
+    """One block of one variant. The label is empty when there is nothing to compare with."""
+
+    label: str
+    run: Run
+    block: BlockTrace
+
+    @property
+    def memories(self) -> list[str]:
+        """The on-chip memories in which the block reserved anything."""
+        return [memory for memory in LOCAL_MEMORIES if self.block.reserved.get(memory)]
+
+
+def labelled(runs: object) -> dict[str, Run]:
+    """A run or a dict of runs, as a dict."""
+    found = {str(label): run for label, run in runs.items()} if isinstance(runs, Mapping) else {"": runs}
+    checked = {label: run for label, run in found.items() if isinstance(run, Run)}
+    if not found or len(checked) < len(found):
+        got = ", ".join(type(run).__name__ for run in found.values()) or "an empty dict"
+        raise TypeError(f"expected a Run or {{'label': Run, ...}}, got {got}; a launch returns the Run")
+    return checked
+
+
+def views_of(runs: Runs, core: int | None = None) -> list[View]:
+    """Block `core` of each run, or its last if it has fewer. By default the first, or the one at fault."""
+    named = labelled(runs)
+    count = max(len(run.blocks) for run in named.values())
+    if core is not None and not 0 <= core < count:
+        raise ValueError(f"core must be from 0 to {count - 1}, not {core}")
+    views = []
+    for label, run in named.items():
+        index = core if core is not None else min(run.findings[0].blocks, default=0) if run.stopped else 0
+        views.append(View(label, run, run.blocks[min(index, len(run.blocks) - 1)]))
+    return views
+
+
+def whole(views: list[View]) -> Window:
+    """The cycles that cover every view."""
+    start = min(view.block.start for view in views)
+    return start, max(start + 1, *(view.block.end for view in views))
+
+
+def coarse(spells: Iterable[tuple[int, int]], window: Window) -> list[list[int]]:
+    """The spells that touch the window, joined wherever the gap would be too small to see."""
+    gap = (window[1] - window[0]) / theme.MAX_MARKS
+    joined: list[list[int]] = []
+    for start, end in sorted(spells):
+        if end < window[0] or start > window[1]:
+            continue
+        if joined and start - joined[-1][1] <= gap:
+            joined[-1][1] = max(joined[-1][1], end)
+        else:
+            joined.append([start, end])
+    return joined
