@@ -1,0 +1,36 @@
+"""The enumerations of Ascend C, with the members and order of their C++ originals."""
+
+from enum import IntEnum
+
+
+class _Named(IntEnum):
+    def __str__(self) -> str:
+        return self.name
+
+
+class TPosition(_Named):
+    """Where a buffer lives, and with that, which pipes its queue joins."""
+
+    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC = range(12)
+    LCM = VECCALC
+
+
+class PipeID(_Named):
+    """A pipe, for `pipe_barrier`."""
+
+    PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = range(8)
+
+
+class HardEvent(_Named):
+    """A kind of flag: the pipe that sets it, then the pipe that waits."""
+
+    MTE2_MTE1, MTE1_MTE2, MTE1_M, M_MTE1, MTE2_V, V_MTE2, MTE3_V, V_MTE3, M_V, V_M, V_V = range(11)
+    MTE3_MTE1, MTE1_MTE3, MTE1_V, MTE2_M, M_MTE2, V_MTE1, M_FIX, FIX_M, MTE3_MTE2, MTE2_MTE3 = range(11, 21)
+    S_V, V_S, S_MTE2, MTE2_S, S_MTE3, MTE3_S, MTE2_FIX, FIX_MTE2, FIX_S, M_S, FIX_MTE3 = range(21, 32)
+    MTE1_FIX, FIX_MTE1, FIX_FIX = range(32, 35)
+
+
+class RoundMode(_Named):
+    """How `cast` rounds: RINT takes ties to even, ROUND takes them away from zero."""
+
+    CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD = range(7)

@@ -1,0 +1,65 @@
+"""Flags and barriers written by hand, and a block's place in the launch."""
+
+from ..machine.block import Block
+from ..machine.findings import Fault
+from ..machine.trace import PIPES
+from .call import enter, member, ranged
+from .enums import HardEvent, PipeID
+
+EVENT_IDS = 8
+_LANES = {event: tuple(PIPES.index(pipe) for pipe in event.name.split("_")) for event in HardEvent}
+
+
+def get_block_idx() -> int:
+    """Which block this is, from 0."""
+    return enter().index
+
+
+def get_block_num() -> int:
+    """How many blocks were launched."""
+    return enter().launch.block_count
+
+
+def _flag_key(block: Block, event: HardEvent, event_id: int) -> tuple[int, int, int]:
+    source, target = _LANES[member(HardEvent, event)]
+    return source, target, ranged(event_id, "the event id", EVENT_IDS - 1)
+
+
+def set_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Set a flag once the event's first pipe has finished all its earlier work."""
+    block = enter()
+    key = _flag_key(block, event, event_id)
+    if earlier := block.flags.get(key):
+        raise Fault(
+            "flag",
+            f"flag {earlier.event} (id {event_id}) was set at {block.site_of(earlier.set_at)} and not awaited "
+            "since. A flag is one bit, so on the chip a later wait can hang.",
+            "Put a wait_flag between the two, or use another id.",
+        )
+    block.flags[key] = block.set_flag(key[0], key[1])
+
+
+def wait_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Hold the event's second pipe until the flag is set, then clear it."""
+    block = enter()
+    flag = block.flags.pop(_flag_key(block, event, event_id), None)
+    if flag is None:
+        raise Fault(
+            "flag",
+            f"nothing has set flag {member(HardEvent, event)} (id {event_id}), so the chip would wait for ever.",
+            "Call set_flag with the same event and id first. A loop's first pass needs one before the loop.",
+        )
+    block.wait_flag(flag)
+
+
+def pipe_barrier(pipe: PipeID) -> None:
+    """Later work on this pipe waits until its earlier work is complete. PIPE_ALL drains every pipe."""
+    block, pipe = enter(), member(PipeID, pipe)
+    if pipe is PipeID.PIPE_S:
+        raise Fault(
+            "flag", "the chip has no barrier for PIPE_S.", "Remove it: the scalar pipe keeps its own order."
+        )
+    if pipe is PipeID.PIPE_ALL:
+        block.barrier_all()
+    else:
+        block.barrier(PIPES.index(pipe.name.removeprefix("PIPE_")))

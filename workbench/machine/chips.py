@@ -1,0 +1,111 @@
+"""Chips as frozen records. A figure is sourced unless the chip lists it in `assumed`."""
+
+from dataclasses import dataclass, fields, replace
+from numbers import Integral
+from typing import Any
+
+KIB = 1024
+LOCAL_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C")
+MEMORIES = ("GM", *LOCAL_MEMORIES)
+
+
+@dataclass(frozen=True, repr=False)
+class Chip:
+    """One NPU. Sizes are in bytes, rates in bytes per cycle and latencies in cycles."""
+
+    name: str
+    family: str = "910B"
+    clock_mhz: int = 1850
+    vector_cores: int = 48
+    cube_cores: int = 24
+    split: bool = True  # cube and vector units sit in different cores
+
+    ub: int = 192 * KIB
+    l1: int = 512 * KIB
+    l0a: int = 64 * KIB
+    l0b: int = 64 * KIB
+    l0c: int = 128 * KIB
+
+    bus_rate: int = 805  # all GM reads and writes of all cores together
+    read_rate: int = 32  # one core, from GM
+    write_rate: int = 64  # one core, UB to GM
+    fixpipe_rate: int = 117
+    l0a_rate: int = 256
+    l0b_rate: int = 128
+    read_latency: int = 185
+    write_latency: int = 167
+
+    saturates: bool = False  # half and integer results clamp, rather than reach inf or wrap
+    calibrated: bool = False  # published timings of this very chip stand behind the model
+    assumed: frozenset[str] = frozenset()
+
+    def capacity(self, memory: str) -> int:
+        """Bytes in one core's UB, L1, L0A, L0B or L0C."""
+        if memory not in LOCAL_MEMORIES:
+            raise ValueError(f"{memory!r} is not an on-chip memory; choose from {', '.join(LOCAL_MEMORIES)}")
+        return int(getattr(self, memory.lower()))
+
+    def cores(self, kind: str) -> int:
+        """How many "cube" or "vector" cores there are."""
+        return self.cube_cores if kind == "cube" else self.vector_cores
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{memory} {self.capacity(memory) / KIB:g} KiB" for memory in LOCAL_MEMORIES)
+        cores = f"{self.cube_cores} cube + {self.vector_cores} vector" if self.split else self.vector_cores
+        timing = "" if self.calibrated else "; timing uncalibrated"
+        return f"<Chip {self.name}: {cores} cores at {self.clock_mhz} MHz; {sizes}{timing}>"
+
+
+_GM = frozenset({"bus_rate", "read_latency", "write_latency", "saturates"})
+CHIPS = {
+    preset.name: preset
+    for preset in (
+        Chip("910B1", calibrated=True, assumed=frozenset({"saturates"})),
+        # The siblings keep the share of nominal memory bandwidth that the 910B1 reaches: 1.49 of 1.8 TB/s.
+        Chip("910B2", clock_mhz=1800, bus_rate=736, assumed=_GM),
+        Chip("910B3", clock_mhz=1800, vector_cores=40, cube_cores=20, bus_rate=736, assumed=_GM),
+        Chip("910B4", clock_mhz=1500, vector_cores=40, cube_cores=20, bus_rate=441, assumed=_GM),
+        Chip(
+            "310B1",
+            family="310B",
+            clock_mhz=1224,
+            vector_cores=1,
+            cube_cores=1,
+            split=False,
+            ub=248 * KIB,
+            l1=1024 * KIB,
+            bus_rate=17,
+            read_rate=17,
+            write_rate=17,
+            l0a_rate=512,
+            l0b_rate=256,
+            saturates=True,
+            assumed=_GM | {"read_rate", "write_rate", "fixpipe_rate", "l0a_rate", "l0b_rate"},
+        ),
+    )
+}
+
+
+def chip(base: str | Chip = "910B1", /, **changes: Any) -> Chip:
+    """A preset by name, or a chip derived from one: `chip("910B1", ub=64 * 1024)`."""
+    if not isinstance(base, Chip):
+        key = str(base).upper().removeprefix("ASCEND")
+        if key not in CHIPS:
+            raise ValueError(f"unknown chip {base!r}; the presets are {', '.join(CHIPS)}")
+        base = CHIPS[key]
+    if not changes:
+        return base
+    kinds = {field.name: field.type for field in fields(Chip) if field.name not in ("calibrated", "assumed")}
+    for name, value in changes.items():
+        if name not in kinds:
+            raise TypeError(f"a chip has no figure called {name!r}; it has {', '.join(kinds)}")
+        if kinds[name] is int:
+            if not isinstance(value, Integral) or int(value) <= 0:
+                raise ValueError(f"{name} must be a positive whole number, not {value!r}")
+            changes[name] = int(value)
+    label = f"{base.name} ({', '.join(f'{name}={value}' for name, value in changes.items())})"
+    assumed = base.assumed | (changes.keys() - {"name"})
+    return replace(base, **{"name": label, **changes}, calibrated=False, assumed=assumed)

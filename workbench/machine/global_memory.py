@@ -1,0 +1,60 @@
+"""NumPy arrays as global memory: used in place, with any overlap between them kept."""
+
+import numpy as np
+
+from . import dtypes
+from .dtypes import Array
+from .memory import GlobalArray, Memory
+
+
+def address_of(array: Array) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def _check(name: str, array: Array) -> dtypes.DType:
+    dtype = dtypes.find(array.dtype)
+    if dtype is None:
+        known = ", ".join(str(known.dtype) for known in dtypes.ALL)
+        raise TypeError(f"argument {name} has dtype {array.dtype}, which the chip lacks; it has {known}")
+    if not array.flags.c_contiguous:
+        raise ValueError(
+            f"argument {name} is not contiguous, so it cannot be global memory as it is; "
+            f"pass np.ascontiguousarray({name}), and read any results from that copy"
+        )
+    return dtype
+
+
+def map_arrays(arrays: dict[str, Array]) -> dict[str, GlobalArray]:
+    """Give each array its place in GM. Arrays that overlap share one Memory."""
+    kinds = {name: _check(name, array) for name, array in arrays.items()}
+    groups: list[list[str]] = []
+    reach = 0
+    for name in sorted(arrays, key=lambda name: address_of(arrays[name])):
+        if not groups or address_of(arrays[name]) >= reach:
+            groups.append([])
+        groups[-1].append(name)
+        reach = max(reach, address_of(arrays[name]) + arrays[name].nbytes)
+
+    mapped = {}
+    for group in groups:
+        first = arrays[group[0]]
+        starts = {name: address_of(arrays[name]) - address_of(first) for name in group}
+        size = max(starts[name] + arrays[name].nbytes for name in group)
+        storage = Memory("GM", _bytes_from([arrays[name] for name in group], size))
+        for name in group:
+            mapped[name] = GlobalArray(name, storage, starts[name], arrays[name], kinds[name])
+    return {name: mapped[name] for name in arrays}
+
+
+class _Span:
+    """Lends NumPy the bytes under several overlapping arrays, and keeps those arrays alive."""
+
+    def __init__(self, arrays: list[Array], size: int) -> None:
+        self.arrays = arrays
+        read_only = not any(array.flags.writeable for array in arrays)
+        data = (address_of(arrays[0]), read_only)
+        self.__array_interface__ = {"version": 3, "shape": (size,), "typestr": "|u1", "data": data}
+
+
+def _bytes_from(arrays: list[Array], size: int) -> Array:
+    return np.asarray(_Span(arrays, size)) if size else np.empty(0, np.uint8)

@@ -1,0 +1,97 @@
+"""Running the blocks of one launch, and turning what they leave into a Run."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from . import progress, timing
+from .block import Block
+from .checks.capacity import capacity_fault
+from .chips import Chip
+from .findings import Fault, Finding, Log
+from .memory import GlobalArray
+from .run import KernelError, Run
+from .source import Site
+from .trace import BlockTrace
+
+DEFAULT_LIMIT = 2_000_000
+MAX_BLOCKS = 65_535
+_CALLS_PER_REPORT = 5_000
+
+running: ContextVar[Block | None] = ContextVar("running", default=None)
+
+
+class Launch:
+    """What the blocks of a launch share. Nothing outlives it but the Run."""
+
+    def __init__(
+        self, name: str, entry: Site, chip: Chip, block_count: int, arrays: list[GlobalArray], limit: int
+    ) -> None:
+        self.name, self.entry, self.chip, self.block_count = name, entry, chip, block_count
+        self.arrays, self.limit = arrays, limit
+        self.log = Log()
+        self.sites: dict[tuple[str, int], Site] = {}
+        self.calls = 0
+        self.checkpoint = min(limit, _CALLS_PER_REPORT)  # when `calls` passes it, `reached_checkpoint` is due
+        self.tripped = False  # NumPy met an overflow or an invalid value since this was cleared
+        self._traces: list[BlockTrace] = []
+        self._finished = self._calls_finished = 0
+        self._stop: Finding | None = None
+
+    def reached_checkpoint(self) -> None:
+        if self.calls > self.limit:
+            raise Fault(
+                "limit",
+                f"the kernel has made {self.limit:,} calls, which is this launch's limit, and has not ended.",
+                "Look for a loop that never ends. If the work really is this long, use larger tiles, or raise "
+                "the limit with wb.launch(..., limit=).",
+            )
+        self.checkpoint = min(self.limit, self.calls + _CALLS_PER_REPORT)
+        # A block's length is known only once one has finished. Until then, creep towards its end.
+        usual = (
+            self._calls_finished / self._finished if self._finished else self.calls + 20 * _CALLS_PER_REPORT
+        )
+        within = min(1.0, (self.calls - self._calls_finished) / max(usual, 1))
+        progress.tell((self._finished + within) / self.block_count)
+
+    def execute(self, body: Callable[[Block], None]) -> Run:
+        """Run `body` once for each block."""
+        try:
+            with np.errstate(all="call", under="ignore", call=self._trip):
+                for index in range(self.block_count):
+                    self._run_block(body, index)
+        except Fault as fault:
+            assert self._stop is not None
+            traceback = fault.__traceback__
+        else:
+            return self._result()
+        raise KernelError(self._stop, self._result()).with_traceback(traceback)
+
+    def _trip(self, *_: Any) -> None:
+        self.tripped = True
+
+    def _run_block(self, body: Callable[[Block], None], index: int) -> None:
+        __kernel_boundary__ = True  # noqa: F841 - the search for the learner's names stops at this frame
+        block = Block(self, index)
+        self._traces.append(block.trace)
+        token = running.set(block)
+        try:
+            body(block)
+            block.finish()
+        except Fault as raised:
+            fault = capacity_fault(block) or raised  # what follows an overflow is only its consequence
+            if self._stop is None:
+                self._stop = Finding(fault.rule, "error", fault.site or block.site, fault.message, fault.hint)
+                self._stop.blocks.add(index)
+            raise
+        finally:
+            running.reset(token)
+            block.release()
+        self._finished, self._calls_finished = self._finished + 1, self.calls
+
+    def _result(self) -> Run:
+        timing.schedule(self.chip, self._traces)
+        findings = [self._stop, *self.log.listed()] if self._stop else self.log.listed()
+        return Run(self.name, self.chip, self._traces, self.arrays, findings, stopped=self._stop is not None)

@@ -1,0 +1,165 @@
+"""Memories of real bytes, the named buffers in them, and the regions that instructions touch."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .dtypes import Array, DType
+from .source import Site
+
+BLOCK = 32  # the bytes that the chip moves and aligns by
+POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
+NEVER_WRITTEN = 1  # in a shadow; 0 is a sound byte, and other values index the launch's `Taints`
+
+
+def round_up(value: int, multiple: int = BLOCK) -> int:
+    return -(-value // multiple) * multiple
+
+
+class Memory:
+    """One core's UB, L1 or L0, or a stretch of GM, with a shadow byte beside each byte where needed."""
+
+    def __init__(self, name: str, data: Array) -> None:
+        self.name = name
+        self.is_global = name == "GM"
+        self.data = data
+        self.shadow: bytearray | None = None
+        self.buffers: list[Buffer] = []
+        self.top = 0  # where the next reserved buffer goes
+
+    @classmethod
+    def fresh(cls, name: str, size: int) -> Memory:
+        memory = cls(name, np.full(size, POISON, np.uint8))
+        memory.shadow = bytearray([NEVER_WRITTEN]) * size
+        return memory
+
+    def release(self) -> None:
+        """Drop the bytes of a finished block. The trace keeps only names and addresses."""
+        self.data, self.shadow = np.empty(0, np.uint8), None
+        for buffer in self.buffers:
+            buffer.regions.clear()
+
+
+class Buffer:
+    """A named range of a memory: one buffer of a queue, a TBuf, or an array in GM."""
+
+    def __init__(self, name: str, storage: Memory, start: int, nbytes: int, site: Site | None = None) -> None:
+        self.name = self.group = name  # the buffers of one queue share a group
+        self.storage = storage
+        self.memory = storage.name
+        self.start, self.end = start, start + nbytes
+        self.site = site
+        self.position = self.memory
+        self.aliases: object = self  # buffers that may share bytes have the same key here
+        self.allocations: list[int] = []  # how many instructions came before each alloc_tensor
+        self.tile = -1  # which of its queue's tiles it holds now
+        self.regions: dict[Any, Region] = {}  # tiles reuse their regions, which keeps a trace small
+        storage.buffers.append(self)
+
+    @property
+    def nbytes(self) -> int:
+        return self.end - self.start
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.memory} {self.start}..{self.end}>"
+
+
+class GlobalArray(Buffer):
+    """A kernel argument in GM."""
+
+    def __init__(self, name: str, storage: Memory, start: int, array: Array, dtype: DType) -> None:
+        super().__init__(name, storage, start, array.nbytes)
+        self.array, self.dtype, self.shape = array, dtype, array.shape
+        self.aliases = storage
+        self.writable = array.flags.writeable
+        self.role = "array"  # or a declared "output", a "workspace", or "tiling" data
+
+
+Dims = tuple[tuple[int, int], ...]
+
+
+@lru_cache(maxsize=256)
+def _grid(dims: Dims) -> Array:
+    offsets = np.zeros(1, np.int64)
+    for count, pitch in dims:
+        offsets = (offsets[:, None] + np.arange(count) * pitch).ravel()
+    return offsets
+
+
+class Region:
+    """The bytes of one operand: `run` bytes at `start`, or at each of `start + offsets`, in that order."""
+
+    __slots__ = ("buffer", "end", "offsets", "run", "start")
+
+    def __init__(self, buffer: Buffer, start: int, run: int, offsets: Array | None = None) -> None:
+        self.buffer, self.start, self.run, self.offsets = buffer, start, run, offsets
+        self.end = start + run + (0 if offsets is None else int(offsets.max()))
+
+    @classmethod
+    def strided(cls, buffer: Buffer, start: int, run: int, dims: Dims) -> Region:
+        """Runs on a grid. `dims` gives (count, pitch in bytes), outermost first."""
+        dims = tuple(dim for dim in dims if dim[0] != 1)
+        while dims and dims[-1][1] == run:
+            run, dims = run * dims[-1][0], dims[:-1]
+        return cls(buffer, start, run, _grid(dims) if dims else None)
+
+    @property
+    def nbytes(self) -> int:
+        return self.run if self.offsets is None else self.run * len(self.offsets)
+
+    def starts(self) -> Array:
+        """The address of every run."""
+        return np.array([self.start]) if self.offsets is None else self.start + self.offsets
+
+    def addresses(self) -> Array:
+        """The address of every byte."""
+        return (self.starts()[:, None] + np.arange(self.run)).ravel()
+
+    def _windows(self, data: Array) -> Array:
+        count = self.end - self.start - self.run + 1
+        return np.ndarray((count,), f"V{self.run}", data, self.start, (1,))
+
+    def take(self, data: Array, beyond: int = 0) -> Array:
+        """These bytes of a memory (or of its shadow), flat. Any past the buffer's end read as `beyond`."""
+        if self.end > self.buffer.end:
+            addresses = self.addresses()
+            return np.where(addresses < self.buffer.end, data.take(addresses, mode="clip"), np.uint8(beyond))
+        if self.offsets is None:
+            return data[self.start : self.end]
+        taken: Array = self._windows(data)[self.offsets]
+        return taken.view(np.uint8)
+
+    def put(self, data: Array, raw: Array) -> None:
+        """Store these bytes. Any past the buffer's end are dropped, so that an array's neighbours are safe."""
+        if self.end > self.buffer.end:
+            addresses = self.addresses()
+            data[addresses[addresses < self.buffer.end]] = raw[addresses < self.buffer.end]
+        elif self.offsets is None:
+            data[self.start : self.end] = raw
+        else:
+            self._windows(data)[self.offsets] = np.ascontiguousarray(raw).view(f"V{self.run}")
+
+    def shared(self, other: Region) -> tuple[int, int] | None:
+        """The first range of bytes that both regions touch, if they touch any."""
+        if self.start >= other.end or other.start >= self.end:
+            return None
+        if self.offsets is None and other.offsets is None:
+            return max(self.start, other.start), min(self.end, other.end)
+        mine, theirs = np.sort(self.starts()), np.sort(other.starts())
+        # For each of my runs, the first of their runs that ends after mine begins.
+        nearest = theirs[np.minimum(np.searchsorted(theirs + other.run, mine, "right"), len(theirs) - 1)]
+        low, high = np.maximum(mine, nearest), np.minimum(mine + self.run, nearest + other.run)
+        hits = np.flatnonzero(low < high)
+        return (int(low[hits[0]]), int(high[hits[0]])) if len(hits) else None
+
+
+def describe(buffer: Buffer, start: int, end: int) -> str:
+    """A range of addresses in the learner's terms: elements of an array, or bytes of a buffer."""
+    size, unit = (buffer.dtype.itemsize, "element") if isinstance(buffer, GlobalArray) else (1, "byte")
+    first, last = (start - buffer.start) // size, (end - 1 - buffer.start) // size
+    return (
+        f"{unit} {first} of {buffer.name}" if first == last else f"{unit}s {first}..{last} of {buffer.name}"
+    )

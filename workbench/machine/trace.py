@@ -1,0 +1,142 @@
+"""The record of a run: what every pipe of every block did. Counts, timing, checks and pictures derive from it."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .memory import Buffer, Region
+from .source import Site
+
+PIPES = ("S", "V", "MTE1", "MTE2", "MTE3", "M", "FIX")
+S, V, MTE1, MTE2, MTE3, M, FIX = range(len(PIPES))
+
+Clock = tuple[int, ...]  # for each pipe, how many of its instructions are known to be complete
+
+
+class Flag:
+    """A flag from one pipe to another, set by the kernel or by a queue call."""
+
+    __slots__ = ("clock", "set_at", "source", "target", "waited_at")
+
+    def __init__(self, source: int, target: int, clock: Clock, set_at: Site) -> None:
+        self.source, self.target, self.clock, self.set_at = source, target, clock, set_at
+        self.waited_at: Site | None = None
+
+    @property
+    def event(self) -> str:
+        return f"{PIPES[self.source]}_{PIPES[self.target]}"
+
+
+class Instruction:
+    """One piece of work on one pipe. Times are in cycles from the launch."""
+
+    def __init__(
+        self,
+        op: str,
+        lane: int,
+        reads: tuple[Region, ...],
+        writes: tuple[Region, ...],
+        cost: int,
+        latency: int = 0,
+        nbytes: int = 0,
+        bus: int = 0,
+    ) -> None:
+        self.op = op
+        self.lane = lane  # the pipe, as an index into PIPES
+        self.reads, self.writes = reads, writes
+        self.cost = cost  # cycles for which it occupies its pipe
+        self.latency = latency  # further cycles until it is complete, which later work may overlap
+        self.nbytes = nbytes  # bytes moved, if it is a copy
+        self.bus = bus  # bytes that it takes from the shared GM bus
+        self.start = self.end = -1
+        self.waited_for: Instruction | None = None  # the instruction whose end let it start
+
+    # Filled in when the block issues it.
+    site: Site
+    seq: int  # its number on its pipe, from 1
+    tile: int  # the number of the tile that it works on, within its block
+    tick: int  # the scalar unit's own work so far, in cycles
+    scalar: Instruction | None  # the last instruction on the scalar pipe before it
+    after: tuple[Instruction, ...]  # instructions that must be complete before it starts
+    flags: tuple[Flag, ...]  # flags that its pipe awaited just before it
+
+    # Few instructions differ from these.
+    atomic = False  # adds into GM
+    unchanged = False  # wrote to GM the very bytes that were there
+    shape: tuple[int, int, int] | None = None  # m, n and k of an Mmad
+    conflict = 0  # cycles of its cost that are due to UB bank conflicts
+
+    @property
+    def pipe(self) -> str:
+        return PIPES[self.lane]
+
+    @property
+    def route(self) -> tuple[str, str] | None:
+        """The memories that a copy goes from and to."""
+        return (self.reads[0].buffer.memory, self.writes[0].buffer.memory) if self.nbytes else None
+
+    def __repr__(self) -> str:
+        return f"<{self.op} on {self.pipe} at {self.site}, cycles {self.start}..{self.end}>"
+
+
+@dataclass
+class Spell:
+    """A buffer holding one tile: filling from `start` to `filled`, then in use until `end`."""
+
+    buffer: Buffer
+    tile: int
+    start: int
+    filled: int
+    end: int
+
+
+@dataclass(eq=False, repr=False)
+class BlockTrace:
+    """What one block did, in program order."""
+
+    index: int
+    core: int = 0
+    kind: str = "vector"  # or "cube"
+    start: int = 0
+    end: int = 0
+    instructions: list[Instruction] = field(default_factory=list)
+    lanes: list[list[Instruction]] = field(default_factory=lambda: [[] for _ in PIPES])
+    buffers: list[Buffer] = field(default_factory=list)
+    reserved: dict[str, int] = field(default_factory=dict)  # the most bytes at once, by memory
+
+    def busy_cycles(self, lane: int) -> int:
+        """Cycles in which the pipe had work under way."""
+        if lane == S:  # issuing calls is the scalar unit's work too
+            return self.instructions[-1].tick + sum(i.cost for i in self.lanes[S]) if self.instructions else 0
+        busy = reached = 0
+        for instruction in self.lanes[lane]:
+            busy += instruction.end - max(instruction.start, reached)
+            reached = instruction.end
+        return busy
+
+    @cached_property
+    def spells(self) -> list[Spell]:
+        """When each on-chip buffer held live data: from a tile's first write to its last use."""
+        spells: list[Spell] = []
+        current: dict[Buffer, tuple[int, bool, Spell]] = {}  # allocation number, read yet, spell
+        for index, instruction in enumerate(self.instructions):
+            read = {region.buffer for region in instruction.reads}
+            for region in (*instruction.reads, *instruction.writes):
+                buffer = region.buffer
+                if buffer.storage.is_global:
+                    continue
+                turn = bisect_right(buffer.allocations, index)
+                known_turn, was_read, spell = current.get(buffer, (-1, False, None))
+                refilled = was_read and buffer not in read and not buffer.allocations
+                if spell is None or turn != known_turn or refilled:
+                    was_read = False
+                    spell = Spell(buffer, instruction.tile, *[instruction.start] * 3)
+                    spells.append(spell)
+                was_read = was_read or buffer in read
+                if not was_read:
+                    spell.filled = max(spell.filled, instruction.end)
+                spell.start, spell.end = min(spell.start, instruction.start), max(spell.end, instruction.end)
+                current[buffer] = turn, was_read, spell
+        return spells
