@@ -144,7 +144,7 @@ function render({ model, el }) {
   function watchZoom(panel) {
     panel.graph.on("plotly_relayout", (change) => {
       drawCursor(panel, player.time);
-      if (!panel.spec.timed || !scene.player?.merged) return;
+      if (!panel.spec.timed || !scene.player) return;
       if (Object.keys(change).some((key) => key.startsWith("xaxis")))
         model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
     });

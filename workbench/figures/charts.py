@@ -104,4 +104,5 @@ def bars(values: Mapping[str, Any], x_title: str = "", *, log_x: bool = False, t
     layout["margin"]["r"] = 70
     layout["xaxis"] |= {"type": "log", "dtick": 1} if log_x else {"exponentformat": "SI"}
     layout["yaxis"] |= {"type": "category", "autorange": "reversed", "ticksuffix": " ", "tickfont": {}}
+    layout["yaxis"]["showgrid"] = False
     return to_figure({"data": data, "layout": layout})

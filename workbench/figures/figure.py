@@ -27,7 +27,7 @@ def to_figure(plot: Spec, time: float | None = None) -> Figure:
         for glow in plot.get("glows", ()):
             if any(start <= time < end for start, end in glow["spells"]):
                 lit = theme.shapes([(glow["x"], glow["y"])], glow["colour"], theme.INK)
-                data.append(lit | {"opacity": 0.45, "name": "active"})
+                data.insert(-1, lit | {"opacity": 0.45, "name": "active"})  # under the labels
         if plot.get("timed"):
             cursor = {"type": "line", "x0": time, "x1": time, "yref": "paper", "y0": 0, "y1": 1}
             layout["shapes"] = [cursor | {"line": {"color": theme.INK, "width": 1.5}}]

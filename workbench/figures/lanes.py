@@ -13,7 +13,7 @@ from . import theme
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
-_LANE = 20  # pixels
+_LANE, _BAR = 24, 19  # pixels
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 
 
@@ -104,12 +104,15 @@ class Lanes:
                     bars["base"].append(mark.start)
                     bars["x"].append(length)
                     bars["y"].append(y)
-                    bars["width"].append(16 if alone else round(max(2, 16 * mark.busy / max(length, 1)), 1))
+                    bars["width"].append(
+                        _BAR if alone else round(max(2, _BAR * mark.busy / max(length, 1)), 1)
+                    )
                     bars["colour"].append(_TILE_COLOURS[first.tile % 5] if alone else PIPE_COLOURS[pipe])
                     bars["hovertext"].append(_hover(mark))
                     if first.waited_for and mark.idle_since < mark.start:
                         waits.append(([mark.idle_since, mark.start], [y, y]))
-        marker = {"color": bars.pop("colour", []), "line": {"width": 0}}
+        roomy = max((len(marks) for *_, marks in self.lanes), default=0) <= 128
+        marker = {"color": bars.pop("colour", []), "line": {"width": 0.6 * roomy, "color": theme.PAPER}}
         work = {
             "type": "bar",
             "name": "instructions",
@@ -151,7 +154,6 @@ class Lanes:
             "steps": steps,
             "lines": [[str(site), site.text] for site in lines],
             "labels": [view.label for view in self.views],
-            "merged": self.merged,
             "hint": f"Play, step or scrub to follow the kernel line by line.{merged}",
         }
 

@@ -51,6 +51,7 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
                     trouble["wrong result"][i].append(plain(f"{where}: {variant} {run.outcome}", 130))
     log_x = numeric and min(x) > 0 and max(x) >= 16 * min(x)
     figure = lines(x, cycles, across, "cycles (model estimate)", log_x=log_x)
+    figure.update_xaxes(ticklabelstandoff=8)
     if numeric and len(x) <= 16:
         figure.update_xaxes(tickvals=x, ticktext=[text for text, _ in points])
     for symbol, (kind, places) in enumerate(trouble.items()):

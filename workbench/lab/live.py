@@ -50,10 +50,10 @@ class Lab(ipywidgets.VBox):
         self._canvas = Canvas()
         self._head = ""
         self._holding = False
-        rows = [ipywidgets.HBox([*controls.values(), self.core], _dom_classes=["wb-controls"])]
+        row = [*controls.values(), self.core]
         if presets:
-            rows.append(ipywidgets.HBox(list(self.presets.values()), _dom_classes=["wb-presets"]))
-        self.children = [*rows, self._canvas]
+            row.append(ipywidgets.HBox(list(self.presets.values()), _dom_classes=["wb-presets"]))
+        self.children = [ipywidgets.HBox(row, _dom_classes=["wb-controls"]), self._canvas]
         for name, control in controls.items():
             control.observe(lambda _, name=name: self._update(name), "value")
         self.core.observe(lambda _: None if self._holding else self._draw(), "value")
@@ -168,6 +168,6 @@ class Lab(ipywidgets.VBox):
         plots, player = [memory_plot(views, window)], None
         if any(view.block.instructions for view in views):
             lanes = Lanes(views, window)
-            plots = [flow_plot(views, window), *plots, stacked(lanes.plot(), use_plot(views, window, 76))]
+            plots = [flow_plot(views, window), *plots, stacked(lanes.plot(), use_plot(views, window, 96))]
             player = lanes.player() | {"zoomed": zoom is not None}
         self._canvas.draw(plots, self._head, player)
