@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from kernels import add, random, run_add
+
+import workbench as wb
+from workbench import asc
+
+
+def test_a_wrong_element_is_traced_to_its_core_and_tile():
+    x, z = random(2048), np.empty(2048, np.float16)
+    reference = 2 * x.astype(float)
+    reference[512 + 2 * 128 + 5] += 1
+    run = add[4](x, x, z, 2048, 128, 2).expect(z, reference)
+    assert (run.verdict.index, run.verdict.core, run.verdict.tile, run.verdict.wrong) == (773, 1, 2, 1)
+    assert not run.passed
+
+
+@pytest.mark.parametrize(
+    ("dtype", "error", "matches"),
+    [
+        ("float16", 0.0015, True),
+        ("float16", 0.003, False),
+        ("float32", 0.00015, True),
+        ("float32", 0.0003, False),
+        ("int32", 0.4, False),
+        ("float32", np.nan, False),
+    ],
+)
+def test_tolerances(dtype, error, matches):
+    assert wb.launch(lambda: None).expect(np.ones(4, dtype), np.ones(4) + error).passed is matches
+
+
+def test_bad_questions_name_the_choices():
+    run = run_add()
+    for ask in (
+        lambda: run.transfers("GM", "L3"),
+        lambda: run.peak_bytes("GM"),
+        lambda: run.busy_cycles("DMA"),
+    ):
+        with pytest.raises(ValueError, match="choose from"):
+            ask()
+    with pytest.raises(ValueError, match="shape"):
+        run.expect(np.ones((2, 3)), np.ones((3, 2)))
+
+
+def test_source_lines_stay_text_in_html():
+    with pytest.raises(wb.KernelError) as caught:
+        wb.launch(lambda: asc.wait_flag(asc.HardEvent.V_S, len("<b>")))
+    assert "&quot;&lt;b&gt;&quot;" in caught.value.run._repr_html_()
