@@ -44,6 +44,7 @@ function drawCursor({ graph, layer, spec }, time) {
       svg += `<path d="M${px(time)},${size.t}v${size.h}"/>`;
   }
   layer.innerHTML = svg;
+  graph.classList.toggle("wb-following", time !== null);
 }
 
 /** Play, step and scrub. `onMove(time)` gets null while the whole run is shown. */
@@ -132,7 +133,7 @@ function render({ model, el }) {
   const panels = new Map();
   const player = makePlayer(root, (time) => panels.forEach((panel) => drawCursor(panel, time)));
   player.load(null);
-  let scene = null, shown = null, drawing = false, again = false, width = 0, closed = false;
+  let scene = null, shown = null, awaited = 0, drawing = false, again = false, width = 0, closed = false;
 
   function makePanel(name) {
     const box = add(grid, "div", `wb-plot wb-${name}`);
@@ -154,8 +155,8 @@ function render({ model, el }) {
   }
   async function paint(Plotly) {
     const text = model.get("scene");
-    const swaps = isDark() ? model.get("dark") : {};
-    scene = JSON.parse(text, isDark() ? (_, v) => (typeof v === "string" && v[0] === "#" && swaps[v]) || v : undefined);
+    const dark = root.classList.toggle("wb-dark", isDark()), swaps = new Map(Object.entries(model.get("dark")));
+    scene = JSON.parse(text, dark ? (_, value) => swaps.get(value) ?? value : undefined);
     for (const [name, panel] of panels) {
       if (scene.plots.some((plot) => plot.name === name)) continue;
       Plotly.purge(panel.graph);
@@ -178,7 +179,8 @@ function render({ model, el }) {
       if (fresh) watchZoom(panel);
     }));
     head.innerHTML = scene.head;
-    if (text !== shown) player.load(scene.player), settle();
+    if (text !== shown) player.load(scene.player);
+    if (scene.serial >= awaited) settle();
     shown = text;
     panels.forEach((panel) => drawCursor(panel, player.time));
     root.dataset.serial = scene.serial;
@@ -210,6 +212,7 @@ function render({ model, el }) {
   model.on("change:scene", draw);
   model.on("msg:custom", ({ kind, serial, fraction }) => {
     if (kind !== "progress" || serial <= (scene?.serial ?? 0)) return;
+    awaited = serial;
     progress.hidden = false;
     if (fraction) progress.value = fraction;
     else progress.removeAttribute("value");

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
-from ..machine.trace import BlockTrace
+from ..machine.trace import BlockTrace, Instruction
 from . import theme
 from .theme import Outline, Spec, plain, size
 from .views import PIPE_COLOURS, View, Window, coarse
@@ -30,10 +31,17 @@ _TITLE = 20  # pixels, like every height here
 class _Traffic:
     pipe: str = ""
     nbytes: int = 0
-    spells: list[tuple[int, int]] = field(default_factory=list)
+    instructions: list[Instruction] = field(default_factory=list)
+
+
+_counted: WeakKeyDictionary[BlockTrace, dict[Route, _Traffic]] = (
+    WeakKeyDictionary()
+)  # zooming redraws a block
 
 
 def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
+    if block in _counted:
+        return _counted[block]
     found: dict[Route, _Traffic] = defaultdict(_Traffic)
     for instruction in block.instructions:
         pipe, route = instruction.pipe, instruction.route
@@ -50,7 +58,8 @@ def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
             traffic = found[route]
             traffic.pipe = pipe
             traffic.nbytes += nbytes
-            traffic.spells.append((instruction.start, instruction.end))
+            traffic.instructions.append(instruction)
+    _counted[block] = found
     return found
 
 
@@ -85,9 +94,10 @@ def flow_plot(views: list[View], window: Window) -> Spec:
             ends = left[src] + width + 0.6, left[dst] - 0.6
             tail, tip = ends if left[src] < left[dst] else (left[src] - 0.6, left[dst] + width + 0.6)
             outline = _arrow(tail, tip, level + 22, 0.7 + 4.8 * traffic.nbytes / most)
-            colour, count, middle = PIPE_COLOURS[traffic.pipe], len(traffic.spells), (tail + tip) / 2
+            colour, count, middle = PIPE_COLOURS[traffic.pipe], len(traffic.instructions), (tail + tip) / 2
             arrows[colour].append(outline)
-            glows.append(theme.glow(outline, theme.YELLOW, coarse(traffic.spells, window)))
+            spells = coarse(((i.start, i.end) for i in traffic.instructions), window)
+            glows.append(theme.glow(outline, colour, spells))
             hover = f"{src} → {dst} on {traffic.pipe}<br>{count:,} instructions, {traffic.nbytes:,} B"
             who, amount = f"{traffic.pipe} ×{count:,}", size(traffic.nbytes)
             labels.add(middle, level + 8, who if crowded else f"{who} · {amount}", hover=hover)

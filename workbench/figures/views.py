@@ -71,9 +71,7 @@ def coarse(spells: Iterable[tuple[int, int]], window: Window) -> list[list[int]]
     """The spells that touch the window, joined wherever the gap would be too small to see."""
     gap = (window[1] - window[0]) / theme.MAX_MARKS
     joined: list[list[int]] = []
-    for start, end in sorted(spells):
-        if end < window[0] or start > window[1]:
-            continue
+    for start, end in sorted(spell for spell in spells if spell[1] >= window[0] and spell[0] <= window[1]):
         if joined and start - joined[-1][1] <= gap:
             joined[-1][1] = max(joined[-1][1], end)
         else:
