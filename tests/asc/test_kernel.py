@@ -122,3 +122,11 @@ def test_the_limit_ends_an_endless_loop():
 def test_import_loads_no_drawing_code():
     code = "import sys, workbench; assert not {'plotly', 'IPython', 'ipywidgets'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_real_calls_that_we_lack_are_named_as_our_gap():
+    def kernel():
+        asc.softmax()  # <-
+
+    assert "not your mistake" in stops("unsupported", kernel).hint
+    assert not hasattr(asc, "ad")

@@ -40,6 +40,7 @@ from .elementwise import (
 )
 from .enums import HardEvent, PipeID, RoundMode, TPosition
 from .kernel import ConstExpr, jit
+from .missing import stand_in as __getattr__  # noqa: F401
 from .params import DataCopyParams
 from .queues import TBuf, TPipe, TQue, TQueBind
 from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, wait_flag

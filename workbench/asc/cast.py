@@ -10,7 +10,7 @@ from ..machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16,
 from ..machine.findings import Fault
 from .call import enter, member, ranged
 from .enums import RoundMode as R
-from .positions import unsupported
+from .missing import unsupported
 from .tensors import LocalTensor
 from .vector import check_operands, saturate
 

@@ -4,6 +4,7 @@ from ..machine.block import Block
 from ..machine.findings import Fault
 from ..machine.trace import MTE2, MTE3, V
 from .enums import TPosition as P
+from .missing import unsupported
 
 _MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB"}
 
@@ -33,11 +34,3 @@ def hop(src: P, dst: P) -> tuple[P, int, int]:
         joins = ", ".join(f"{a} to {b}" for a, b in HOPS)
         raise Fault("position", f"no queue leads from {src} to {dst}.", f"Queues join {joins}.")
     return HOPS[src, dst]
-
-
-def unsupported(what: str) -> Fault:
-    return Fault(
-        "unsupported",
-        f"{what} is real Ascend C that this emulator lacks.",
-        "The gap is ours, not your mistake. docs/fidelity.md lists what is left out.",
-    )

@@ -1,0 +1,49 @@
+"""Real Ascend C that the emulator lacks. Using it stops the run with `unsupported`, by name."""
+
+from typing import Any, NoReturn
+
+from ..machine.findings import Fault
+from .call import enter
+
+# By their C++ names. The Python spelling is the same in snake case.
+FUNCTIONS = """
+    SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxGrad LogSoftMax LayerNorm RmsNorm BatchNorm GroupNorm DeepNorm
+    Sin Cos Tan Asin Acos Atan Cosh Asinh Acosh Atanh Erf Erfc Power Fmod Frac Floor Ceil Round Trunc Sign Lgamma Digamma
+    Log2 Log10 Gelu FasterGelu FasterGeluV2 Swish Silu GeGLU SwiGLU ReGlu ClampMax ClampMin Xor CumSum Sum Mean TopK
+    Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16 Transpose TransDataTo5HD
+    ConfusionTranspose BroadCast Broadcast Pad UnPad Scatter Gatherb ArithProgression SelectWithBytesMask DropOut
+    AscendQuant AscendDequant AscendAntiQuant CastDeq SetDeqScale AddDeqRelu AddReluCast SubReluCast MulCast
+    BilinearInterpolation RepeatReduceSum GetAccVal GetCmpMask SetCmpMask GetReduceMaxMinCount
+    SetMaskCount SetVectorMask SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
+    InitConstValue InitGlobalMemory InitOutput SetFmatrix SetHF32Mode Gemm Conv2D
+    CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait AscendIsAic AscendIsAiv
+""".split()  # noqa: SIM905
+CLASSES = [
+    "Matmul",
+    "MatmulType",
+    "MultiCoreMatmulTiling",
+    "MatmulApiTiling",
+    "TBufPool",
+    "LocalMemAllocator",
+]
+_KNOWN = {name.lower() for name in (*FUNCTIONS, *CLASSES, "RegisterMatmul")}
+
+
+def unsupported(what: str) -> Fault:
+    return Fault(
+        "unsupported",
+        f"{what} is real Ascend C that this emulator lacks.",
+        "The gap is ours, not your mistake. docs/fidelity.md lists what is left out.",
+    )
+
+
+def stand_in(name: str) -> Any:
+    """What `asc.<name>` gives for a name that is not defined."""
+    if name.startswith("_") or name.replace("_", "").lower() not in _KNOWN:
+        raise AttributeError(f"module 'workbench.asc' has no attribute {name!r}")
+
+    def call(*args: Any, **kwargs: Any) -> NoReturn:
+        enter()
+        raise unsupported(name)
+
+    return call
