@@ -51,7 +51,7 @@ def use_plot(views: list[View], window: Window, height: int = 180) -> Spec:
                     "shape": "hv",
                     "color": colour,
                     "width": 1.5,
-                    "dash": theme.DASHES[views.index(view) % 4],
+                    "dash": theme.DASHES[views.index(view) % 4] if shares else "solid",
                 },
                 "fill": "none" if shares else "tozeroy",
                 "fillcolor": colour + "22",
