@@ -38,6 +38,8 @@ def record(outputs, message):
     if "data" in output:
         output.data.pop(WIDGET_VIEW, None)
         output.metadata = {}
+        if not output.data:  # a progress bar
+            return
     if output.output_type == "stream" and outputs and outputs[-1].get("name") == output.name:
         outputs[-1].text += output.text
     else:

@@ -22,6 +22,13 @@ CELLS = [
 expect.set_options(timeout=60_000)
 
 
+def write_notebook(path, sources):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
+    return path
+
+
 @pytest.fixture(scope="module")
 def server():
     if not driver.find_chromium():
@@ -34,10 +41,7 @@ def server():
 
 @pytest.fixture(scope="module")
 def notebook(server, tmp_path_factory):
-    path = tmp_path_factory.mktemp("browser") / "scratch.ipynb"
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    cells = [nbformat.v4.new_code_cell(cell) for cell in CELLS]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
+    path = write_notebook(tmp_path_factory.mktemp("browser") / "scratch.ipynb", CELLS)
     with server.open(path) as opened:
         opened.run_all()
         yield opened
@@ -125,3 +129,13 @@ def test_a_chapter_paints_and_its_first_slider_works(server, chapter):
             notebook.press(lab, "ArrowLeft" if at_end else "ArrowRight")
             assert notebook.plotted(lab) != before
         assert not notebook.errors()
+
+
+def test_a_long_sweep_shows_a_bar_and_removes_it(server, tmp_path):
+    slow = "def slow(tile):\n    __import__('time').sleep(1.2)\n    return run_add(tile=tile)"
+    cells = [*CELLS[:2], slow, "wb.sweep(slow, tile=[64, 128, 256, 512])"]
+    with server.open(write_notebook(tmp_path / "sweep.ipynb", cells)) as notebook:
+        notebook.page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+        expect(notebook.page.locator(".widget-hprogress")).to_be_visible()
+        expect(notebook.page.locator(".js-plotly-plot")).to_be_visible()
+        expect(notebook.page.locator(".widget-hprogress")).to_have_count(0)

@@ -15,6 +15,7 @@ from .figure import Figure
 from .settings import is_choice, label, options
 from .theme import plain
 from .views import Runs, labelled
+from .waiting import in_steps
 
 
 def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
@@ -33,10 +34,10 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
     x: list[Any] = [value if numeric else text for text, value in points]
     cycles: dict[str, list[float]] = defaultdict(lambda: [float("nan")] * len(x))
     trouble: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for chosen in product(*(varied[name] for name in others)):
+    for chosen in in_steps(list(product(*(varied[name] for name in others)))):
         names = [f"{name}={text}" for name, (text, _) in zip(others, chosen, strict=True)]
         given = settings | {name: value for name, (_, value) in zip(others, chosen, strict=True)}
-        for i, (text, value) in enumerate(points):
+        for i, (text, value) in enumerate(in_steps(points)):
             where = ", ".join([f"{across}={text}", *names])
             try:
                 runs = labelled(experiment(**given | {across: value}))

@@ -22,6 +22,7 @@ from ..figures.memory import memory_plot
 from ..figures.theme import Spec
 from ..figures.use import stacked, use_plot
 from ..figures.views import Runs, Window, labelled, views_of, whole
+from ..figures.waiting import progress_bar
 from ..machine import progress
 from ..machine.run import KernelError, Run
 from . import verdicts
@@ -58,7 +59,8 @@ class Lab(ipywidgets.VBox):
             control.observe(lambda _, name=name: self._update(name), "value")
         self.core.observe(lambda _: None if self._holding else self._draw(), "value")
         self._canvas.on_msg(self._zoom)
-        self._update()
+        with progress_bar():
+            self._refresh(None)
 
     def __repr__(self) -> str:
         return f"<lab: {', '.join(self.controls)}>" if self.controls else "<lab>"
@@ -110,24 +112,26 @@ class Lab(ipywidgets.VBox):
         return labelled(self._experiment(**self._choices | values | changes))
 
     def _update(self, moved: str | None = None) -> None:
-        if self._holding:
-            return
-        with self._progress():
-            self.runs, self.error = {}, None
-            try:
-                self.runs = self._run()
-                self._head = "".join(verdicts.verdict(label, run) for label, run in self.runs.items())
-            except KernelError as error:
-                self.runs, self.error = {"": error.run}, error
-                remedy = self._largest_fit(moved) if error.finding.rule == "capacity" else ""
-                self._head = verdicts.verdict("", error.run, remedy)
-            except (Exception, KeyboardInterrupt) as error:
-                self.error, self._head = error, verdicts.failure(error)
-                if isinstance(error, KeyboardInterrupt):
-                    self._draw()
-                    raise
-            self._offer_cores()
-            self._draw()
+        if not self._holding:
+            with self._progress():
+                self._refresh(moved)
+
+    def _refresh(self, moved: str | None) -> None:
+        self.runs, self.error = {}, None
+        try:
+            self.runs = self._run()
+            self._head = "".join(verdicts.verdict(label, run) for label, run in self.runs.items())
+        except KernelError as error:
+            self.runs, self.error = {"": error.run}, error
+            remedy = self._largest_fit(moved) if error.finding.rule == "capacity" else ""
+            self._head = verdicts.verdict("", error.run, remedy)
+        except (Exception, KeyboardInterrupt) as error:
+            self.error, self._head = error, verdicts.failure(error)
+            if isinstance(error, KeyboardInterrupt):
+                self._draw()
+                raise
+        self._offer_cores()
+        self._draw()
 
     def _largest_fit(self, moved: str | None) -> str:
         """Try lower values of each slider, the one that moved first. Runs that overflow stop early."""
