@@ -101,6 +101,7 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: R, count: int) -> None:
         return
     source = src._region(block, op, count * src.dtype.itemsize)
     target = dst._region(block, op, count * dst.dtype.itemsize)
-    result = convert(block.read(source, src.dtype), src.dtype, dst.dtype, mode)
-    block.write(target, saturate(result) if block.chip.saturates and dst.dtype is half else result)
+    values, taint = block.read(source, src.dtype)
+    result = convert(values, src.dtype, dst.dtype, mode)
+    block.write(target, saturate(result) if block.chip.saturates and dst.dtype is half else result, taint)
     block.issue(costs.vector(op, (source,), target, -(-max(source.run, target.run) // costs.REPEAT), 1))

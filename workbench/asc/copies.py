@@ -1,6 +1,6 @@
 """Moving data between GM and the on-chip memories, and within UB."""
 
-from ..machine import costs
+from ..machine import costs, shadow
 from ..machine.block import Block
 from ..machine.dtypes import uint8
 from ..machine.findings import Fault
@@ -60,8 +60,8 @@ def check_route(block: Block, op: str, dst: Tensor, src: Tensor) -> None:
 
 def move(block: Block, op: str, dst: Region, src: Region) -> None:
     """Copy one region's bytes to another, as one instruction."""
-    values = block.read(src, uint8)
-    block.write(dst, values)
+    values, taint = block.read(src, uint8)
+    block.write(dst, values, taint)
     if src.buffer.storage is dst.buffer.storage:
         instruction = costs.vector(op, (src,), dst, -(-len(values) // costs.REPEAT), 1)
         instruction.nbytes = len(values)
@@ -71,6 +71,9 @@ def move(block: Block, op: str, dst: Region, src: Region) -> None:
 
 
 def _report_lost_tail(block: Block, dst: Tensor, asked: int, moved: int) -> None:
+    tail = Region(dst._buffer, dst._start + moved, asked - moved)
+    if not block.overflowed:
+        shadow.write(block, tail, None)  # one finding is enough: what follows from the gap draws none
     if not block.launch.log.again("lost-tail", block.site, block.index):
         size = dst.dtype.itemsize
         first, last = moved // size, asked // size - 1
@@ -85,5 +88,5 @@ def _report_lost_tail(block: Block, dst: Tensor, asked: int, moved: int) -> None
             f"data_copy of {asked // size} {dst.dtype} is {asked} B, and the chip moves only whole 32 B blocks. "
             f"{lost} not copied.",
             f"Use a multiple of {BLOCK // size}, or data_copy_pad.",
-            Region(dst._buffer, dst._start + moved, asked - moved),
+            tail,
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from ..machine import costs
+from ..machine import costs, shadow
 from ..machine.block import Block
 from ..machine.checks.capacity import check_capacity
 from ..machine.dtypes import DType
@@ -87,9 +87,10 @@ class Tensor:
         """One element as a Python number, read by the scalar unit."""
         block = enter()
         region = self._element(block, "get_value", index)
-        value = block.read(region, self.dtype)[0].item()
+        values, taint = block.read(region, self.dtype)
+        shadow.consume(block, taint, "a scalar")
         block.issue(Instruction("get_value", S, (region,), (), costs.SCALAR_ACCESS))
-        return value
+        return values[0].item()
 
     def set_value(self, index: int, value: Any) -> None:
         """Store one element, by the scalar unit."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..machine import costs, dtypes
+from ..machine import costs, dtypes, shadow
 from ..machine.block import Block
 from ..machine.dtypes import Array, DType
 from ..machine.findings import Fault
@@ -75,9 +75,9 @@ def elementwise(
         sources += (dst,)
     reads = tuple([source._region(block, op, nbytes) for source in sources])
     target = dst._region(block, op, nbytes)
-    operands = [block.read(region, dtype) for region in reads] + [
-        scalar_of(value, dtype) for value in scalars
-    ]
+    inputs = [block.read(region, dtype) for region in reads]
+    operands = [values for values, _ in inputs] + [scalar_of(value, dtype) for value in scalars]
+    taint = shadow.worst(*[taint for _, taint in inputs])
 
     block.launch.tripped = False
     if block.chip.saturates and operation.clamps and not dtype.is_float:
@@ -90,6 +90,6 @@ def elementwise(
     result = result.astype(dtype.dtype, copy=False)
     if block.chip.saturates and dtype is dtypes.half and sources:
         result = saturate(result)
-    block.write(target, result if sources else np.full(nbytes // dtype.itemsize, result))
+    block.write(target, result if sources else np.full(nbytes // dtype.itemsize, result), taint)
     cycles = operation.cycles[dtype.itemsize > 2]
     block.issue(costs.vector(op, reads, target, -(-nbytes // costs.REPEAT), cycles))

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import costs
+from . import costs, shadow
 from .checks import races
 from .checks.capacity import check_capacity
 from .dtypes import Array, DType
 from .findings import Fault, Finding
-from .memory import POISON, Buffer, GlobalArray, Memory, Region
+from .memory import POISON, Buffer, Memory, Region
 from .ordering import Ordering
+from .shadow import Taint
 from .source import Site
 from .trace import PIPES, BlockTrace, Flag, Instruction, S
 
@@ -75,17 +76,21 @@ class Block:
             self.overflowed = buffer
         return buffer
 
-    def read(self, region: Region, dtype: DType) -> Array:
-        return region.take(region.buffer.storage.data, POISON).view(dtype.dtype)
+    def read(self, region: Region, dtype: DType) -> tuple[Array, Taint]:
+        """The region's elements, and the taint of each."""
+        values = region.take(region.buffer.storage.data, POISON).view(dtype.dtype)
+        return values, None if shadow.is_sound(region) else shadow.read(self, region, dtype.itemsize)
 
-    def write(self, region: Region, values: Array) -> None:
+    def write(self, region: Region, values: Array, taint: Taint = None) -> None:
         buffer = region.buffer
-        if isinstance(buffer, GlobalArray) and not buffer.writable:
+        if not buffer.writable:
             raise ValueError(
                 f"{self.site}: the kernel writes to argument {buffer.name}, which is a read-only array; "
                 "pass a writable one, such as np.empty_like(...)"
             )
-        region.put(buffer.storage.data, values.view(np.uint8))
+        region.put(buffer.storage.data, values.ravel().view(np.uint8))
+        if taint is not None or not shadow.is_sound(region):
+            shadow.write(self, region, taint)
 
     # Instructions and their order
 
@@ -141,9 +146,11 @@ class Block:
         subject: Hashable = None,
     ) -> None:
         """Note something that the chip would do silently, about the instruction being put together."""
-        finding = Finding(rule, severity, self.site, message, hint, region=region)
+        self.note(Finding(rule, severity, self.site, message, hint, region=region), subject)
+
+    def note(self, finding: Finding, subject: Hashable = None) -> None:
         self.launch.log.add(finding, self.index, subject)
-        if finding.blocks:
+        if finding.blocks:  # it is new
             self._unmarked.append(finding)
 
     def finish(self) -> None:
@@ -168,7 +175,7 @@ class Block:
 
     def site_of(self, site: Site) -> str:
         """Another line, as it reads beside the current one."""
-        return f"line {site.line}" if site.file == self.site.file else str(site)
+        return site.beside(self.site)
 
 
 def _tile_of(instruction: Instruction) -> int:

@@ -13,6 +13,7 @@ from .chips import Chip
 from .findings import Fault, Finding, Log
 from .memory import GlobalArray
 from .run import KernelError, Run
+from .shadow import Origins
 from .source import Site
 from .trace import BlockTrace
 
@@ -32,6 +33,7 @@ class Launch:
         self.name, self.entry, self.chip, self.block_count = name, entry, chip, block_count
         self.arrays, self.limit = arrays, limit
         self.log = Log()
+        self.origins = Origins()
         self.sites: dict[tuple[str, int], Site] = {}
         self.calls = 0
         self.checkpoint = min(limit, _CALLS_PER_REPORT)  # when `calls` passes it, `reached_checkpoint` is due

@@ -12,7 +12,7 @@ from .source import Site
 
 BLOCK = 32  # the bytes that the chip moves and aligns by
 POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
-NEVER_WRITTEN = 1  # in a shadow; 0 is a sound byte, and other values index the launch's `Taints`
+NEVER_WRITTEN = 1  # in a shadow: see shadow.py
 
 
 def round_up(value: int, multiple: int = BLOCK) -> int:
@@ -46,6 +46,9 @@ class Memory:
 class Buffer:
     """A named range of a memory: one buffer of a queue, a TBuf, or an array in GM."""
 
+    writable = True
+    role = "array"  # in GM it may instead be a declared "output", a "workspace", or "tiling" data
+
     def __init__(self, name: str, storage: Memory, start: int, nbytes: int, site: Site | None = None) -> None:
         self.name = self.group = name  # the buffers of one queue share a group
         self.storage = storage
@@ -75,7 +78,6 @@ class GlobalArray(Buffer):
         self.array, self.dtype, self.shape = array, dtype, array.shape
         self.aliases = storage
         self.writable = array.flags.writeable
-        self.role = "array"  # or a declared "output", a "workspace", or "tiling" data
 
 
 Dims = tuple[tuple[int, int], ...]

@@ -23,6 +23,10 @@ class Site:
     def text(self) -> str:
         return self.source[self.line - 1].strip() if 0 < self.line <= len(self.source) else ""
 
+    def beside(self, other: "Site") -> str:
+        """How to name this line in a message about another."""
+        return f"line {self.line}" if self.file == other.file else str(self)
+
     def __str__(self) -> str:
         return f"{os.path.basename(self.file)}:{self.line}"
 
