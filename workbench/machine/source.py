@@ -36,6 +36,8 @@ def python_site(filename: str, line: int) -> Site:
     source = linecache.getlines(filename)
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is not None and (label := shell.compile.format_code_name(filename)):
+        if shell.execution_count == 1:  # nbval's cells are not counted, so number them as Run All would
+            label = label[0], f"In[{list(shell.compile._filename_map).index(filename) + 1}]"
         filename = " ".join(label)
     return Site(filename, line, source)
 
