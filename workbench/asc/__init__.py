@@ -16,6 +16,7 @@ from ..machine.dtypes import (
 )
 from .cast import cast
 from .copies import data_copy
+from .cube import fixpipe, mmad
 from .elementwise import (
     abs,
     add,
@@ -38,10 +39,18 @@ from .elementwise import (
     sqrt,
     sub,
 )
-from .enums import HardEvent, PipeID, RoundMode, TPosition
+from .enums import CO2Layout, HardEvent, PipeID, QuantModes, RoundMode, TPosition
 from .kernel import ConstExpr, jit
+from .loads import load_data, load_data_with_transpose
 from .missing import stand_in as __getattr__  # noqa: F401
-from .params import DataCopyParams
+from .params import (
+    DataCopyParams,
+    FixpipeParamsV220,
+    LoadData2DParams,
+    LoadData2dTransposeParams,
+    MmadParams,
+    Nd2NzParams,
+)
 from .queues import TBuf, TPipe, TQue, TQueBind
 from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, wait_flag
 from .tensors import GlobalAddress, GlobalTensor, LocalTensor
@@ -51,13 +60,20 @@ float_ = float32
 QuePosition = TPosition
 
 __all__ = [
+    "CO2Layout",
     "ConstExpr",
     "DataCopyParams",
+    "FixpipeParamsV220",
     "GlobalAddress",
     "GlobalTensor",
     "HardEvent",
+    "LoadData2DParams",
+    "LoadData2dTransposeParams",
     "LocalTensor",
+    "MmadParams",
+    "Nd2NzParams",
     "PipeID",
+    "QuantModes",
     "QuePosition",
     "RoundMode",
     "TBuf",
@@ -75,6 +91,7 @@ __all__ = [
     "div",
     "duplicate",
     "exp",
+    "fixpipe",
     "float16",
     "float32",
     "float64",
@@ -89,10 +106,13 @@ __all__ = [
     "jit",
     "leaky_relu",
     "ln",
+    "load_data",
+    "load_data_with_transpose",
     "max",
     "maxs",
     "min",
     "mins",
+    "mmad",
     "mul",
     "muls",
     "pipe_barrier",

@@ -103,5 +103,5 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: R, count: int) -> None:
     target = dst._region(block, op, count * dst.dtype.itemsize)
     values, taint = block.read(source, src.dtype)
     result = convert(values, src.dtype, dst.dtype, mode)
-    block.write(target, saturate(result) if block.chip.saturates and dst.dtype is half else result, taint)
+    block.write(target, saturate(block, result), taint)
     block.issue(costs.vector(op, (source,), target, -(-max(source.run, target.run) // costs.REPEAT), 1))

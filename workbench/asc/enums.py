@@ -34,3 +34,15 @@ class RoundMode(_Named):
     """How `cast` rounds: RINT takes ties to even, ROUND takes them away from zero."""
 
     CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD = range(7)
+
+
+class QuantModes(_Named):
+    """What `fixpipe` does to each value. F322F16 and F322BF16 round float to half and to bfloat16."""
+
+    NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, QF322B8_PRE, VQF322B8_PRE, REQ8, VREQ8 = range(9)
+
+
+class CO2Layout(_Named):
+    """The order in which `fixpipe` writes."""
+
+    NZ, ROW_MAJOR = range(2)

@@ -2,14 +2,16 @@
 
 from ..machine.block import Block
 from ..machine.findings import Fault
-from ..machine.trace import MTE2, MTE3, V
+from ..machine.trace import FIX, MTE1, MTE2, MTE3, M, V
 from .enums import TPosition as P
 from .missing import unsupported
 
 _MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB"}
+_MEMORIES |= {P.A1: "L1", P.B1: "L1", P.A2: "L0A", P.B2: "L0B", P.CO1: "L0C"}
 
 # A TQue is a TQueBind whose other end follows from its position.
-ENDS = {P.VECIN: (P.GM, P.VECIN), P.VECOUT: (P.VECOUT, P.GM)}
+ENDS = {P.VECIN: (P.GM, P.VECIN), P.VECOUT: (P.VECOUT, P.GM), P.CO1: (P.CO1, P.CO2)}
+ENDS |= {P.A1: (P.GM, P.A1), P.B1: (P.GM, P.B1), P.A2: (P.A1, P.A2), P.B2: (P.B1, P.B2)}
 
 # From, to: where the buffers live, the pipe that fills them and the pipe that drains them.
 HOPS = {
@@ -17,6 +19,14 @@ HOPS = {
     (P.VECOUT, P.GM): (P.VECOUT, V, MTE3),
     (P.VECIN, P.VECOUT): (P.VECIN, MTE2, MTE3),
     (P.VECCALC, P.VECCALC): (P.VECCALC, V, V),
+    (P.GM, P.A1): (P.A1, MTE2, MTE1),
+    (P.GM, P.B1): (P.B1, MTE2, MTE1),
+    (P.A1, P.A2): (P.A2, MTE1, M),
+    (P.B1, P.B2): (P.B2, MTE1, M),
+    (P.GM, P.A2): (P.A2, MTE2, M),
+    (P.GM, P.B2): (P.B2, MTE2, M),
+    (P.CO1, P.CO2): (P.CO1, M, FIX),
+    (P.CO1, P.GM): (P.CO1, M, FIX),
 }
 
 
@@ -30,6 +40,8 @@ def memory_of(block: Block, position: P) -> str:
 
 
 def hop(src: P, dst: P) -> tuple[P, int, int]:
+    if {src, dst} & {P.C1, P.C2} or (src is P.VECOUT and dst in (P.A1, P.B1)):
+        raise unsupported(f"a queue from {src} to {dst}")
     if (src, dst) not in HOPS:
         joins = ", ".join(f"{a} to {b}" for a, b in HOPS)
         raise Fault("position", f"no queue leads from {src} to {dst}.", f"Queues join {joins}.")

@@ -2,11 +2,12 @@
 
 from ..machine.block import Block
 from ..machine.findings import Fault
-from ..machine.trace import PIPES
+from ..machine.trace import FIX, MTE1, PIPES, M, V
 from .call import enter, member, ranged
 from .enums import HardEvent, PipeID
 
 EVENT_IDS = 8
+_ABSENT = {"cube": {V}, "vector": {MTE1, M, FIX}}
 _LANES = {event: tuple(PIPES.index(pipe) for pipe in event.name.split("_")) for event in HardEvent}
 
 
@@ -22,6 +23,9 @@ def get_block_num() -> int:
 
 def _flag_key(block: Block, event: HardEvent, event_id: int) -> tuple[int, int, int]:
     source, target = _LANES[member(HardEvent, event)]
+    if block.chip.split and block.memories and {source, target} & _ABSENT[block.trace.kind]:
+        message = f"a {block.trace.kind} core of {block.chip} lacks a pipe of {member(HardEvent, event)}."
+        raise Fault("position", message, "Vector cores have S, V, MTE2 and MTE3. Cube cores have all but V.")
     return source, target, ranged(event_id, "the event id", EVENT_IDS - 1)
 
 

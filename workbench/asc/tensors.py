@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ..machine import costs, shadow
 from ..machine.block import Block
-from ..machine.checks.capacity import check_capacity
+from ..machine.checks.capacity import check_capacity, rows_that_fit
 from ..machine.dtypes import DType
 from ..machine.findings import Fault
 from ..machine.memory import BLOCK, Buffer, Dims, GlobalArray, Region, round_up
@@ -166,7 +166,14 @@ class Tensor:
         return region
 
     def _overrun(self, block: Block, op: str, region: Region) -> None:
-        size = self.dtype.itemsize
+        size, memory = self.dtype.itemsize, self._buffer.memory
+        if memory in ("L0A", "L0B") and region.end > (capacity := block.chip.capacity(memory)):
+            message = f"{op} needs {memory} up to byte {region.end:,}, and {block.chip} has {capacity:,} B."
+            raise Fault(
+                "capacity",
+                message + rows_that_fit(block, memory, capacity),
+                "Move the tile in several blocks.",
+            )
         reach = (region.start if region.start < self._start else region.end - 1) - self._start
         hint = "Check the count and the offset, which are in elements."
         if not self._buffer.storage.is_global:

@@ -47,8 +47,10 @@ def check_type(block: Block, op: str, tensor: LocalTensor, types: tuple[DType, .
         )
 
 
-def saturate(values: Array) -> Array:
-    """What a saturating chip keeps of half results."""
+def saturate(block: Block, values: Array) -> Array:
+    """The results as the chip keeps them: a saturating one has no inf or NaN in half."""
+    if not block.chip.saturates or values.dtype != np.float16:
+        return values
     return np.nan_to_num(values, nan=0, posinf=HALF_MAX, neginf=-HALF_MAX)
 
 
@@ -88,8 +90,8 @@ def elementwise(
     else:
         result = operation.compute(*operands)
     result = result.astype(dtype.dtype, copy=False)
-    if block.chip.saturates and dtype is dtypes.half and sources:
-        result = saturate(result)
+    if sources:
+        result = saturate(block, result)
     block.write(target, result if sources else np.full(nbytes // dtype.itemsize, result), taint)
     cycles = operation.cycles[dtype.itemsize > 2]
     block.issue(costs.vector(op, reads, target, -(-nbytes // costs.REPEAT), cycles))

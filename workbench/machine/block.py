@@ -31,6 +31,7 @@ class Block:
         self.site = launch.entry  # the line of the call being made
         self.pinned = False  # the caller supplies `site`, so Python's stack is not consulted
         self.overflowed: Buffer | None = None  # the first buffer that did not fit
+        self.row: tuple[int, DType] | None = None  # a row of the last matrix loaded, to explain sizes by
         self.flags: dict[tuple[int, int, int], Flag] = {}  # set by hand and not yet awaited
         self.pipe: Any = None  # the live TPipe
         self.at_exit: list[Callable[[], None]] = []

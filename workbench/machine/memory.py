@@ -11,6 +11,7 @@ from .dtypes import Array, DType
 from .source import Site
 
 BLOCK = 32  # the bytes that the chip moves and aligns by
+FRACTAL = 512  # the bytes that the cube takes as one piece: 16 rows of one block each
 POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
 NEVER_WRITTEN = 1  # in a shadow: see shadow.py
 

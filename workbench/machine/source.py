@@ -21,7 +21,13 @@ class Site:
 
     @property
     def text(self) -> str:
-        return self.source[self.line - 1].strip() if 0 < self.line <= len(self.source) else ""
+        """The line, joined with the next few if it leaves a bracket open."""
+        text = ""
+        for line in self.source[self.line - 1 : self.line + 5] if self.line > 0 else ():
+            text += (" " if text.endswith(",") else "") + line.strip()
+            if text.count("(") <= text.count(")"):
+                break
+        return text
 
     def beside(self, other: "Site") -> str:
         """How to name this line in a message about another."""

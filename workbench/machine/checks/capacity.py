@@ -5,11 +5,21 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from ..dtypes import half
 from ..findings import Fault
-from ..memory import BLOCK
+from ..memory import BLOCK, round_up
 
 if TYPE_CHECKING:
     from ..block import Block
+
+
+def rows_that_fit(block: Block, memory: str, nbytes: int) -> str:
+    """L0A's room as a sentence, in rows like those of the matrix that the kernel loaded for it."""
+    if memory != "L0A":
+        return ""
+    length, dtype = block.row or (256, half)
+    rows = nbytes // round_up(length * dtype.itemsize) // 16 * 16
+    return f" With rows of {length} {dtype}, {rows} rows fit."
 
 
 def capacity_fault(block: Block) -> Fault | None:
@@ -28,7 +38,8 @@ def capacity_fault(block: Block) -> Fault | None:
     return Fault(
         "capacity",
         f"the buffers need {wanted:,} B of {storage.name}, and {block.chip} has {capacity:,} B: {listed}. "
-        f"The largest size that fits for {culprit.group} is {largest:,} B{together}.",
+        f"The largest size that fits for {culprit.group} is {largest:,} B{together}."
+        + rows_that_fit(block, storage.name, largest),
         "The chip does not check this, and faults or corrupts data. Use smaller tiles or fewer buffers.",
         culprit.site,
     )
