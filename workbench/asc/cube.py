@@ -70,7 +70,9 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
         return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
 
     (a, a_taint), (b, b_taint) = block.read(left, fm.dtype), block.read(right, fm.dtype)
-    product = _to_nz(a_rows(a).astype(np.float64) @ _rows(b, (k1, n1), p.k, True).astype(np.float64).T)
+    # A stack of fractal-sized products keeps BLAS on one thread, which on a busy machine is many times faster.
+    columns = _rows(b, (k1, n1), p.k, True).astype(np.float64).reshape(n1, 1, 16, p.k).swapaxes(2, 3)
+    product = (a_rows(a).astype(np.float64).reshape(m1, 16, p.k) @ columns).ravel()  # in NZ order
     taint = shadow.worst(
         None if a_taint is None else a_rows(a_taint).max(axis=1)[:, None],
         None if b_taint is None else _rows(b_taint, (k1, n1), p.k, True).max(axis=1),
