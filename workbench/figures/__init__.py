@@ -9,12 +9,26 @@ from .charts import bars, lines
 from .figure import Figure, to_figure
 from .flow import flow_plot
 from .lanes import Lanes
+from .layouts import fractals
 from .memory import memory_plot
+from .roofs import roofline
 from .sweeps import sweep
+from .tiles import tile_plot
 from .use import use_plot
 from .views import Runs, views_of, whole
 
-__all__ = ["bars", "dataflow", "lines", "memory_map", "memory_use", "sweep", "timeline"]
+__all__ = [
+    "bars",
+    "dataflow",
+    "fractals",
+    "lines",
+    "memory_map",
+    "memory_use",
+    "roofline",
+    "sweep",
+    "tile_map",
+    "timeline",
+]
 
 
 def dataflow(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
@@ -27,6 +41,12 @@ def memory_map(run: Runs, *, core: int | None = None, time: int | None = None) -
     """One core's buffers at their addresses, against each memory's capacity."""
     views = views_of(run, core)
     return to_figure(memory_plot(views, whole(views)), time)
+
+
+def tile_map(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
+    """The matrices cut into the tiles that one core fetched to L1 or wrote from L0C, with how often."""
+    views = views_of(run, core)
+    return to_figure(tile_plot(views, whole(views)), time)
 
 
 def timeline(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:

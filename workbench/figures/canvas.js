@@ -47,6 +47,19 @@ function drawCursor({ graph, layer, spec }, time) {
   graph.classList.toggle("wb-following", time !== null);
 }
 
+/** Mark the hovered element in every picture of a layout, and on its strip of storage. See layouts.py. */
+function drawElement({ graph, layer, spec }, point) {
+  const follow = spec.layout.meta?.follow;
+  if (!follow || !point.customdata) return;
+  const { xaxis: x, yaxis: y } = graph._fullLayout, [row, column, ...offsets] = point.customdata;
+  const px = (value) => x._offset + x.l2p(value), py = (value) => y._offset + y.l2p(value);
+  layer.innerHTML = follow.panels.map(([left, scale], i) => {
+    const [cx, cy] = [px(left + column + 0.5), py(row + 0.5)];
+    return `<circle cx="${cx}" cy="${cy}" r="4" fill="#d55e00"/>
+      <path fill="none" d="M${cx},${cy}L${px(left + offsets[i] * scale)},${py(follow.strip[0])}V${py(follow.strip[1])}"/>`;
+  }).join("");
+}
+
 /** Play, step and scrub. `onMove(time)` gets null while the whole run is shown. */
 function makePlayer(parent, onMove) {
   const box = add(parent, "div", "wb-player");
@@ -176,7 +189,9 @@ function render({ model, el }) {
       if (key === panel.key) return;
       panel.key = key;
       await Plotly.react(panel.graph, data, sized, CONFIG);
-      if (fresh) watchZoom(panel);
+      if (!fresh) return;
+      watchZoom(panel);
+      panel.graph.on("plotly_hover", ({ points }) => drawElement(panel, points[0]));
     }));
     head.innerHTML = scene.head;
     if (text !== shown) player.load(scene.player);

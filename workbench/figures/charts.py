@@ -13,7 +13,8 @@ from .figure import Figure, to_figure
 from .theme import Spec, plain
 
 
-def _frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> Spec:
+def frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> Spec:
+    """The layout of a chart with titled axes."""
     return theme.layout(
         height,
         margin={"l": 60, "r": 24, "t": 16 + 24 * legend + 28 * bool(title), "b": 44},
@@ -67,7 +68,7 @@ def lines(
                 "line": {"color": theme.SERIES[i % 6], "dash": theme.DASHES[i % 4], "width": 2},
             }
         )
-    layout = _frame(340, x_title, y_title, title, legend=True)
+    layout = frame(340, x_title, y_title, title, legend=True)
     layout["xaxis"]["type"] = "category" if not numeric else "log" if log_x else "linear"
     layout["yaxis"] |= {"type": "log"} if log_y else {"rangemode": "tozero", "exponentformat": "SI"}
     layout["shapes"] = [
@@ -100,7 +101,7 @@ def bars(values: Mapping[str, Any], x_title: str = "", *, log_x: bool = False, t
         for i, (name, group) in enumerate(series.items())
     ]
     height = 70 + 28 * (bool(title) + grouped + sum(map(len, series.values())))
-    layout = _frame(height, x_title, "", title, legend=grouped)
+    layout = frame(height, x_title, "", title, legend=grouped)
     layout["margin"]["r"] = 70
     layout["xaxis"] |= {"type": "log", "dtick": 1} if log_x else {"exponentformat": "SI"}
     layout["yaxis"] |= {"type": "category", "autorange": "reversed", "ticksuffix": " ", "tickfont": {}}

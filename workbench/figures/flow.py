@@ -83,31 +83,40 @@ def flow_plot(views: list[View], window: Window) -> Spec:
         columns = sorted({_COLUMNS[node] for route in flow for node in route})
         tracks = sorted({_TRACKS.get(route, 5) for route in flow})
         crowded = len(columns) > 3
-        pitch, width = (46, 8.5) if crowded else (34, 12)
+        pitch, width = (38, 8.5) if crowded else (34, 12)
         stride = (100 - width) / max(len(columns) - 1, 1)
         left = {node: columns.index(_COLUMNS[node]) * stride for route in flow for node in route}
         levels = defaultdict(list)
+        trim = 10 if crowded and tracks[-1] == _TRACKS["L0C", "GM"] else 0  # its label takes one line
         for (src, dst), traffic in flow.items():
             level = top + tracks.index(_TRACKS.get((src, dst), 5)) * pitch
             levels[src].append(level)
             levels[dst].append(level)
             ends = left[src] + width + 0.6, left[dst] - 0.6
             tail, tip = ends if left[src] < left[dst] else (left[src] - 0.6, left[dst] + width + 0.6)
-            outline = _arrow(tail, tip, level + 22, 0.7 + 4.8 * traffic.nbytes / most)
+            outline = _arrow(
+                tail,
+                tip,
+                level + (19 if crowded else 22),
+                0.7 + (3.8 if crowded else 4.8) * traffic.nbytes / most,
+            )
             colour, count, middle = PIPE_COLOURS[traffic.pipe], len(traffic.instructions), (tail + tip) / 2
             arrows[colour].append(outline)
             spells = coarse(((i.start, i.end) for i in traffic.instructions), window)
             glows.append(theme.glow(outline, colour, spells))
             hover = f"{src} → {dst} on {traffic.pipe}<br>{count:,} instructions, {traffic.nbytes:,} B"
             who, amount = f"{traffic.pipe} ×{count:,}", size(traffic.nbytes)
-            labels.add(middle, level + 8, who if crowded else f"{who} · {amount}", hover=hover)
-            if crowded:
-                labels.add(middle, level + 36, amount, colour=theme.FAINT)
+            short = crowded and abs(tip - tail) < stride
+            labels.add(
+                middle, level + (7 if crowded else 8), who if short else f"{who} · {amount}", hover=hover
+            )
+            if short:
+                labels.add(middle, level + 31, amount, colour=theme.FAINT)
         for node, at in levels.items():
-            high, low = min(at) + 2, max(at) + pitch - 2
+            high, low = min(at) + 2, min(max(at) + pitch, top + len(tracks) * pitch - trim) - 2
             boxes.append(theme.rectangle(left[node], left[node] + width, high, low))
             labels.add(left[node] + width / 2, (high + low) / 2, f"<b>{node}</b>")
-        top += len(tracks) * pitch + 4
+        top += len(tracks) * pitch + 4 - trim
     data = [theme.shapes(boxes, theme.PANEL, theme.EDGE)]
     data += [theme.shapes(outlines, colour, width=0) for colour, outlines in arrows.items()]
     layout = theme.layout(int(top) + 8, xaxis=theme.hidden_axis(-0.5, 103), yaxis=theme.hidden_axis(top, 0))

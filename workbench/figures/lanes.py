@@ -13,7 +13,7 @@ from . import theme
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
-_LANE, _BAR = 24, 19  # pixels
+_ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a lane and of its bars
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 
 
@@ -90,14 +90,15 @@ class Lanes:
             note = f"{self.count:,} instructions merged · height: share of time busy"
         labels.add(self.window[1], 9, note, "middle left", theme.FAINT)
         top = 0
+        pitch, thick = _ROOMY if len(self.lanes) < 8 else _TIGHT
         for variant, view in enumerate(self.views):
             title = f"<b>{plain(view.label, 40) or 'Pipes'}</b> · core {view.block.core}"
             labels.add(self.window[0], top + 9, title, "middle right")
             top += 18
             for _, pipe, marks in (lane for lane in self.lanes if lane[0] == variant):
-                y = top + _LANE // 2
+                y = top + pitch // 2
                 ticks[y] = pipe
-                top += _LANE
+                top += pitch
                 for mark in marks:
                     first, length = mark.instructions[0], mark.end - mark.start
                     alone = len(mark.instructions) == 1
@@ -105,7 +106,7 @@ class Lanes:
                     bars["x"].append(length)
                     bars["y"].append(y)
                     bars["width"].append(
-                        _BAR if alone else round(max(2, _BAR * mark.busy / max(length, 1)), 1)
+                        thick if alone else round(max(2, thick * mark.busy / max(length, 1)), 1)
                     )
                     bars["colour"].append(_TILE_COLOURS[first.tile % 5] if alone else PIPE_COLOURS[pipe])
                     bars["hovertext"].append(_hover(mark))

@@ -51,11 +51,11 @@ class _Map:
                 self.labels.add(0, self.top + 12, f"<b>{memory}</b>", "middle right")
                 self.labels.add(100, self.top + 12, share, "middle left", colour)
                 self.fills[theme.PANEL].append(
-                    theme.rectangle(7, 7 + 68 * capacity / scale, self.top, self.top + 24)
+                    theme.rectangle(7, 7 + 64 * capacity / scale, self.top + 2, self.top + 22)
                 )
-                self.buffers(view, memory, states, 7, 68 / scale, self.top + 12)
-                self.limit(7 + 68 * capacity / scale, self.top - 1, self.top + 25)
-                self.top += 30
+                self.buffers(view, memory, states, 7, 64 / scale, self.top + 12, 20)
+                self.limit(7 + 64 * capacity / scale, self.top + 1, self.top + 23)
+                self.top += 24
                 continue
             # A lone memory gets a gauge of its whole capacity, and under it the reserved part enlarged.
             top, full, used, enlarged = (
@@ -90,6 +90,7 @@ class _Map:
         left: float,
         per_byte: float,
         y: int,
+        tall: int = 24,
     ) -> None:
         buffers = [buffer for buffer in view.block.buffers if buffer.memory == memory]
         for buffer in buffers[: theme.MAX_MARKS // 4]:
@@ -101,13 +102,14 @@ class _Map:
                 "base": x,
                 "x": width,
                 "y": y,
+                "width": tall,
                 "text": plain(buffer.name, 24) if width > 3 else "",
                 "hovertext": hover + ("<br>does not fit" if over else ""),
                 "colour": "rgba(213,94,0,0.4)" if over else "rgba(140,155,170,0.22)",
             }
             for column, value in row.items():
                 self.bars[column].append(value)
-            outline = theme.rectangle(x, x + width, y - 12, y + 12)
+            outline = theme.rectangle(x, x + width, y - tall / 2, y + tall / 2)
             for colour, spells in states[buffer].items():
                 self.glows.append(theme.glow(outline, colour, coarse(spells, self.window)))
         if len(buffers) > theme.MAX_MARKS // 4:
@@ -125,7 +127,7 @@ def memory_plot(views: list[View], window: Window) -> Spec:
             f'<span style="color:{c}">■</span> {s}' for c, s in ((_FILLING, "filling"), (_IN_USE, "in use"))
         ]
         lone = len(views[-1].memories) == 1 and len(views) == 1
-        top += 0 if lone else 12
+        top += 0 if lone else 16
         drawn.labels.add(
             50, top - (12 if lone else 8), "at the cursor:  " + "  ".join(key), colour=theme.FAINT
         )
@@ -133,7 +135,6 @@ def memory_plot(views: list[View], window: Window) -> Spec:
         "type": "bar",
         "name": "buffers",
         "orientation": "h",
-        "width": 24,
         "marker": {"color": drawn.bars.pop("colour", []), "line": {"color": theme.EDGE, "width": 1}},
         "textposition": "inside",
         "insidetextanchor": "middle",

@@ -20,6 +20,7 @@ from ..figures.flow import flow_plot
 from ..figures.lanes import Lanes
 from ..figures.memory import memory_plot
 from ..figures.theme import Spec
+from ..figures.tiles import tile_plot
 from ..figures.use import stacked, use_plot
 from ..figures.views import Runs, Window, labelled, views_of, whole
 from ..figures.waiting import progress_bar
@@ -173,5 +174,7 @@ class Lab(ipywidgets.VBox):
         if any(view.block.instructions for view in views):
             lanes = Lanes(views, window)
             plots = [flow_plot(views, window), *plots, stacked(lanes.plot(), use_plot(views, window, 96))]
+            if any("L1" in view.memories for view in views) and (tiles := tile_plot(views, window))["glows"]:
+                plots.append(tiles)
             player = lanes.player() | {"zoomed": zoom is not None}
         self._canvas.draw(plots, self._head, player)

@@ -1,0 +1,103 @@
+"""Pictures of the orders in which a matrix of half can be stored."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from ..machine.dtypes import Array
+from . import theme
+from .figure import Figure, to_figure
+from .theme import Spec
+
+_SIDE = 16  # a fractal of half is square
+_LONGEST = 128
+# Where a layout is used, and its axes from outermost to innermost: R and C count fractals, r and c go inside one.
+_LAYOUTS = {
+    "ND": ("GM", "RrCc", "row after row"),
+    "NZ": ("L1, L0C", "CRrc", "fractals down, elements across"),
+    "Zz": ("L0A", "RCrc", "fractals across, elements across"),
+    "Zn": ("L0B", "RCcr", "fractals across, elements down"),
+}
+_SHADES = [[0, "rgba(86,180,233,0.12)"], [0.5, "rgba(86,180,233,0.6)"], [1, "rgba(230,159,0,0.75)"]]
+
+
+def _offsets(rows: int, columns: int, name: str) -> Array:
+    """Each element's place in storage. Fractal layouts are padded to whole fractals."""
+    if name == "ND":
+        return np.arange(rows * columns).reshape(rows, columns)
+    order = _LAYOUTS[name][1]
+    sizes = {"R": -(-rows // _SIDE), "C": -(-columns // _SIDE), "r": _SIDE, "c": _SIDE}
+    stored = np.arange(sizes["R"] * sizes["C"] * _SIDE**2).reshape([sizes[axis] for axis in order])
+    return stored.transpose([order.index(axis) for axis in "RrCc"]).reshape(sizes["R"] * _SIDE, -1)
+
+
+def _path(places: Array, count: int, left: float, step: int, colour: str) -> Spec:
+    """A line through the first `count` cells in storage order, where a cell is `step` elements wide."""
+    y, x = np.unravel_index(np.argsort(places, axis=None)[:count], places.shape)
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": (left + (x + 0.5) * step).tolist(),
+        "y": ((y + 0.5) * step).tolist(),
+        "line": {"color": colour, "width": 1.2},
+        "hoverinfo": "skip",
+    }
+
+
+def fractals(rows: int = 32, columns: int = 48, layouts: Sequence[str] = ("ND", "NZ", "Zz", "Zn")) -> Figure:
+    """One matrix of half in each layout, shaded by storage order. Hover to follow an element through them."""
+    names = [layouts] if isinstance(layouts, str) else list(layouts)
+    if not names or any(name not in _LAYOUTS for name in names):
+        raise ValueError(f"layouts must be some of {', '.join(_LAYOUTS)}, not {layouts!r}")
+    for what, count in (("rows", rows), ("columns", columns)):
+        if not isinstance(count, Integral) or not 1 <= count <= _LONGEST:
+            raise ValueError(f"{what} must be a whole number from 1 to {_LONGEST}, not {count!r}")
+    high, wide = (-(-int(count) // _SIDE) * _SIDE for count in (rows, columns))
+    places = [_offsets(rows, columns, name) for name in names]
+    every = np.stack([*np.indices((rows, columns)), *(each[:rows, :columns] for each in places)], -1).tolist()
+    hover = "<b>row %{customdata[0]}, column %{customdata[1]}</b>"
+    hover += "".join(f"<br>{name}: offset %{{customdata[{i}]}}" for i, name in enumerate(names, 2))
+    pixel, pitch = high / 160, wide * 1.1
+    strip = high + 10 * pixel, high + 22 * pixel
+    labels, data, frames, panels = theme.Labels(), [], [], []
+    for number, (name, place) in enumerate(zip(names, places, strict=True)):
+        left, (memory, _, words) = number * pitch, _LAYOUTS[name]
+        shading = {
+            "type": "heatmap",
+            "colorscale": _SHADES,
+            "showscale": False,
+            "zmin": 0,
+            "zmax": place.size,
+        }
+        cells = {"z": place[:rows, :columns].tolist(), "x0": left + 0.5, "y0": 0.5, "customdata": every}
+        data.append({**shading, **cells, "name": name, "hovertemplate": hover + "<extra></extra>"})
+        ramp = {"z": [np.linspace(0, place.size, 32).round().tolist()], "y": list(strip), "hoverinfo": "skip"}
+        data.append({**shading, **ramp, "x": np.linspace(left, left + wide, 33).tolist()})
+        data.append(_path(place, 3 * (columns if name == "ND" else _SIDE), left, 1, theme.INK))
+        if name == "ND":
+            frames.append(theme.rectangle(left, left + columns, 0, rows))
+        else:
+            order = place[::_SIDE, ::_SIDE] // _SIDE**2
+            data.append(_path(order, order.size, left, _SIDE, theme.EDGE))
+            for (row, column), index in np.ndenumerate(order):
+                x, y = left + column * _SIDE, row * _SIDE
+                frames.append(theme.rectangle(x, x + _SIDE, y, y + _SIDE))
+                labels.add(x + _SIDE / 2, y + _SIDE / 2, f"<b>{index}</b>", "top center")
+        labels.add(left, -26 * pixel, f"<b>{name}</b> · {memory}", "middle right")
+        labels.add(left, -11 * pixel, words, "middle right", theme.FAINT)
+        labels.add(left, high + 31 * pixel, "offset 0", "middle right", theme.FAINT)
+        labels.add(left + wide, high + 31 * pixel, f"{place.size - 1:,}", "middle left", theme.FAINT)
+        panels.append([left, wide / place.size])
+    key = "shade: offset, in elements · number: order of the 16 × 16 fractals · dark line: the first elements"
+    labels.add(0, high + 50 * pixel, key, "middle right", theme.FAINT)
+    layout = theme.layout(
+        264,
+        xaxis=theme.hidden_axis(-wide / 100, pitch * max(len(names), 3)),
+        yaxis=theme.hidden_axis(high + 60 * pixel, -36 * pixel),
+        meta={"follow": {"panels": panels, "strip": strip}},
+    )
+    lines = theme.shapes(frames, theme.CLEAR, theme.FAINT)
+    return to_figure({"data": [*data, lines, labels.trace()], "layout": layout})

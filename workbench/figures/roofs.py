@@ -1,0 +1,79 @@
+"""The roofline: how fast the cube ran, against how much work each byte of GM traffic fed."""
+
+from __future__ import annotations
+
+import math
+
+from ..machine.run import Run
+from ..machine.trace import M
+from . import theme
+from .charts import frame
+from .figure import Figure, to_figure
+from .theme import Spec, plain
+from .views import Runs, labelled
+
+_PEAKS = {1: 2 * 16 * 32 * 16, 2: 2 * 16 * 16 * 16, 4: 2 * 16 * 4 * 16}  # a core's cycle, by bytes an input
+_SYMBOLS = ("circle", "diamond-open", "square-open", "x")
+
+
+def _measure(label: str, run: Run) -> tuple[float, float, int, int]:
+    """Operations per GM byte and per cycle, then the cube's peak and the bandwidth of the cores used."""
+    shapes = [i.shape for block in run.blocks for i in block.lanes[M] if i.shape]
+    moved = run.bytes_moved("GM")
+    if run.stopped or not shapes or not moved:
+        why = "stopped early" if run.stopped else "read nothing from GM" if shapes else "has no mmad"
+        raise ValueError(f"a roofline needs a finished cube run, and {label or run.name!r} {why}")
+    widths = (
+        getattr(i.reads[0].buffer, "dtype", None)
+        for block in run.blocks
+        for i in block.instructions
+        if i.route in (("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"))
+    )
+    peak = max((_PEAKS.get(dtype.itemsize, _PEAKS[2]) for dtype in widths if dtype), default=_PEAKS[2])
+    operations = 2 * sum(map(math.prod, shapes))
+    bandwidth = min(run.cores * run.chip.read_rate, run.chip.bus_rate)
+    return operations / moved, operations / run.cycles, run.cores * peak, bandwidth
+
+
+def roofline(run: Runs) -> Figure:
+    """Each run's Mmad operations per byte read from GM and per cycle, under the roofs of the cores that it used."""
+    points = {label or each.name: _measure(label, each) for label, each in labelled(run).items()}
+    across = [x for intensity, _, peak, rate in points.values() for x in (intensity, peak / rate)]
+    low, high = min(across) / 3, max(across) * 3
+    roofs: dict[tuple[int, int], Spec] = {}
+    marks = []
+    for i, (label, (intensity, speed, peak, rate)) in enumerate(points.items()):
+        colour = theme.SERIES[i % 6]
+        roof = {
+            "type": "scatter",
+            "mode": "lines",
+            "name": f"roof: {rate:,} B and {peak:,} operations a cycle",
+            "x": [low, peak / rate, high],
+            "y": [low * rate, peak, peak],
+            "line": {"color": theme.FAINT, "width": 2, "dash": theme.DASHES[len(roofs) % 4]},
+            "hoverinfo": "skip",
+        }
+        roofs.setdefault((peak, rate), roof)
+        facts = f"{intensity:,.1f} operations a byte<br>{speed:,.0f} a cycle, {speed / peak:.0%} of the peak"
+        marks.append(
+            {
+                "type": "scatter",
+                "mode": "markers+text",
+                "name": plain(label),
+                "x": [intensity],
+                "y": [speed],
+                "text": [plain(label, 40)],
+                "textposition": ("bottom right", "top left", "middle right", "middle left")[i % 4],
+                "textfont": {"color": colour},
+                "marker": {"color": colour, "size": 10, "symbol": _SYMBOLS[i % 4]},
+                "hovertemplate": f"<b>{plain(label)}</b><br>{facts}<extra></extra>",
+                "showlegend": False,
+                "cliponaxis": False,
+            }
+        )
+    layout = frame(
+        360, "operations per byte read from GM", "operations per cycle (estimate)", "", legend=True
+    )
+    for name in ("xaxis", "yaxis"):
+        layout[name] |= {"type": "log", "dtick": "D2", "tickformat": ",~r"}
+    return to_figure({"data": [*roofs.values(), *marks], "layout": layout})

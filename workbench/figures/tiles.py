@@ -1,0 +1,96 @@
+"""The tile map: the matrices in GM, cut as one block fetched and wrote them."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+
+import numpy as np
+
+from ..machine.memory import Buffer, GlobalArray, Region
+from ..machine.trace import BlockTrace, Spell
+from . import theme
+from .theme import Outline, Spec, plain
+from .views import View, Window, coarse
+
+Box = tuple[int, int, int, int]  # first row, row after the last, first column, column after the last
+Stays = dict[Box, list[tuple[int, int]]]  # for each transfer of a tile, when it was on the chip
+
+_TALL, _PITCH = 76, 122  # pixels: one matrix, and one variant
+_ONCE, _AGAIN, _WRITTEN = "rgba(0,114,178,0.2)", "rgba(213,94,0,0.35)", "rgba(0,158,115,0.2)"
+
+
+def _box(array: GlobalArray, region: Region) -> Box:
+    """The smallest rectangle of the matrix that holds the region."""
+    size, width = array.dtype.itemsize, array.shape[1]
+    offsets = np.zeros(1, np.int64) if region.offsets is None else region.offsets
+    starts, length = (region.start - array.start + offsets) // size, region.run // size
+    left, right = int((starts % width).min()), int((starts % width).max()) + length
+    rows = int(starts.min()) // width, (int(starts.max()) + length - 1) // width + 1
+    return (*rows, left, right) if right <= width else (*rows, 0, width)
+
+
+def _matrices(block: BlockTrace) -> dict[tuple[GlobalArray, bool], Stays]:
+    """The tiles of each matrix, keyed by the array and whether it was written."""
+    found: dict[tuple[GlobalArray, bool], Stays] = defaultdict(lambda: defaultdict(list))
+    spells: dict[Buffer, list[Spell]] = defaultdict(list)
+    for spell in block.spells:
+        spells[spell.buffer].append(spell)
+    for instruction in block.instructions:
+        written = instruction.route == ("L0C", "GM")
+        if not written and instruction.route != ("GM", "L1"):
+            continue
+        source, target = instruction.reads[0], instruction.writes[0]
+        outside, inside = (target, source) if written else (source, target)
+        array = outside.buffer
+        if isinstance(array, GlobalArray) and len(array.shape) == 2 and array.nbytes:
+            held = spells[inside.buffer]
+            spell = held[max(bisect_right(held, instruction.start, key=lambda s: s.start) - 1, 0)]
+            stay = (spell.start, instruction.end) if written else (instruction.start, spell.end)
+            found[array, written][_box(array, outside)].append(stay)
+    return found
+
+
+def tile_plot(views: list[View], window: Window) -> Spec:
+    """A row of matrices for each view. Each is stretched to its panel. Without any, there are no glows."""
+    labels, glows = theme.Labels(), []
+    fills: dict[str, list[Outline]] = defaultdict(list)
+    for number, view in enumerate(views):
+        top, matrices = number * _PITCH, _matrices(view.block)
+        title = f"<b>{plain(view.label, 30) or 'Tiles'}</b> · core {view.block.core}"
+        labels.add(
+            0, top + 9, title + ("" if matrices else " moved no 2-D array for the cube"), "middle right"
+        )
+        ordered = sorted(matrices, key=lambda key: (key[1], view.run.arrays.index(key[0])))
+        for place, (array, written) in enumerate(ordered):
+            tiles, (rows, columns) = matrices[array, written], array.shape
+            left, wide = place * 104 / len(ordered), 104 / len(ordered) - 4
+            name, verb = plain(array.name, 12), "written" if written else "fetched"
+            fills[theme.PANEL].append(theme.rectangle(left, left + wide, top + 20, top + 20 + _TALL))
+            shown = list(tiles.items())[: theme.MAX_MARKS // 2]
+            note = f"{name} {rows}×{columns}" if len(shown) == len(tiles) else f"{name}: first {len(shown)}"
+            total = f"{name}: {len(tiles):,} tiles, {sum(map(len, tiles.values())):,} transfers"
+            labels.add(left + wide / 2, top + 29 + _TALL, note, hover=total)
+            for (first, last, begin, end), stays in shown:
+                x = [round(left + wide * column / columns, 2) for column in (begin, end)]
+                y = [round(top + 20 + _TALL * row / rows, 2) for row in (first, last)]
+                outline, count = theme.rectangle(x[0], x[1], y[0], y[1]), len(stays)
+                fills[_WRITTEN if written else _AGAIN if count > 1 else _ONCE].append(outline)
+                glows.append(theme.glow(outline, theme.ORANGE, coarse(stays, window)))
+                roomy = x[1] - x[0] >= 6 and y[1] - y[0] >= 11
+                hover = f"{name}[{first}:{last}, {begin}:{end}] {verb} ×{count}"
+                labels.add(sum(x) / 2, sum(y) / 2, f"×{count}" if roomy else "", hover=hover)
+    bottom = len(views) * _PITCH + 10
+    key = (
+        (theme.BLUE, "fetched once"),
+        (theme.BAD, "again"),
+        (theme.GREEN, "written"),
+        (theme.ORANGE, "on chip"),
+    )
+    words = " ".join(f'<span style="color:{colour}">■</span> {text}' for colour, text in key)
+    labels.add(0, bottom - 8, words, "middle right", theme.FAINT)
+    data = [theme.shapes(outlines, colour, theme.EDGE, 0.7) for colour, outlines in fills.items()]
+    layout = theme.layout(
+        bottom + 8, xaxis=theme.hidden_axis(-0.5, 100.5), yaxis=theme.hidden_axis(bottom, 0)
+    )
+    return {"name": "tile_map", "data": [*data, labels.trace()], "layout": layout, "glows": glows}
