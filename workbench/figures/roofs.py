@@ -63,7 +63,7 @@ def roofline(run: Runs) -> Figure:
                 "x": [intensity],
                 "y": [speed],
                 "text": [plain(label, 40)],
-                "textposition": ("bottom right", "top left", "middle right", "middle left")[i % 4],
+                "textposition": ("bottom right", "top right", "bottom left", "top left")[i % 4],
                 "textfont": {"color": colour},
                 "marker": {"color": colour, "size": 10, "symbol": _SYMBOLS[i % 4]},
                 "hovertemplate": f"<b>{plain(label)}</b><br>{facts}<extra></extra>",
