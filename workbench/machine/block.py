@@ -182,6 +182,8 @@ class Block:
 def _tile_of(instruction: Instruction) -> int:
     """Queues number their tiles. In other buffers a load from GM starts a tile, which then follows the data."""
     dst = instruction.writes[0].buffer if instruction.writes else None
+    if instruction.shape:  # Mmads into one C go by their operand
+        dst = instruction.reads[0].buffer
     if dst is not None and dst.allocations:
         return dst.tile
     src = instruction.reads[0].buffer if instruction.reads else None

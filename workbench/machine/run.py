@@ -164,7 +164,10 @@ class Run:
             f"about {self.cycles:,} cycles ({self.time_us:,.2f} µs, {model})",
             f"bound by {self.bound_by}",
         ]
-        return " · ".join([*([] if self.stopped else time), *shares, _plural(self.transfers(), "transfer")])
+        copies = _plural(self.transfers(), "transfer")
+        if "L1" in used:  # the many short loads into L0 would hide the few that matter
+            shares, copies = shares[:1], f"{_plural(self.transfers('GM'), 'transfer')} from GM"
+        return " · ".join([*([] if self.stopped else time), *shares, copies])
 
     def _title(self) -> str:
         waves = f"{len(self.blocks)} blocks on " if len(self.blocks) > self.cores else ""
