@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..machine import costs
 from ..machine.block import Block
 from ..machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16, int32, int64, uint8
 from ..machine.findings import Fault
-from .call import enter, member, ranged
+from .call import enter, member
 from .enums import RoundMode as R
+from .lanes import Mask, either_form
 from .missing import unsupported
 from .tensors import LocalTensor
-from .vector import check_operands, saturate
+from .vector import Input, check_operands, lanewise, saturate
+from .vector_params import UnaryRepeatParams
 
 _NONE = (R.CAST_NONE,)
 _FIVE = (R.CAST_RINT, R.CAST_FLOOR, R.CAST_CEIL, R.CAST_ROUND, R.CAST_TRUNC)
@@ -91,17 +92,25 @@ def _check_pair(block: Block, src: DType, dst: DType, mode: R) -> None:
         raise Fault("dtype", message, f"Use {', '.join(map(str, targets[dst]))}.")
 
 
-def cast(dst: LocalTensor, src: LocalTensor, round_mode: R, count: int) -> None:
-    """Convert the first `count` elements to the type of dst."""
+def cast(
+    dst: LocalTensor,
+    src: LocalTensor,
+    round_mode: R,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    repeat_params: UnaryRepeatParams | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """Convert to the type of dst. In the repeat form, the wider type decides how many lanes a repeat has."""
     block, op, mode = enter(), "cast", member(R, round_mode)
     check_operands(block, op, dst, src)
     _check_pair(block, src.dtype, dst.dtype, mode)
-    count = ranged(count, "the count")
-    if not count:
-        return
-    source = src._region(block, op, count * src.dtype.itemsize)
-    target = dst._region(block, op, count * dst.dtype.itemsize)
-    values, taint = block.read(source, src.dtype)
-    result = convert(values, src.dtype, dst.dtype, mode)
-    block.write(target, saturate(block, result), taint)
-    block.issue(costs.vector(op, (source,), target, -(-max(source.run, target.run) // costs.REPEAT), 1))
+    size = max(src.dtype.itemsize, dst.dtype.itemsize)
+    lanes = either_form(op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+
+    def compute(inputs: list[Input], part: slice) -> Input:
+        values, taint = inputs[0]
+        return saturate(block, convert(values, src.dtype, dst.dtype, mode)), taint
+
+    lanewise(block, op, lanes, dst, (src,), compute)

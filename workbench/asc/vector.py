@@ -1,7 +1,7 @@
-"""How any element-wise instruction runs: check the operands, read them, compute, round, write, issue."""
+"""How any vector instruction runs: check the operands, read them, compute, round, write, issue."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,15 @@ from ..machine import costs, dtypes, shadow
 from ..machine.block import Block
 from ..machine.dtypes import Array, DType
 from ..machine.findings import Fault
+from ..machine.memory import Region
+from ..machine.shadow import Taint
 from .call import ranged, scalar_of
+from .lanes import Lanes, either_form
 from .tensors import LocalTensor, expect_tensor, mixed_types
 
 HALF_MAX = 65504
+_ALL = slice(None)
+Input = tuple[Array, Taint]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,9 @@ class Operation:
     cycles: tuple[int, int] = (1, 1)  # for one repeat of 16-bit and of 32-bit elements
     accumulates: bool = False  # the destination is also the last source
     clamps: bool = False  # integer results saturate on a chip that saturates
+    widens: bool = False  # half sources may go with a float destination
+    shifts: bool = False  # the scalar is a number of bits
+    also: dict[str, tuple[DType, ...]] = field(default_factory=dict)  # more types, by chip family
 
 
 def check_operands(block: Block, op: str, *tensors: LocalTensor) -> None:
@@ -54,44 +62,116 @@ def saturate(block: Block, values: Array) -> Array:
     return np.nan_to_num(values, nan=0, posinf=HALF_MAX, neginf=-HALF_MAX)
 
 
+def check_same(block: Block, op: str, types: tuple[DType, ...], *tensors: LocalTensor) -> None:
+    """The tensors are in UB, and share one of these types."""
+    check_operands(block, op, *tensors)
+    for tensor in tensors:
+        if tensor.dtype is not tensors[0].dtype:
+            raise mixed_types(op, tensors[0], tensor)
+    check_type(block, op, tensors[0], types)
+
+
+def finish(
+    block: Block,
+    op: str,
+    lanes: Lanes,
+    reads: tuple[Region, ...],
+    target: Region,
+    values: Array | None,
+    taint: Taint = None,
+    cycles: int = 1,
+    work: Region | None = None,
+) -> None:
+    """Where every vector operation ends: write the result, if there is one to keep, and issue."""
+    if values is not None:
+        block.write(target, values, taint)
+    instruction = costs.vector(op, reads, target, lanes.repeats, cycles)
+    if work is not None:
+        instruction.writes += (work,)
+    block.issue(instruction)
+
+
+def _feeds_itself(reads: tuple[Region, ...], target: Region) -> bool:
+    """Whether a repeat may read what an earlier one wrote."""
+    for region in reads:
+        if region is not target:
+            if region.shared(target):
+                return True
+        elif target.offsets is not None and (np.diff(np.sort(target.offsets)) < target.run).any():
+            return True
+    return False
+
+
+def lanewise(
+    block: Block,
+    op: str,
+    lanes: Lanes,
+    dst: LocalTensor,
+    sources: tuple[LocalTensor, ...],
+    compute: Callable[[list[Input], slice], Input],
+    cycles: int = 1,
+    accumulates: bool = False,
+    also_reads: tuple[Region, ...] = (),
+) -> None:
+    """Run an operation that makes one element in each lane. `compute` gets inputs, and which elements they are."""
+    if not lanes.count:
+        return
+    reads = tuple([lanes.region(block, op, source, i) for i, source in enumerate(sources, 1)])
+    target = lanes.region(block, op, dst, 0)
+    if accumulates:
+        sources, reads = (*sources, dst), (*reads, target)
+    block.launch.tripped = False
+    if lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target):
+        each = lanes.count // lanes.repeats
+        values, marks = np.empty(lanes.count, dst.dtype.dtype), np.zeros(lanes.count, np.uint8)
+        for repeat in range(lanes.repeats):
+            part = slice(repeat * each, (repeat + 1) * each)
+            inputs = [block.read(lanes.part(r, repeat), s.dtype) for r, s in zip(reads, sources, strict=True)]
+            values[part], taint = compute(inputs, part)
+            marks[part] = 0 if taint is None else taint
+            block.write(lanes.part(target, repeat), values[part], taint)
+        taint = marks if marks.any() else None
+    else:
+        values, taint = compute([block.read(r, sources[i].dtype) for i, r in enumerate(reads)], _ALL)
+    finish(block, op, lanes, reads + also_reads, target, values, taint, cycles)
+
+
 def elementwise(
     block: Block,
     operation: Operation,
     dst: LocalTensor,
     sources: tuple[LocalTensor, ...],
-    count: Any,
+    form: tuple[Any, Any, Any, Any, Any],
     *scalars: Any,
 ) -> None:
+    """Run a row of the table. `form` holds the last arguments of `either_form`."""
     op = operation.name
     check_operands(block, op, dst, *sources)
-    dtype = dst.dtype
+    dtype = given = dst.dtype
+    if operation.widens and dtype is dtypes.float32 and sources[0].dtype is dtypes.half:
+        given = dtypes.half
     for source in sources:
-        if source.dtype is not dtype:
-            raise mixed_types(op, dst, source)
-    if not (op == "abs" and dtype is dtypes.int16 and block.chip.family == "310B"):
-        check_type(block, op, dst, operation.types)
-    nbytes = ranged(count, "the count") * dtype.itemsize
-    if not nbytes:
-        return
-    if operation.accumulates:
-        sources += (dst,)
-    reads = tuple([source._region(block, op, nbytes) for source in sources])
-    target = dst._region(block, op, nbytes)
-    inputs = [block.read(region, dtype) for region in reads]
-    operands = [values for values, _ in inputs] + [scalar_of(value, dtype) for value in scalars]
-    taint = shadow.worst(*[taint for _, taint in inputs])
+        if source.dtype is not given:
+            raise mixed_types(op, dst if given is dtype else sources[0], source)
+    if dtype not in operation.types:
+        check_type(block, op, dst, operation.types + operation.also.get(block.chip.family, ()))
+    lanes = either_form(op, dtype.itemsize, *form)
+    if operation.shifts:
+        ranged(scalars[0], "the shift", 8 * dtype.itemsize)
+    constants = [scalar_of(value, given) for value in scalars]
 
-    block.launch.tripped = False
-    if block.chip.saturates and operation.clamps and not dtype.is_float:
-        limits = np.iinfo(dtype.dtype)
-        result = operation.compute(*[operand.astype(np.int64) for operand in operands]).clip(
-            limits.min, limits.max
-        )
-    else:
-        result = operation.compute(*operands)
-    result = result.astype(dtype.dtype, copy=False)
-    if sources:
-        result = saturate(block, result)
-    block.write(target, result if sources else np.full(nbytes // dtype.itemsize, result), taint)
+    def compute(inputs: list[Input], part: slice) -> Input:
+        operands = [values for values, _ in inputs] + constants
+        if not inputs:
+            return np.full(lanes.count, operation.compute(*operands)), None
+        if block.chip.saturates and operation.clamps and not dtype.is_float:
+            limits = np.iinfo(dtype.dtype)
+            wide = operation.compute(*[operand.astype(np.int64) for operand in operands])
+            result = wide.clip(limits.min, limits.max)
+        else:
+            result = operation.compute(*operands)
+        taint = shadow.worst(*[taint for _, taint in inputs])
+        return saturate(block, result.astype(dtype.dtype, copy=False)), taint
+
     cycles = operation.cycles[dtype.itemsize > 2]
-    block.issue(costs.vector(op, reads, target, -(-nbytes // costs.REPEAT), cycles))
+    lanewise(block, op, lanes, dst, sources, compute, cycles, operation.accumulates)

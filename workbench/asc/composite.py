@@ -1,0 +1,128 @@
+"""Functions that the chip has no instruction for, as short programs of element-wise operations in float.
+
+Their intermediate values are kept outside UB. In the trace, each step reads src and writes tmp, or dst
+where there is no tmp.
+"""
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..machine.block import Block
+from ..machine.dtypes import float32, half
+from ..machine.trace import V
+from .call import enter, ranged
+from .elementwise import OPERATIONS
+from .lanes import counted
+from .tensors import LocalTensor, Tensor
+from .vector import check_operands, check_same, finish, saturate
+
+Step = tuple[Any, ...]  # the result's name, the operation, then names or numbers; the input is "x"
+
+
+def _odd(limit: float, *steps: Step) -> tuple[Step, ...]:
+    """f(x) = f(a) * x / a with a = max(|x|, 0.01), where f(a) would otherwise lose its digits."""
+    start = (
+        ("x", "mins", "x", limit),
+        ("x", "maxs", "x", -limit),
+        ("a", "abs", "x"),
+        ("a", "maxs", "a", 0.01),
+    )
+    return (*start, ("x", "div", "x", "a"), *steps, ("x", "mul", "x", "a"))
+
+
+_SIGMOID = (
+    ("x", "muls", "x", -1),
+    ("x", "exp", "x"),
+    ("x", "adds", "x", 1),
+    ("a", "duplicate", 1),
+    ("x", "div", "a", "x"),
+)
+_SINH = _odd(
+    100,
+    ("a", "adds", "a", -math.log(2)),
+    ("a", "exp", "a"),
+    ("b", "duplicate", 0.25),
+    ("b", "div", "b", "a"),
+    ("a", "sub", "a", "b"),
+)
+_TANH = _odd(
+    20,
+    ("a", "muls", "a", 2),
+    ("a", "exp", "a"),
+    ("b", "adds", "a", 1),
+    ("a", "adds", "a", -1),
+    ("a", "div", "a", "b"),
+)
+
+
+def _run(
+    block: Block, op: str, steps: tuple[Step, ...], dst: LocalTensor, src: LocalTensor, tmp: Any, count: Any
+) -> None:
+    if count is None and tmp is not None and not isinstance(tmp, Tensor):
+        tmp, count = None, tmp
+    check_same(block, op, (half, float32), dst, src)
+    if tmp is not None:
+        check_operands(block, op, tmp)
+    lanes = counted(4, src.get_size() if count is None else ranged(count, "the count"))
+    if not lanes.count:
+        return
+    source, target = lanes.region(block, op, src, 1), lanes.region(block, op, dst, 0)
+    room = 0 if tmp is None else min(tmp.get_size() * tmp.dtype.itemsize, 4 * lanes.count)
+    work = tmp._region(block, op, room) if room else target
+    given, taint = block.read(source, src.dtype)
+    values, finite = {"x": given.astype(np.float32)}, np.isfinite(given)
+    if src.dtype is half:
+        steps = (("x", "cast", "x"), *steps, ("x", "cast", "x"))
+    for number, (into, name, *arguments) in enumerate(steps, 1):
+        operands = [
+            values[a] if isinstance(a, str) else np.full(lanes.count, a, np.float32) for a in arguments
+        ]
+        operation = OPERATIONS.get(name)  # cast and duplicate pass their operand on
+        values[into] = (operation.compute(*operands) if operation else operands[0]).astype(np.float32)
+        cycles = operation.cycles[1] if operation else 1
+        if number < len(steps):
+            block.launch.tripped = False  # only the final result can overflow
+            finish(
+                block,
+                name,
+                lanes,
+                (source,),
+                work,
+                values[into].view(np.uint8)[:room] if room else None,
+                None,
+                cycles,
+            )
+            block.barrier(V)
+        else:
+            result = values[into].astype(dst.dtype.dtype)
+            block.launch.tripped = bool((finite & ~np.isfinite(result)).any())
+            finish(block, name, lanes, (source,), target, saturate(block, result), taint, cycles)
+
+
+class Composite(Protocol):
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src: LocalTensor,
+        tmp: LocalTensor | int | None = None,
+        count: int | None = None,
+    ) -> None: ...
+
+
+def _composite(name: str, formula: str, steps: tuple[Step, ...]) -> Composite:
+    def call(
+        dst: LocalTensor, src: LocalTensor, tmp: LocalTensor | int | None = None, count: int | None = None
+    ) -> None:
+        _run(enter(), name, steps, dst, src, tmp, count)
+
+    call.__name__ = call.__qualname__ = name
+    call.__doc__ = f"dst = {formula}. `tmp` may be left out; without a count, all of src. Types: half, float."
+    return call
+
+
+sigmoid = _composite("sigmoid", "1 / (1 + e ** -src)", _SIGMOID)
+sinh = _composite("sinh", "the hyperbolic sine of src", _SINH)
+tanh = _composite("tanh", "the hyperbolic tangent of src", _TANH)
+log = _composite("log", "the natural logarithm of src", (("x", "ln", "x"),))
