@@ -12,6 +12,8 @@ from .lanes import Lanes
 from .layouts import fractals
 from .memory import memory_plot
 from .roofs import roofline
+from .strips import coverage
+from .structs import struct_bytes
 from .sweeps import sweep
 from .tiles import tile_plot
 from .use import use_plot
@@ -19,12 +21,14 @@ from .views import Runs, views_of, whole
 
 __all__ = [
     "bars",
+    "coverage",
     "dataflow",
     "fractals",
     "lines",
     "memory_map",
     "memory_use",
     "roofline",
+    "struct_bytes",
     "sweep",
     "tile_map",
     "timeline",

@@ -13,6 +13,7 @@ from .theme import Spec, plain
 from .views import Runs, labelled
 
 _PEAKS = {1: 2 * 16 * 32 * 16, 2: 2 * 16 * 16 * 16, 4: 2 * 16 * 4 * 16}  # a core's cycle, by bytes an input
+_SIDES = ("bottom right", "top right", "bottom left", "top left")  # the slope passes above and to the left
 _SYMBOLS = ("circle", "diamond-open", "square-open", "x")
 
 
@@ -55,6 +56,10 @@ def roofline(run: Runs) -> Figure:
         }
         roofs.setdefault((peak, rate), roof)
         facts = f"{intensity:,.1f} operations a byte<br>{speed:,.0f} a cycle, {speed / peak:.0%} of the peak"
+        crowd = sum(
+            math.isclose(x, intensity, rel_tol=0.15) and math.isclose(y, speed, rel_tol=0.15)
+            for x, y, _, _ in list(points.values())[:i]
+        )
         marks.append(
             {
                 "type": "scatter",
@@ -63,7 +68,7 @@ def roofline(run: Runs) -> Figure:
                 "x": [intensity],
                 "y": [speed],
                 "text": [plain(label, 40)],
-                "textposition": ("bottom right", "top right", "bottom left", "top left")[i % 4],
+                "textposition": _SIDES[crowd % 4],
                 "textfont": {"color": colour},
                 "marker": {"color": colour, "size": 10, "symbol": _SYMBOLS[i % 4]},
                 "hovertemplate": f"<b>{plain(label)}</b><br>{facts}<extra></extra>",

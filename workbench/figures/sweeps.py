@@ -9,13 +9,13 @@ from numbers import Real
 from typing import Any
 
 from ..machine.run import KernelError
+from ..waiting import in_steps
 from . import theme
 from .charts import lines
 from .figure import Figure
 from .settings import is_choice, label, options
 from .theme import plain
 from .views import Runs, labelled
-from .waiting import in_steps
 
 
 def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:

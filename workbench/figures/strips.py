@@ -1,0 +1,163 @@
+"""The coverage strip: which core and tile wrote each part of an array, and what was missed or written twice."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+
+from ..machine.dtypes import Array
+from ..machine.memory import GlobalArray
+from ..machine.run import Run
+from . import theme
+from .figure import Figure, to_figure
+from .theme import Outline, Spec, plain
+from .views import Runs, labelled
+
+_PITCH, _TOP, _BOTTOM = 104, 22, 52  # pixels: one strip with its words, and the edges of its bar
+_COLOURS = (theme.BLUE, theme.GREEN, theme.SKY, theme.PINK)
+_THINNEST = 0.6  # of a gap or an overlap, in hundredths of the strip
+
+
+def _writes(run: Run, array: GlobalArray) -> Array:
+    """Rows of first element, element after the last, core, tile and whether atomic, in order of address."""
+    rows, size = [np.empty((0, 5), np.int64)], array.dtype.itemsize
+    for block in run.blocks:
+        mine = [(i, region) for i in block.instructions for region in i.writes if region.buffer is array]
+        for tile, (instruction, region) in enumerate(mine):
+            starts = region.starts() - array.start
+            part = np.empty((len(starts), 5), np.int64)
+            part[:, 0], part[:, 1] = starts // size, -(-(starts + region.run) // size)
+            part[:, 2:] = block.index, tile, instruction.atomic
+            rows.append(part)
+    writes = np.concatenate(rows)
+    writes[:, :2] = writes[:, :2].clip(0, array.nbytes // size)
+    writes = writes[writes[:, 0] < writes[:, 1]]
+    return writes[np.argsort(writes[:, 0], kind="stable")]
+
+
+def _faults(writes: Array, length: int) -> tuple[Array, Array]:
+    """The ranges never written, and those written more than once other than by atomic adds."""
+    edges = np.unique(np.append(writes[:, :2], [0, length]))
+
+    def depth(rows: Array) -> Array:
+        begun, ended = (np.searchsorted(np.sort(rows[:, i]), edges[:-1], "right") for i in (0, 1))
+        return begun - ended
+
+    def ranges(chosen: Array) -> Array:
+        return edges[np.flatnonzero(np.diff(chosen, prepend=False, append=False))].reshape(-1, 2)
+
+    stores = depth(writes[writes[:, 4] == 0])
+    return ranges(depth(writes) == 0), ranges(stores > 1)
+
+
+def _groups(rows: Array, limit: int, by_core: bool = False) -> list[Array]:
+    """Rows one by one or, when there are over `limit`, in groups of neighbours."""
+    if len(rows) <= limit:
+        return list(rows[:, None])
+    step = np.arange(len(rows)) * max(1, limit // 2) // len(rows)
+    cuts = np.flatnonzero(np.diff(step)) + 1
+    natural = (
+        np.diff(rows[:, 2]) if by_core else rows[1:, 0] - rows[:-1, 1] > (rows[-1, 1] - rows[0, 0]) / limit
+    )
+    if np.count_nonzero(natural) <= limit // 2:
+        cuts = np.union1d(cuts, np.flatnonzero(natural) + 1)
+    return np.split(rows, cuts)
+
+
+def _span(noun: str, low: int, high: int) -> str:
+    return f"{noun} {low:,}" if low == high else f"{noun}s {low:,}..{high:,}"
+
+
+def _who(rows: Array) -> str:
+    """The cores and tiles behind some writes."""
+    cores = np.unique(rows[:, 2])
+    words = [
+        f"core {core}, {_span('tile', tiles.min(), tiles.max())}"
+        for core in cores[:4]
+        for tiles in [rows[rows[:, 2] == core, 3]]
+    ]
+    return "<br>".join(words + [f"and {len(cores) - 4} more cores"] * (len(cores) > 4))
+
+
+def _strip(
+    run: Run, array: GlobalArray, label: str, top: int, limit: int, labels: theme.Labels
+) -> list[Spec]:
+    """The traces of one array. Its words go into `labels`."""
+    length, writes = array.nbytes // array.dtype.itemsize, _writes(run, array)
+    scale, upper, lower = 100 / max(length, 1), top + _TOP, top + _BOTTOM
+    title = (
+        f"<b>{plain(label, 30)}</b> · " * bool(label)
+        + f"<b>{plain(array.name, 30)}</b> · {length:,} elements"
+    )
+    fills: dict[str, list[Outline]] = defaultdict(list)
+    stretches: list[list[int]] = []  # core, first element, element after the last
+    for group in _groups(writes, limit * 2 // 3, by_core=True):
+        start, end = int(group[0, 0]), int(group[:, 1].max())
+        core = int(group[0, 2]) if (group[:, 2] == group[0, 2]).all() else -1
+        colour = theme.EDGE if core < 0 else _COLOURS[core % len(_COLOURS)]
+        fills[colour].append(theme.rectangle(start * scale, end * scale, upper, lower))
+        hover = f"{_span('element', start, end - 1)}<br>{_who(group)}"
+        labels.add((start + end) / 2 * scale, (upper + lower) / 2, "", hover=hover)
+        if stretches and stretches[-1][0] == core:
+            stretches[-1][2] = end
+        else:
+            stretches.append([core, start, end])
+    free = -100.0
+    for core, start, end in stretches:
+        middle, wide = (start + end) / 2 * scale, (end - start) * scale
+        if wide >= (1.8 if core >= 0 else 12) and middle >= free:
+            text = "several cores" if core < 0 else f"core {core}" if wide >= 6 else str(core)
+            labels.add(middle, lower + 8, text, colour=theme.FAINT)
+            free = middle + len(text) * 0.9
+    data = [theme.shapes(outlines, colour, theme.PAPER, 0.5) for colour, outlines in fills.items()]
+    line = lower + 24
+    kinds = (("gap", "never written", theme.BAD), ("overlap", "written more than once", theme.ORANGE))
+    for (name, words, colour), ranges in zip(kinds, _faults(writes, length), strict=True):
+        if not len(ranges):
+            continue
+        outlines = []
+        for group in _groups(ranges, max(2, limit // 6)):
+            start, end = int(group[0, 0]), int(group[-1, 1])
+            middle, half = (start + end) / 2 * scale, max((end - start) * scale, _THINNEST) / 2
+            outlines.append(theme.rectangle(middle - half, middle + half, upper - 5, lower + 2))
+            hover = f"<b>{name}</b>: {np.diff(group).sum():,} in {_span('element', start, end - 1)}"
+            if name == "overlap":
+                hover += "<br>" + _who(writes[(writes[:, 0] < end) & (writes[:, 1] > start)])
+            labels.add(middle, upper - 8, "▼", colour=colour, hover=hover)
+        data.append(theme.shapes(outlines, colour) | {"name": name})
+        where = _span("element", ranges[0, 0], ranges[0, 1] - 1)
+        where += f" and {len(ranges) - 1:,} more" * (len(ranges) > 1)
+        text = (
+            f'<span style="color:{colour}">■</span> <b>{name}: {np.diff(ranges).sum():,} {words}</b>, {where}'
+        )
+        labels.add(0, line, text, "middle right")
+        line += 14
+    if line == lower + 24:
+        verdict = "no gaps; atomic adds may overlap" if writes[:, 4].any() else "every element written once"
+        labels.add(0, line, verdict, "middle right", theme.FAINT)
+    labels.add(0, top + 3, title + " · the run stopped early" * bool(run.stopped), "middle right")
+    return data
+
+
+def coverage(run: Runs, array: str | None = None) -> Figure:
+    """Who wrote each part of each output, or of the array so named. Tile n is a core's nth write to it, from 0."""
+    strips = []
+    for label, each in labelled(run).items():
+        if array is None:
+            written = {r.buffer for block in each.blocks for i in block.instructions for r in i.writes}
+            chosen = [
+                a for a in each.arrays if a.role == "output" or (a in written and a.role != "workspace")
+            ]
+        else:
+            chosen = [a for a in each.arrays if a.name == array]
+        if not chosen:
+            why = "wrote no array, so name one" if array is None else f"has no array called {array!r}"
+            names = ", ".join(a.name for a in each.arrays) or "none"
+            raise ValueError(f"{label or each.name!r} {why}; its arrays are {names}")
+        strips += [(each, a, label) for a in chosen]
+    labels, limit = theme.Labels(), max(12, theme.MAX_MARKS // len(strips))
+    data = [trace for i, strip in enumerate(strips) for trace in _strip(*strip, i * _PITCH, limit, labels)]
+    height = len(strips) * _PITCH
+    layout = theme.layout(height + 16, xaxis=theme.hidden_axis(-1, 101), yaxis=theme.hidden_axis(height, -8))
+    return to_figure({"data": [*data, labels.trace()], "layout": layout})

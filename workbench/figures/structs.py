@@ -1,0 +1,86 @@
+"""The bytes of a tiling struct: where each field lies, and the padding between."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from . import theme
+from .figure import Figure, to_figure
+from .theme import Outline, plain
+
+_ROW = 26  # pixels
+_LETTERS = 104  # that fit across a row
+_TINTS, _PADDING = ("rgba(0,114,178,0.2)", "rgba(0,158,115,0.2)"), "rgba(213,94,0,0.4)"
+Field = tuple[str, int, np.dtype[Any]]  # name, offset and type
+
+
+def _fields(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> Iterator[Field]:
+    """Every scalar inside a type, in order."""
+    if dtype.subdtype:
+        item, shape = dtype.subdtype
+        for i, index in enumerate(np.ndindex(shape)):
+            yield from _fields(item, name + "".join(f"[{j}]" for j in index), offset + i * item.itemsize)
+    elif dtype.fields is not None:
+        for member, (kind, start, *_) in dtype.fields.items():
+            yield from _fields(kind, f"{name}.{member}" if name else member, offset + start)
+    else:
+        yield name, offset, dtype
+
+
+def struct_bytes(struct: Any) -> Figure:
+    """The layout of a tiling struct's class, or of an instance with its values. Shows the first 1 KiB."""
+    kind = struct if isinstance(struct, type) else type(struct)
+    dtype = getattr(kind, "dtype", None)
+    if not isinstance(dtype, np.dtype) or dtype.fields is None:
+        raise TypeError(f"expected a tiling struct or its class, got {kind.__name__}")
+    raw = None if struct is kind else bytes(struct)
+    total, fields = dtype.itemsize, list(_fields(dtype))
+    width, shown = 8 if total <= 48 else 16, min(total, 1024)
+    labels = theme.Labels()
+    cells: dict[str, list[Outline]] = defaultdict(list)
+
+    def draw(start: int, end: int, colour: str, text: str, hover: str) -> None:
+        while start < min(end, shown):
+            row, left = divmod(start, width)
+            count = min(end - start, width - left)
+            cells[colour].append(theme.rectangle(left, left + count, row, row + 1))
+            room = _LETTERS * count // width
+            short = text if len(text) <= room else "…" + text[1 - room :]
+            labels.add(left + count / 2, row + 0.5, plain(short), hover=hover)
+            start += count
+
+    reached, previous, colours = 0, "", dict[str, str]()
+    for name, offset, scalar in [*fields, ("", total, dtype)]:
+        if offset > reached:
+            hover = f"<b>padding</b><br>offset {reached}, {offset - reached} B"
+            draw(reached, offset, _PADDING, "padding" if offset - reached > 1 else "pad", hover)
+        if not name or offset >= shown:
+            break
+        member = name.split(".")[0].split("[")[0]
+        colour = colours.setdefault(member, _TINTS[len(colours) % 2])
+        reached, hover = offset + scalar.itemsize, f"<b>{plain(name)}</b><br>offset {offset}, {scalar.name}"
+        inside = "." in name and member == previous  # only the first of a nested struct's fields names it
+        text, previous = name[name.rindex(".") :] if inside and "]." not in name else name, member
+        if raw is not None:
+            value = str(np.frombuffer(raw, scalar, 1, offset)[0])
+            hover += f"<br>value {value}"
+            if len(both := f"{text} = {value}") <= _LETTERS * scalar.itemsize // width:
+                text = both
+        draw(offset, reached, colour, text, hover)
+    rows, padding = -(-shown // width), total - sum(scalar.itemsize for _, _, scalar in fields)
+    for row in range(rows):
+        labels.add(-0.05, row + 0.5, str(row * width), "middle left", theme.FAINT)
+    for column in range(width):
+        labels.add(column + 0.5, -0.35, f"+{column}", colour=theme.FAINT)
+    title = f"<b>{plain(kind.__name__, 40)}</b> · {total:,} B, of which {padding:,} B padding"
+    labels.add(0, -1.2, title + (f" · the first {shown:,} B" if shown < total else ""), "middle right")
+    data = [theme.shapes(outlines, colour, theme.EDGE) for colour, outlines in cells.items()]
+    axes = {
+        "xaxis": theme.hidden_axis(-width / 20, width + 0.05),
+        "yaxis": theme.hidden_axis(rows + 0.1, -1.7),
+    }
+    return to_figure({"data": [*data, labels.trace()], "layout": theme.layout((rows + 2) * _ROW, **axes)})
