@@ -1,5 +1,10 @@
 """Kernels and scaffolding that several test modules share."""
 
+import json
+import os
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -92,3 +97,24 @@ def stops(rule, kernel, *args, **options):
     assert finding.rule == rule, finding
     assert finding.site.text.endswith("# <-"), finding
     return finding
+
+
+def compiler():
+    """The C++ compiler. Without one the test is skipped, except in CI."""
+    found = shutil.which(os.environ.get("CXX", "g++")) or shutil.which("clang++")
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no C++ compiler: install g++ or clang++")
+    return found
+
+
+def chapter(name, until):
+    """The variables of a chapter, once its cells have run up to the one that holds `until`."""
+    cells = json.loads((Path(__file__).parents[1] / "notebooks" / f"{name}.ipynb").read_text("utf-8"))[
+        "cells"
+    ]
+    variables = {"display": repr}
+    for number, source in enumerate("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
+        exec(compile(source, f"{name}[{number}]", "exec"), variables)
+        if until in source:
+            return variables
+    raise LookupError(until)

@@ -11,13 +11,30 @@ from .asc.kernel import launch
 from .machine.chips import chip
 from .machine.findings import Finding
 from .machine.run import KernelError, Run
+from .operators import operator
+from .planner import plan_matmul
+from .verification import verify
 
 if TYPE_CHECKING:
     from . import figures
     from .figures import sweep
     from .lab import lab, show
 
-__all__ = ["Finding", "KernelError", "Run", "asc", "chip", "figures", "lab", "launch", "show", "sweep"]
+__all__ = [
+    "Finding",
+    "KernelError",
+    "Run",
+    "asc",
+    "chip",
+    "figures",
+    "lab",
+    "launch",
+    "operator",
+    "plan_matmul",
+    "show",
+    "sweep",
+    "verify",
+]
 
 # These bring in Plotly or IPython, so they load on first use: name -> (module, attribute or None).
 _LAZY = {

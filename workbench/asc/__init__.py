@@ -2,6 +2,7 @@
 
 from ..machine.dtypes import (
     bfloat16,
+    bool_,
     float32,
     float64,
     half,
@@ -14,11 +15,14 @@ from ..machine.dtypes import (
     uint32,
     uint64,
 )
+from ..machine.structs import TilingData
+from . import adv
 from .cast import cast
 from .comparison import compare, compare_scalar, select
 from .composite import log, sigmoid, sinh, tanh
 from .copies import data_copy
 from .cube import fixpipe, mmad
+from .debug import dump_tensor, printf
 from .elementwise import (
     abs,
     add,
@@ -54,7 +58,12 @@ from .enums import CO2Layout, HardEvent, PipeID, QuantModes, RoundMode, TPositio
 from .kernel import ConstExpr, jit
 from .loads import load_data, load_data_with_transpose
 from .missing import stand_in as __getattr__  # noqa: F401
+from .moves import set_atomic_add, set_atomic_none
+from .padded import data_copy_pad
 from .params import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
     DataCopyParams,
     FixpipeParamsV220,
     LoadData2DParams,
@@ -76,8 +85,9 @@ from .reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
-from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, wait_flag
+from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, sync_all, wait_flag
 from .tensors import GlobalAddress, GlobalTensor, LocalTensor
+from .tiling import get_tiling_data, tiling_key_is
 from .vector_params import (
     CMPMODE,
     BinaryRepeatParams,
@@ -100,6 +110,9 @@ __all__ = [
     "CO2Layout",
     "ConstExpr",
     "CopyRepeatParams",
+    "DataCopyExtParams",
+    "DataCopyPadExtParams",
+    "DataCopyPadParams",
     "DataCopyParams",
     "FixpipeParamsV220",
     "GatherMaskParams",
@@ -122,11 +135,13 @@ __all__ = [
     "TPosition",
     "TQue",
     "TQueBind",
+    "TilingData",
     "UnaryRepeatParams",
     "abs",
     "add",
     "add_relu",
     "adds",
+    "adv",
     "axpy",
     "bfloat16",
     "bitwise_and",
@@ -135,6 +150,7 @@ __all__ = [
     "block_reduce_max",
     "block_reduce_min",
     "block_reduce_sum",
+    "bool_",
     "brcb",
     "cast",
     "compare",
@@ -142,7 +158,9 @@ __all__ = [
     "copy",
     "create_vec_index",
     "data_copy",
+    "data_copy_pad",
     "div",
+    "dump_tensor",
     "duplicate",
     "exp",
     "fixpipe",
@@ -155,6 +173,7 @@ __all__ = [
     "gather_mask",
     "get_block_idx",
     "get_block_num",
+    "get_tiling_data",
     "half",
     "int8",
     "int16",
@@ -176,6 +195,7 @@ __all__ = [
     "muls",
     "pair_reduce_sum",
     "pipe_barrier",
+    "printf",
     "reciprocal",
     "reduce_max",
     "reduce_min",
@@ -183,6 +203,8 @@ __all__ = [
     "relu",
     "rsqrt",
     "select",
+    "set_atomic_add",
+    "set_atomic_none",
     "set_flag",
     "shift_left",
     "shift_right",
@@ -191,7 +213,9 @@ __all__ = [
     "sqrt",
     "sub",
     "sub_relu",
+    "sync_all",
     "tanh",
+    "tiling_key_is",
     "uint8",
     "uint16",
     "uint32",

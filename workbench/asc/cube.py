@@ -15,7 +15,7 @@ from ..machine.trace import FIX, M
 from .call import enter, member, ranged
 from .enums import CO2Layout, QuantModes
 from .missing import unsupported
-from .moves import check_route
+from .moves import check_route, store
 from .params import FixpipeParamsV220, MmadParams, check
 from .tensors import GlobalTensor, LocalTensor, expect_tensor, mixed_types
 from .vector import saturate
@@ -139,7 +139,6 @@ def fixpipe(
 
         values, taint = to_rows(values), None if taint is None else to_rows(taint)
     result = (np.maximum(values, 0) if p.relu_en else values).astype(dst.dtype.dtype)
-    block.write(target, saturate(block, result), taint)
     if p.unit_flag:
         _hand_over(block, M, FIX)
-    block.issue(costs.fixpipe(block.chip, source, target))
+    store(block, costs.fixpipe(block.chip, source, target), saturate(block, result), taint)

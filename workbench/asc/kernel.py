@@ -4,25 +4,55 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
 from ..machine import chips
-from ..machine.global_memory import map_arrays
+from ..machine.dtypes import Array
+from ..machine.global_memory import check_array, map_arrays
 from ..machine.launch import DEFAULT_LIMIT, MAX_BLOCKS, Launch, running
-from ..machine.run import KernelError, Run
-from ..machine.source import python_site, without_library
+from ..machine.memory import NEVER_WRITTEN, GlobalArray
+from ..machine.run import Run
+from ..machine.source import Site, at_learners_line, python_site
+from ..machine.structs import TilingData
 from .tensors import GlobalAddress
 
 T = TypeVar("T")
 ConstExpr = Annotated[T, "known when the kernel is compiled"]
 
 
+@dataclass
+class Setting:
+    """How to run a kernel, apart from its arguments."""
+
+    chip: chips.Chip
+    cores: int
+    limit: int
+    outputs: Sequence[Array] = ()
+    workspace: Array | None = None
+    tiling_key: int = 0
+
+    def prepare(self, name: str, entry: Site, arrays: dict[str, GlobalArray]) -> Launch:
+        for label, array in arrays.items():
+            if any(array.array is output for output in self.outputs):
+                array.role = "output"
+            elif array.array is self.workspace or label == "workspace":
+                array.role = "workspace"
+            if array.array is self.workspace:  # the emulator made it, so nobody has written it
+                array.storage.shadow = bytearray([NEVER_WRITTEN]) * array.nbytes
+        made = Launch(name, entry, self.chip, self.cores, list(arrays.values()), self.limit)
+        made.tiling_key = self.tiling_key
+        return made
+
+
 class Kernel:
     """A function that runs on the chip: `kernel[cores](*arguments)` launches it and returns a Run."""
+
+    _default_chip = "910B1"
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -50,9 +80,7 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<kernel {self.__name__}>"
 
-    def _run(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], chip: chips.Chip, cores: int, limit: int
-    ) -> Run:
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         signature = inspect.signature(self._function)
         try:
             bound = signature.bind(*args, **kwargs)
@@ -67,29 +95,31 @@ class Kernel:
                 given.update({key: _checked(key, item) for key, item in value.items()})
             else:
                 given[name] = _checked(name, value, str(parameter.annotation))
+        structs = {name: value for name, value in given.items() if isinstance(value, TilingData)}
+        given.update({name: np.frombuffer(bytes(struct), np.uint8) for name, struct in structs.items()})
         arrays = map_arrays({name: value for name, value in given.items() if isinstance(value, np.ndarray)})
         given.update({name: GlobalAddress(array, array.start, array.dtype) for name, array in arrays.items()})
+        for name, struct in structs.items():
+            arrays[name].role, arrays[name].struct = "tiling", type(struct)
         named = {name: given.pop(name) for name in kwargs}
 
         code = getattr(inspect.unwrap(self._function), "__code__", None)
         entry = python_site(code.co_filename, code.co_firstlineno) if code else python_site(self.__name__, 0)
-        this = Launch(self.__name__, entry, chip, cores, list(arrays.values()), limit)
-        return this.execute(lambda block: self._function(*given.values(), **named))
+        return setting.prepare(self.__name__, entry, arrays).execute(
+            lambda block: self._function(*given.values(), **named)
+        )
 
 
 def _checked(name: str, value: Any, annotation: str = "") -> Any:
     """Refuse what looks like data but cannot be global memory. A silent copy would lose the results."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | TilingData):
         return value
     if isinstance(value, np.integer):  # NumPy's narrow integers would overflow in offsets
         return int(value)
     is_data = isinstance(value, list) and "list" not in annotation.lower()
     is_data = is_data and all(isinstance(item, int | float | list | np.generic) for item in value)
     if is_data or "GlobalAddress" in annotation or hasattr(value, "__dlpack__"):
-        raise TypeError(
-            f"argument {name} is a {type(value).__name__}, and global memory must be a NumPy array, "
-            f"such as np.array({name}, dtype=np.float16). Pass plain settings as numbers or tuples"
-        )
+        check_array(name, value)
     return value
 
 
@@ -106,25 +136,27 @@ def _positive(value: Any, name: str, high: float) -> int:
     return int(value)
 
 
+@at_learners_line
 def launch(
     kernel: Kernel | Callable[..., Any],
     /,
     *args: Any,
     cores: int = 1,
-    chip: str | chips.Chip = "910B1",
+    chip: str | chips.Chip | None = None,
     limit: int = DEFAULT_LIMIT,
+    outputs: Sequence[Array] = (),
     **kwargs: Any,
 ) -> Run:
     """Run a kernel as `cores` blocks. NumPy arrays are global memory, and are written in place.
 
-    `limit` caps the calls of the whole launch, which ends an endless loop.
+    The chip is by default the 910B1. `limit` caps the calls of the whole launch, which ends an endless loop.
+    `outputs` lists arrays that the kernel must write in full.
     """
-    try:
-        if running.get() is not None:
-            raise RuntimeError("a kernel cannot launch another; call a helper without [cores]")
-        kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
-        cores, limit = _positive(cores, "cores", MAX_BLOCKS), _positive(limit, "limit", 2**63)
-        return kernel._run(args, kwargs, chips.chip(chip), cores, limit)
-    except (KernelError, TypeError, ValueError) as error:
-        error.__traceback__ = without_library(error.__traceback__)
-        raise  # a bare raise does not add this frame again
+    if running.get() is not None:
+        raise RuntimeError("a kernel cannot launch another; call a helper without [cores]")
+    kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
+    cores, limit = _positive(cores, "cores", MAX_BLOCKS), _positive(limit, "limit", 2**63)
+    outputs = [outputs] if isinstance(outputs, np.ndarray) else outputs
+    if not all(any(output is given for given in (*args, *kwargs.values())) for output in outputs):
+        raise ValueError("outputs must list arrays that are among the kernel's arguments")
+    return kernel._run(args, kwargs, Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs))

@@ -1,13 +1,17 @@
 """What every copy has in common: a legal path, and bytes that travel together with their taint."""
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 from ..machine.block import Block
-from ..machine.dtypes import Array, uint8
+from ..machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, uint8
 from ..machine.findings import Fault
+from ..machine.shadow import Taint, worst
 from ..machine.trace import Instruction
+from .call import element_type, enter
 from .tensors import Tensor, expect_tensor, mixed_types
 
+_ATOMIC = (half, bfloat16, float32, int8, int16, int32)
 _WAYS = {
     "GM": "From GM, data_copy reaches UB and L1.",
     "UB": "From UB, data_copy reaches GM; adds(dst, src, 0, count) copies within UB.",
@@ -33,5 +37,31 @@ def move(block: Block, instruction: Instruction, rearrange: Callable[[Array], Ar
     values, taint = block.read(instruction.reads[0], uint8)
     if rearrange:
         values, taint = rearrange(values), None if taint is None else rearrange(taint)
-    block.write(instruction.writes[0], values, taint)
+    store(block, instruction, values, taint)
+
+
+def store(block: Block, instruction: Instruction, values: Array, taint: Taint) -> None:
+    """Finish a copy: write the values, or in atomic mode add them to what GM holds."""
+    target, dtype = instruction.writes[0], block.atomic
+    if dtype and target.buffer.storage.is_global:
+        before, old_taint = block.read(target, dtype)
+        values = before + values.ravel().view(dtype.dtype)
+        taint = worst(old_taint, None if taint is None else taint.reshape(len(values), -1).max(axis=1))
+        instruction.atomic = True
+    block.write(target, values, taint)
     block.issue(instruction)
+
+
+def set_atomic_add(dtype: Any) -> None:
+    """From now on, copies to GM add to what is there. Nothing clears it first."""
+    block, kind = enter(), element_type(dtype)
+    if kind not in _ATOMIC:
+        raise Fault(
+            "dtype", f"{block.chip} has no atomic add for {kind}.", f"It has {', '.join(map(str, _ATOMIC))}."
+        )
+    block.atomic = kind
+
+
+def set_atomic_none() -> None:
+    """Copies to GM overwrite again."""
+    enter().atomic = None

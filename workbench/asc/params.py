@@ -40,6 +40,38 @@ class DataCopyParams:
 
 
 @dataclass(slots=True)
+class DataCopyExtParams:
+    """Bursts for data_copy_pad. `block_len` is in bytes."""
+
+    block_count: int = _upto(4095, 1)
+    block_len: int = _upto(2**21 - 1)
+    src_stride: int = _upto(U32)
+    dst_stride: int = _upto(U32)
+    rsv: int = 0
+
+
+@dataclass(slots=True)
+class DataCopyPadExtParams:
+    """Elements of padding around each burst, at most 32 B a side. `padding_value` needs `is_pad`."""
+
+    dtype: Any = None
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: Any = 0
+
+
+@dataclass(slots=True)
+class DataCopyPadParams:
+    """The same, without the element type."""
+
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: Any = 0
+
+
+@dataclass(slots=True)
 class Nd2NzParams:
     """`nd_num` matrices of `n_value` rows by `d_value` columns, from GM to L1. Strides go start to start."""
 

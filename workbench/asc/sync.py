@@ -67,3 +67,18 @@ def pipe_barrier(pipe: PipeID) -> None:
         block.barrier_all()
     else:
         block.barrier(PIPES.index(pipe.name.removeprefix("PIPE_")))
+
+
+def sync_all(*workspaces: object) -> None:
+    """Wait until every block has finished its work so far. The software form's workspaces are not needed."""
+    block = enter()
+    blocks, cores = block.launch.block_count, block.chip.cores(block.trace.kind)
+    if blocks > cores:
+        raise Fault(
+            "flag",
+            f"sync_all waits for all {blocks} blocks, and {block.chip} runs only {cores} at once. The others "
+            "cannot start until these end, so the chip would hang.",
+            f"Launch at most {cores} blocks.",
+        )
+    block.barrier_all("sync_all")
+    block.launch.sync_all(block)

@@ -247,6 +247,11 @@ class GlobalAddress:
     def __sub__(self, elements: int) -> GlobalAddress:
         return self + -elements
 
+    def reinterpret_cast(self, dtype: Any) -> GlobalAddress:
+        """The same address, pointing at another type. A workspace arrives as bytes."""
+        enter(0)
+        return GlobalAddress(self._array, self._start, element_type(dtype))
+
     def __repr__(self) -> str:
         return (
             f"<GlobalAddress {self._array.name} + {(self._start - self._array.start) // self.dtype.itemsize}>"

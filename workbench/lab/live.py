@@ -23,9 +23,9 @@ from ..figures.theme import Spec
 from ..figures.tiles import tile_plot
 from ..figures.use import stacked, use_plot
 from ..figures.views import Runs, Window, labelled, views_of, whole
-from ..figures.waiting import progress_bar
 from ..machine import progress
 from ..machine.run import KernelError, Run
+from ..waiting import progress_bar
 from . import verdicts
 from .controls import make_controls
 

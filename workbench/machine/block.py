@@ -33,6 +33,7 @@ class Block:
         self.overflowed: Buffer | None = None  # the first buffer that did not fit
         self.row: tuple[int, DType] | None = None  # a row of the last matrix loaded, to explain sizes by
         self.flags: dict[tuple[int, int, int], Flag] = {}  # set by hand and not yet awaited
+        self.atomic: DType | None = None  # while set, copies to GM add to what is there
         self.pipe: Any = None  # the live TPipe
         self.at_exit: list[Callable[[], None]] = []
         self._tick = 0

@@ -25,6 +25,13 @@ class DType:
         """Bytes in one element."""
         return self.itemsize
 
+    def __getitem__(self, count: int | tuple[int, ...]) -> np.dtype[Any]:
+        """`asc.uint32[4]` is the type of an array in a tiling struct."""
+        return np.dtype((self.dtype, count if isinstance(count, tuple) else (count,)))
+
+    __mul__ = __getitem__
+    __iter__ = None
+
     def __eq__(self, other: object) -> bool:
         return self is other or self is find(other)
 

@@ -11,7 +11,12 @@ def address_of(array: Array) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def _check(name: str, array: Array) -> dtypes.DType:
+def check_array(name: str, array: object) -> dtypes.DType:
+    if not isinstance(array, np.ndarray):
+        raise TypeError(
+            f"argument {name} is a {type(array).__name__}, and global memory must be a NumPy array, "
+            f"such as np.array({name}, dtype=np.float16). Pass plain settings as numbers or tuples"
+        )
     dtype = dtypes.find(array.dtype)
     if dtype is None:
         known = ", ".join(str(known.dtype) for known in dtypes.ALL)
@@ -26,7 +31,7 @@ def _check(name: str, array: Array) -> dtypes.DType:
 
 def map_arrays(arrays: dict[str, Array]) -> dict[str, GlobalArray]:
     """Give each array its place in GM. Arrays that overlap share one Memory."""
-    kinds = {name: _check(name, array) for name, array in arrays.items()}
+    kinds = {name: check_array(name, array) for name, array in arrays.items()}
     groups: list[list[str]] = []
     reach = 0
     for name in sorted(arrays, key=lambda name: address_of(arrays[name])):

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from . import progress, timing
+from .barrier import Abandoned, Suspendable, unmatched
 from .block import Block
 from .checks.capacity import capacity_fault
-from .chips import Chip
+from .chips import CHIPS, Chip
 from .findings import Fault, Finding, Log
 from .memory import GlobalArray
 from .run import KernelError, Run
 from .shadow import Origins
-from .source import Site
+from .source import Site, caller_site
 from .trace import BlockTrace
 
 DEFAULT_LIMIT = 2_000_000
@@ -22,6 +24,18 @@ MAX_BLOCKS = 65_535
 _CALLS_PER_REPORT = 5_000
 
 running: ContextVar[Block | None] = ContextVar("running", default=None)
+
+
+def stop(rule: str, message: str, hint: str) -> BaseException:
+    """The exception that stops a run at the caller's line, whether a kernel or the host is running."""
+    if running.get():
+        return Fault(rule, message, hint, caller_site())
+    return host_error(Finding(rule, "error", caller_site(), message, hint))
+
+
+def host_error(finding: Finding, kind: type[KernelError] = KernelError) -> KernelError:
+    """An error from before any block ran."""
+    return kind(finding, Run("host", CHIPS["910B1"], [BlockTrace(0)], [], [finding], stopped=True))
 
 
 class Launch:
@@ -32,6 +46,7 @@ class Launch:
     ) -> None:
         self.name, self.entry, self.chip, self.block_count = name, entry, chip, block_count
         self.arrays, self.limit = arrays, limit
+        self.tiling_key = 0
         self.log = Log()
         self.origins = Origins()
         self.sites: dict[tuple[str, int], Site] = {}
@@ -41,8 +56,12 @@ class Launch:
         self._traces: list[BlockTrace] = []
         self._finished = self._calls_finished = 0
         self._stop: Finding | None = None
+        self._suspended: dict[int, Suspendable] = {}
+        self._over = False
 
     def reached_checkpoint(self) -> None:
+        if self._over:
+            raise Abandoned
         if self.calls > self.limit:
             raise Fault(
                 "limit",
@@ -60,27 +79,56 @@ class Launch:
 
     def execute(self, body: Callable[[Block], None]) -> Run:
         """Run `body` once for each block."""
+        self._body = body
         try:
             with np.errstate(all="call", under="ignore", call=self._trip):
-                for index in range(self.block_count):
-                    self._run_block(body, index)
+                self._run_blocks()
         except Fault as fault:
-            assert self._stop is not None
+            self._stop = self._stop or Finding(
+                fault.rule, "error", fault.site or self.entry, fault.message, fault.hint
+            )
             traceback = fault.__traceback__
         else:
             return self._result()
         raise KernelError(self._stop, self._result()).with_traceback(traceback)
 
+    def _run_blocks(self) -> None:
+        try:
+            for index in range(self.block_count):
+                if other := self._suspended.get(index):
+                    other.resume()
+                    if other.waiting_at:
+                        raise unmatched(index, 0, other.waiting_at)
+                else:
+                    self._run_block(index)
+        finally:
+            self._over, self.checkpoint = True, -1
+            for other in self._suspended.values():
+                other.abandon()
+
+    def sync_all(self, block: Block) -> None:
+        """Return once every block has come this far."""
+        if block.index:
+            if block.index not in self._suspended:
+                raise unmatched(block.index, 0, block.site)
+            return self._suspended[block.index].pause(block.site)
+        for index in range(1, self.block_count):
+            if index not in self._suspended:
+                self._suspended[index] = Suspendable(partial(self._run_block, index))
+            self._suspended[index].resume()
+            if not self._suspended[index].waiting_at:
+                raise unmatched(0, index, block.site)
+
     def _trip(self, *_: Any) -> None:
         self.tripped = True
 
-    def _run_block(self, body: Callable[[Block], None], index: int) -> None:
+    def _run_block(self, index: int) -> None:
         __kernel_boundary__ = True  # noqa: F841 - the search for the learner's names stops at this frame
         block = Block(self, index)
         self._traces.append(block.trace)
         token = running.set(block)
         try:
-            body(block)
+            self._body(block)
             block.finish()
         except Fault as raised:
             fault = capacity_fault(block) or raised  # what follows an overflow is only its consequence

@@ -78,6 +78,7 @@ class GlobalArray(Buffer):
         super().__init__(name, storage, start, array.nbytes)
         self.array, self.dtype, self.shape = array, dtype, array.shape
         self.aliases = storage
+        self.struct: Any = None  # the type of the tiling data that it holds
         self.writable = array.flags.writeable
 
 

@@ -39,6 +39,7 @@ class Run:
         self.name, self.chip, self.blocks, self.arrays = name, chip, blocks, arrays
         self.findings = findings
         self.stopped = stopped  # a KernelError cut it short
+        self.tiling: Any = None  # the struct that an operator's host function filled in
         self.verdicts: list[Verdict] = []
 
     @cached_property
@@ -203,7 +204,13 @@ class KernelError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback: the finding quotes the line itself."""
-        return [f"\x1b[1;31mKernelError\x1b[0m: {self}"]
+        return [f"\x1b[1;31m{type(self).__name__}\x1b[0m: {self}"]
 
     def _repr_html_(self) -> str:
         return self.finding._repr_html_()
+
+
+class BuildError(KernelError):
+    """C++ that cannot be compiled or loaded."""
+
+    __module__ = "workbench"

@@ -5,10 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
 from types import FrameType, TracebackType
+from typing import Any, TypeVar, cast
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-LIBRARY = tuple(os.path.join(_PACKAGE, part, "") for part in ("machine", "asc", "cpp"))
+LIBRARY = tuple(os.path.join(_PACKAGE, part) for part in ("machine", "asc", "cpp", "operators.py"))
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,14 @@ def python_site(filename: str, line: int) -> Site:
     return Site(filename, line, source)
 
 
+def caller_site() -> Site:
+    """The nearest line outside the library."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith((*LIBRARY, "<frozen")):
+        frame = frame.f_back
+    return python_site(frame.f_code.co_filename, frame.f_lineno)
+
+
 def learner_frames() -> list[FrameType]:
     """The frames of the running kernel and its helpers, innermost first."""
     frames = []
@@ -85,3 +96,18 @@ def without_library(traceback: TracebackType | None) -> TracebackType | None:
     if frame.f_code.co_filename.startswith(LIBRARY):
         return rest
     return TracebackType(rest, frame, traceback.tb_lasti, traceback.tb_lineno)
+
+
+def at_learners_line(function: F) -> F:
+    """Errors that speak to the learner leave this function with no library frames in their tracebacks."""
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            if isinstance(error, TypeError | ValueError) or hasattr(error, "finding"):
+                error.__traceback__ = without_library(error.__traceback__)
+            raise  # a bare raise does not add this frame again
+
+    return cast(F, call)

@@ -1,0 +1,60 @@
+"""data_copy_pad: copies between GM and UB that are exact to the byte."""
+
+import numpy as np
+
+from ..machine import costs
+from ..machine.dtypes import uint8
+from ..machine.findings import Fault
+from ..machine.memory import BLOCK, NEVER_WRITTEN, POISON, round_up
+from .call import enter, ranged, scalar_of
+from .moves import check_route, move
+from .params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, check
+from .tensors import Tensor
+
+
+def data_copy_pad(
+    dst: Tensor,
+    src: Tensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    pad_params: DataCopyPadExtParams | DataCopyPadParams | None = None,
+) -> None:
+    """Copy bursts of `block_len` bytes. In UB each burst takes whole 32 B blocks, and the rest is padding.
+
+    The strides are gaps: in bytes on the GM side, and in 32 B on the UB side.
+    """
+    block, op, p = enter(), "data_copy_pad", data_copy_params
+    check(p, DataCopyParams if isinstance(p, DataCopyParams) else DataCopyExtParams)
+    check_route(block, op, dst, src, (("GM", "UB"), ("UB", "GM")))
+    size, length, count = src.dtype.itemsize, p.block_len, p.block_count
+    if length % size:
+        message = f"block_len is {length} B, which is not a whole number of {src.dtype}."
+        raise Fault("alignment", message, f"Here block_len counts bytes: elements x {size}.")
+    if not (length and count):
+        return
+    if dst._buffer.storage.is_global:
+        source = src._region(block, op, length, ((count, round_up(length) + p.src_stride * BLOCK),))
+        target = dst._region(block, op, length, ((count, length + p.dst_stride),))
+        return move(block, costs.copy(op, block.chip, source, target))
+
+    pad = pad_params or DataCopyPadParams()
+    left = ranged(pad.left_padding, "left_padding", BLOCK // size) * size
+    right = ranged(pad.right_padding, "right_padding", BLOCK // size) * size
+    if size == 8:
+        ranged(int(pad.padding_value), "the padding_value of a 64-bit type", 0)
+    slot, chosen = round_up(left + length + right), pad.is_pad and left + right > 0
+    source = src._region(block, op, length, ((count, length + p.src_stride),))
+    target = dst._region(block, op, slot, ((count, slot + p.dst_stride * BLOCK),))
+    values, taint = block.read(source, uint8)
+    if slot > length:
+        bursts = values.reshape(count, length)
+        values = np.full((count, slot), POISON, np.uint8)
+        if chosen or not left + right:  # with no padding asked for, the chip repeats the first element
+            filler = scalar_of(pad.padding_value, src.dtype).view(np.uint8) if chosen else bursts[:, :size]
+            values[:] = np.tile(filler, slot // size)
+        values[:, left : left + length] = bursts
+        # Padding that the kernel did not choose counts as never written, and must not reach a result.
+        marks = np.full((count, slot), 0 if chosen else NEVER_WRITTEN, np.uint8)
+        marks[:, left : left + length] = 0 if taint is None else taint.reshape(count, length)
+        taint = marks
+    block.write(target, values, taint)
+    block.issue(costs.copy(op, block.chip, source, target))
