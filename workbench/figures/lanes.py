@@ -6,10 +6,13 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
+from ..machine.findings import Finding
 from ..machine.source import Site
 from ..machine.trace import PIPES, Instruction
 from . import theme
+from .flags import Flags, findings_of
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
@@ -58,6 +61,28 @@ def _hover(mark: _Mark) -> str:
     return "<br>".join(rows)
 
 
+def _points(
+    finding: Finding, view: View, window: Window, rows: dict[str, int], last: int
+) -> list[tuple[float, float]]:
+    """Where a finding goes: at its marks, else at its line's first instruction, else at the block's end."""
+    block = view.block
+    marked = [instruction for index, instruction in finding.marks if index == block.index]
+    if not marked and not (view.run.stopped and finding is view.run.findings[0]):
+        marked = list(islice((i for i in block.instructions if i.site is finding.site), 1))
+    if not marked:
+        end = max(block.end, block.start)
+        return [(end, last)] if window[0] <= end <= window[1] else []
+    points: list[tuple[float, float]] = []
+    for instruction in marked:
+        lane = block.lanes[instruction.lane]
+        before = bisect_left(lane, instruction.end, key=lambda i: i.end)
+        start = max(instruction.start, lane[before - 1].end if before else block.start, window[0])
+        end = min(instruction.end, window[1])
+        if start <= end and instruction.pipe in rows:
+            points.append(((start + end) / 2, rows[instruction.pipe]))
+    return points
+
+
 class Lanes:
     """The instructions of some views within a window of time, merged down to what a plot can hold."""
 
@@ -89,15 +114,16 @@ class Lanes:
         if self.merged:
             note = f"{self.count:,} instructions merged · height: share of time busy"
         labels.add(self.window[1], 9, note, "middle left", theme.FAINT)
-        top = 0
+        top, flags = 0, Flags(*self.window)
         pitch, thick = _ROOMY if len(self.lanes) < 8 else _TIGHT
         for variant, view in enumerate(self.views):
             title = f"<b>{plain(view.label, 40) or 'Pipes'}</b> · core {view.block.core}"
             labels.add(self.window[0], top + 9, title, "middle right")
             top += 18
+            rows = {}
             for _, pipe, marks in (lane for lane in self.lanes if lane[0] == variant):
                 y = top + pitch // 2
-                ticks[y] = pipe
+                ticks[y], rows[pipe] = pipe, y
                 top += pitch
                 for mark in marks:
                     first, length = mark.instructions[0], mark.end - mark.start
@@ -112,6 +138,8 @@ class Lanes:
                     bars["hovertext"].append(_hover(mark))
                     if first.waited_for and mark.idle_since < mark.start:
                         waits.append(([mark.idle_since, mark.start], [y, y]))
+            last = top - pitch // 2
+            top += flags.add([(f, _points(f, view, self.window, rows, last)) for f in findings_of(view)], top)
         roomy = max((len(marks) for *_, marks in self.lanes), default=0) <= 128
         marker = {"color": bars.pop("colour", []), "line": {"width": 0.6 * roomy, "color": theme.PAPER}}
         work = {
@@ -128,7 +156,7 @@ class Lanes:
         layout = timed_layout(top, self.window, lanes)
         return {
             "name": "timeline",
-            "data": [work | bars, waiting, labels.trace()],
+            "data": [work | bars, waiting, *flags.traces(), labels.trace()],
             "layout": layout,
             "timed": True,
         }

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ..machine.findings import Finding
 from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
 from . import theme
+from .flags import Flags, findings_of
 from .theme import Outline, Spec, plain, size
 from .views import View, Window, coarse
 
@@ -31,6 +33,9 @@ class _Map:
         self.limits: list[Outline] = []
         self.bars: dict[str, list[object]] = defaultdict(list)
         self.glows: list[Spec] = []
+        self.flags = Flags(0, 100)
+        self.places: list[tuple[Finding, list[tuple[float, float]]]] = []
+        self.spans: list[Outline] = []
         self.top = 0
 
     def add(self, view: View) -> None:
@@ -78,6 +83,8 @@ class _Map:
             self.labels.add(0, top + 80, "0", "middle right", theme.FAINT)
             self.labels.add(max(enlarged, 16), top + 80, f"{reserved:,} B", "middle left", theme.FAINT)
             self.top += 92
+        self.top += self.flags.add(self.places, self.top)
+        self.places = []
 
     def limit(self, x: float, top: int, bottom: int) -> None:
         self.limits.append(([x, x], [top, bottom]))
@@ -92,6 +99,11 @@ class _Map:
         y: int,
         tall: int = 24,
     ) -> None:
+        for finding in findings_of(view):
+            if (region := finding.region) and region.buffer.memory == memory:
+                start, end = (min(left + address * per_byte, 100) for address in (region.start, region.end))
+                self.spans.append(theme.rectangle(start, end, y - tall / 2, y + tall / 2))
+                self.places.append((finding, [((start + end) / 2, y + tall / 2)]))
         buffers = [buffer for buffer in view.block.buffers if buffer.memory == memory]
         for buffer in buffers[: theme.MAX_MARKS // 4]:
             x, width = left + buffer.start * per_byte, buffer.nbytes * per_byte
@@ -126,7 +138,7 @@ def memory_plot(views: list[View], window: Window) -> Spec:
         key = [
             f'<span style="color:{c}">■</span> {s}' for c, s in ((_FILLING, "filling"), (_IN_USE, "in use"))
         ]
-        lone = len(views[-1].memories) == 1 and len(views) == 1
+        lone = len(views[-1].memories) == 1 and len(views) == 1 and not drawn.spans
         top += 0 if lone else 16
         drawn.labels.add(
             50, top - (12 if lone else 8), "at the cursor:  " + "  ".join(key), colour=theme.FAINT
@@ -146,6 +158,9 @@ def memory_plot(views: list[View], window: Window) -> Spec:
         theme.shapes(outlines, colour, width=0) | {"zorder": -1} for colour, outlines in drawn.fills.items()
     ]
     data += [bars | drawn.bars, theme.shapes(drawn.limits, theme.CLEAR, theme.BAD, 2) | {"name": "capacity"}]
+    if drawn.spans:
+        data += [theme.shapes(drawn.spans, theme.CLEAR, theme.BAD, 2) | {"name": "bytes at fault"}]
+        data += drawn.flags.traces()
     layout = theme.layout(top + 8, xaxis=theme.hidden_axis(-0.5, 100.5), yaxis=theme.hidden_axis(top, 0))
     return {
         "name": "memory_map",

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..machine.chips import LOCAL_MEMORIES
+from ..machine.findings import Finding
 from ..machine.run import Run
 from ..machine.trace import BlockTrace
 from . import theme
@@ -48,6 +49,17 @@ def labelled(runs: object) -> dict[str, Run]:
     return checked
 
 
+def grave(run: Run) -> list[Finding]:
+    """A run's errors and warnings."""
+    return [finding for finding in run.findings if finding.severity != "advice"]
+
+
+def at_fault(runs: Iterable[Run]) -> int | None:
+    """The block that stopped a run, or else the first with an error or warning."""
+    found = [finding for run in runs for finding in (run.findings[:1] if run.stopped else grave(run))]
+    return min((index for finding in found for index in finding.blocks), default=None)
+
+
 def views_of(runs: Runs, core: int | None = None) -> list[View]:
     """Block `core` of each run, or its last if it has fewer. By default the first, or the one at fault."""
     named = labelled(runs)
@@ -56,7 +68,7 @@ def views_of(runs: Runs, core: int | None = None) -> list[View]:
         raise ValueError(f"core must be from 0 to {count - 1}, not {core}")
     views = []
     for label, run in named.items():
-        index = core if core is not None else min(run.findings[0].blocks, default=0) if run.stopped else 0
+        index = core if core is not None else at_fault([run] if run.stopped else named.values()) or 0
         views.append(View(label, run, run.blocks[min(index, len(run.blocks) - 1)]))
     return views
 

@@ -22,7 +22,7 @@ from ..figures.memory import memory_plot
 from ..figures.theme import Spec
 from ..figures.tiles import tile_plot
 from ..figures.use import stacked, use_plot
-from ..figures.views import Runs, Window, labelled, views_of, whole
+from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..machine import progress
 from ..machine.run import KernelError, Run
 from ..waiting import progress_bar
@@ -52,6 +52,7 @@ class Lab(ipywidgets.VBox):
         self._canvas = Canvas()
         self._head = ""
         self._holding = False
+        self._at_fault: int | None = None
         row = [*controls.values(), self.core]
         if presets:
             row.append(ipywidgets.HBox(list(self.presets.values()), _dom_classes=["wb-presets"]))
@@ -121,11 +122,11 @@ class Lab(ipywidgets.VBox):
         self.runs, self.error = {}, None
         try:
             self.runs = self._run()
-            self._head = "".join(verdicts.verdict(label, run) for label, run in self.runs.items())
+            self._head = verdicts.verdicts(self.runs)
         except KernelError as error:
             self.runs, self.error = {"": error.run}, error
             remedy = self._largest_fit(moved) if error.finding.rule == "capacity" else ""
-            self._head = verdicts.verdict("", error.run, remedy)
+            self._head = verdicts.verdicts(self.runs, remedy)
         except (Exception, KeyboardInterrupt) as error:
             self.error, self._head = error, verdicts.failure(error)
             if isinstance(error, KeyboardInterrupt):
@@ -150,8 +151,10 @@ class Lab(ipywidgets.VBox):
 
     def _offer_cores(self) -> None:
         blocks = max([[], *(run.blocks for run in self.runs.values())], key=lambda blocks: len(blocks))
-        stopped = isinstance(self.error, KernelError)
-        chosen = views_of(self.runs)[0].block.index if stopped else self.core.value
+        before, self._at_fault = self._at_fault, at_fault(self.runs.values())
+        chosen = self.core.value
+        if self._at_fault is not None and (self._at_fault != before or isinstance(self.error, KernelError)):
+            chosen = self._at_fault
         with self._held(), self.core.hold_sync():
             if len(self.core.options) != max(len(blocks), 1):
                 self.core.options = range(max(len(blocks), 1))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sysconfig
 import traceback
+from collections.abc import Mapping
 from html import escape
 
 from ..machine.findings import Finding
@@ -26,12 +27,27 @@ def _findings(findings: list[Finding]) -> str:
     return shown + (f"<p>and {hidden} more in run.findings</p>" if hidden > 0 else "")
 
 
-def verdict(label: str, run: Run, remedy: str = "") -> str:
+def verdicts(runs: Mapping[str, Run], remedy: str = "") -> str:
+    """A verdict for each variant. A rule at a line is spelt out under the first variant that draws it."""
+    told: set[tuple[str, str]] = set()
+    boxes = []
+    for label, run in runs.items():
+        boxes.append(_verdict(label, run, remedy, told))
+    return "".join(boxes)
+
+
+def _verdict(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> str:
     """A run's outcome and figures, then its errors and warnings. Advice is folded away."""
     grave = [finding for finding in run.findings if finding.severity != "advice"]
     advice = [finding for finding in run.findings if finding.severity == "advice"]
     tone = "bad" if not run.passed else "warn" if grave else "good" if run.verdict else "plain"
     rest = f" · {escape(run.summary)}" + (f"<p><b>{escape(remedy)}</b></p>" if remedy else "")
+    again = [finding for finding in grave + advice if (finding.rule, str(finding.site)) in told]
+    grave, advice = ([finding for finding in group if finding not in again] for group in (grave, advice))
+    told.update((f.rule, str(f.site)) for f in grave[:_MOST_FINDINGS] + advice[:_MOST_FINDINGS])
+    if again:
+        names = ", ".join(dict.fromkeys(f"{finding.rule} at line {finding.line}" for finding in again))
+        rest += f" · as above: {escape(names)}"
     if advice:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in advice))
         rest += f"<details><summary>advice: {escape(rules)}</summary>{_findings(advice)}</details>"

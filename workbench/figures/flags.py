@@ -1,0 +1,61 @@
+"""Errors and warnings as marks on a plot: a symbol at each place, and a row that names the rule."""
+
+from __future__ import annotations
+
+import textwrap
+
+from ..machine.findings import Finding
+from . import theme
+from .theme import Spec, plain
+from .views import View, grave
+
+_ROW, _MOST_ROWS = 16, 6
+_SYMBOLS = {"error": ("x", "✖"), "warning": ("triangle-up", "▲")}
+
+
+def findings_of(view: View) -> list[Finding]:
+    """The errors and warnings to mark in a view. One that has marks belongs to the blocks they name."""
+    return [
+        finding
+        for finding in grave(view.run)
+        if view.block.index in ({index for index, _ in finding.marks} or finding.blocks or {view.block.index})
+    ]
+
+
+class Flags:
+    """The marks of one plot, whose y is in pixels and whose x runs from `left` to `right`."""
+
+    def __init__(self, left: float, right: float) -> None:
+        self._middle = (left + right) / 2
+        self._labels = theme.Labels()
+        self._traces: list[Spec] = []
+
+    def add(self, places: list[tuple[Finding, list[tuple[float, float]]]], top: int) -> int:
+        """Mark and join each finding's points, and name it in a row from `top` down. Returns their height."""
+        places = [(finding, points) for finding, points in places if points]
+        for row, (finding, points) in enumerate(places):
+            symbol, sign = _SYMBOLS[finding.severity]
+            title = f"<b>{plain(f'{finding.severity}[{finding.rule}]')}</b> {plain(finding.site)}"
+            hover = "<br>".join([title, *map(plain, textwrap.wrap(finding.message, 70))])
+            xs, ys = map(list, zip(*points, strict=True))
+            edge = {"color": theme.PAPER, "width": 1.5}
+            marks = {"type": "scatter", "name": "finding", "mode": "lines+markers", "x": xs, "y": ys}
+            style = {
+                "marker": {"symbol": symbol, "size": 13, "color": theme.INK, "line": edge},
+                "line": {"color": theme.BAD, "width": 2.5},
+            }
+            if row < _MOST_ROWS:
+                x, y = xs[-1], top + _ROW * row + _ROW // 2
+                leader = theme.shapes([([x, x], [ys[-1], y])], theme.CLEAR, theme.BAD)
+                self._traces.insert(0, leader | {"fill": "none"})
+                text = f" {sign} <b>{plain(finding.rule)}</b> · line {finding.line} "
+                side = "middle left" if x > self._middle else "middle right"
+                self._labels.add(x, y, text, side, theme.BAD, hover)
+            self._traces.append(
+                marks | style | {"hovertext": hover, "hoverinfo": "text", "cliponaxis": False}
+            )
+        return _ROW * min(len(places), _MOST_ROWS)
+
+    def traces(self) -> list[Spec]:
+        """The traces: none for a run without errors or warnings."""
+        return [*self._traces, self._labels.trace()] if self._traces else []
