@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..machine.block import Block
+from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16, int32, int64, uint8
 from ..machine.findings import Fault
 from .call import enter, member
@@ -111,6 +112,9 @@ def cast(
 
     def compute(inputs: list[Input], part: slice) -> Input:
         values, taint = inputs[0]
-        return saturate(block, convert(values, src.dtype, dst.dtype, mode)), taint
+        result = convert(values, src.dtype, dst.dtype, mode)
+        if dst.dtype.is_float and dst.dtype.itemsize < src.dtype.itemsize:
+            taint = taint_overflow(block, op, result, [values], taint)
+        return saturate(block, result), taint
 
     lanewise(block, op, lanes, dst, (src,), compute)

@@ -67,7 +67,6 @@ def _compare(
     if taint is not None:  # a byte with any sound lane stays sound: its other lanes may be padding
         least = lanes.spread(taint.astype(np.uint16), 256).reshape(-1, 8).min(axis=1)
         taint = (least % 256).astype(np.uint8)
-    block.launch.tripped = False
     finish(
         block, op, lanes, reads, target, np.packbits(lanes.spread(passed, False), bitorder="little"), taint
     )

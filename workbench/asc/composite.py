@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..machine.block import Block
+from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import float32, half
 from ..machine.trace import V
 from .call import enter, ranged
@@ -72,7 +73,7 @@ def _run(
     room = 0 if tmp is None else min(tmp.get_size() * tmp.dtype.itemsize, 4 * lanes.count)
     work = tmp._region(block, op, room) if room else target
     given, taint = block.read(source, src.dtype)
-    values, finite = {"x": given.astype(np.float32)}, np.isfinite(given)
+    values = {"x": given.astype(np.float32)}
     if src.dtype is half:
         steps = (("x", "cast", "x"), *steps, ("x", "cast", "x"))
     for number, (into, name, *arguments) in enumerate(steps, 1):
@@ -83,7 +84,6 @@ def _run(
         values[into] = (operation.compute(*operands) if operation else operands[0]).astype(np.float32)
         cycles = operation.cycles[1] if operation else 1
         if number < len(steps):
-            block.launch.tripped = False  # only the final result can overflow
             finish(
                 block,
                 name,
@@ -97,7 +97,7 @@ def _run(
             block.barrier(V)
         else:
             result = values[into].astype(dst.dtype.dtype)
-            block.launch.tripped = bool((finite & ~np.isfinite(result)).any())
+            taint = taint_overflow(block, op, result, [given], taint)
             finish(block, name, lanes, (source,), target, saturate(block, result), taint, cycles)
 
 

@@ -1,7 +1,10 @@
 """data_copy: moving data between GM and the on-chip memories, and within UB."""
 
+import numpy as np
+
 from ..machine import costs, shadow
 from ..machine.block import Block
+from ..machine.checks import layout, overlap
 from ..machine.memory import BLOCK, Region
 from .call import enter, ranged
 from .loads import nd_to_nz
@@ -35,14 +38,21 @@ def data_copy(
         if run and how.block_count:
             source = src._region(block, op, run, ((how.block_count, run + how.src_stride * BLOCK),))
             target = dst._region(block, op, run, ((how.block_count, run + how.dst_stride * BLOCK),))
-            move(block, costs.copy(op, block.chip, source, target))
+            _copy(block, source, target)
         return
     asked = ranged(how, "the count") * src.dtype.itemsize
     run = asked - asked % BLOCK
     if run != asked:
         _report_lost_tail(block, dst, asked, run)
     if run:
-        move(block, costs.copy(op, block.chip, src._region(block, op, run), dst._region(block, op, run)))
+        _copy(block, src._region(block, op, run), dst._region(block, op, run))
+
+
+def _copy(block: Block, source: Region, target: Region) -> None:
+    if source.buffer.storage is target.buffer.storage and source.shared(target):
+        overlap.check(block, "data_copy", target, source, np.arange(source.nbytes) // costs.REPEAT)
+    layout.forget(target)
+    move(block, costs.copy("data_copy", block.chip, source, target))
 
 
 def _report_lost_tail(block: Block, dst: Tensor, asked: int, moved: int) -> None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..machine import costs, shadow
 from ..machine.block import Block
+from ..machine.checks import layout
+from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import Array, bfloat16, float32, half, int8, int32
 from ..machine.findings import Fault
 from ..machine.memory import BLOCK, FRACTAL, Region, round_up
@@ -65,6 +67,13 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     left = fm._region(block, op, k1 * (BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
     right = filter._region(block, op, k1 * n1 * FRACTAL, align=FRACTAL)
     target = dst._region(block, op, m1 * n1 * 16 * _C_ROW, align=2 * FRACTAL)
+
+    if not gemv:
+        layout.check_operand(block, left, (m1, k1), k_outside=False)
+    layout.check_operand(block, right, (k1, n1), k_outside=True)
+    if not p.cmatrix_init_val and n1 > 1:
+        layout.check_result(block, op, target, 16 * m1)
+    layout.tag_result(target, 16 * m1)
 
     def a_rows(flat: Array) -> Array:
         return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
@@ -125,6 +134,8 @@ def fixpipe(
     source = src._region(
         block, op, p.m_size * _C_ROW, (matrices, (strips, p.src_stride * _C_ROW)), align=_C_ROW
     )
+    if strips > 1:
+        layout.check_result(block, op, source, p.src_stride)
     matrices = p.nd_num, p.dst_nd_stride * size
     values, taint = block.read(source, src.dtype)
     if member(CO2Layout, config) is CO2Layout.NZ:
@@ -139,6 +150,8 @@ def fixpipe(
 
         values, taint = to_rows(values), None if taint is None else to_rows(taint)
     result = (np.maximum(values, 0) if p.relu_en else values).astype(dst.dtype.dtype)
+    if mode:
+        taint = taint_overflow(block, op, result, [values], taint)
     if p.unit_flag:
         _hand_over(block, M, FIX)
     store(block, costs.fixpipe(block.chip, source, target), saturate(block, result), taint)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..machine import costs
 from ..machine.block import Block
+from ..machine.checks import layout
 from ..machine.dtypes import Array
 from ..machine.findings import Fault
 from ..machine.memory import BLOCK, FRACTAL, Dims
@@ -48,6 +49,7 @@ def nd_to_nz(block: Block, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     )
     grid = (strips, p.dst_nz_c0_stride * BLOCK), (p.n_value, p.dst_nz_n_stride * BLOCK)
     target = dst._region(block, op, BLOCK, ((p.nd_num, p.dst_nz_matrix_stride * size), *grid))
+    layout.tag_strips(block, target, p.nd_num, strips, p.n_value)
     move(block, costs.copy(op, block.chip, source, target), to_strips)
 
 
@@ -74,6 +76,7 @@ def _load(
 
     source = src._region(block, op, run, reads, skip)
     target = dst._region(block, op, FRACTAL, writes, align=BLOCK if dst._buffer.memory == "L1" else FRACTAL)
+    layout.carry(source, target, size if turn else 0)
     move(block, costs.copy(op, block.chip, source, target), transposed if turn else None)
 
 

@@ -9,8 +9,8 @@ from collections import Counter, deque
 from typing import Any
 
 from ..machine.block import Block
-from ..machine.findings import Fault
-from ..machine.memory import BLOCK, Buffer, round_up
+from ..machine.findings import Fault, Finding
+from ..machine.memory import BLOCK, Buffer, Region, round_up
 from ..machine.source import learner_frames, variable_name
 from ..machine.trace import Flag
 from .call import element_type, enter, member, ranged
@@ -334,6 +334,23 @@ class TPipe:
         if isinstance(id, HardEvent):
             id, event = event, id
         self._event_ids.discard((member(HardEvent, event), id))
+
+    def _report_leaks(self, block: Block) -> None:
+        for owner in self._owners:
+            for buffer, lease in zip(owner._buffers, getattr(owner, "_leases", ()), strict=False):
+                if lease:
+                    last = f", last {lease.state} at {lease.since.beside(lease.allocated_at)}," * (
+                        lease.state != "allocated"
+                    )
+                    message = f"{buffer.name} is allocated here{last} and never freed. With more tiles, the queue runs dry."
+                    region, hint = (
+                        Region(buffer, buffer.start, buffer.nbytes),
+                        "Call free_tensor after its last use.",
+                    )
+                    finding = Finding(
+                        "leak", "warning", lease.allocated_at, message, hint, lease.since, region=region
+                    )
+                    block.launch.log.add(finding, block.index)
 
     def _claim_event(self, queue: TQueBind) -> None:
         self._live[queue] += 1

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..machine import shadow
 from ..machine.block import Block
+from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import Array, float32, half
 from ..machine.memory import BLOCK, Region, round_up
 from .call import enter, member, ranged
@@ -51,6 +52,12 @@ def _read(block: Block, op: str, lanes: Lanes, src: LocalTensor) -> tuple[Region
     return source, values
 
 
+def _overflowed(block: Block, op: str, result: Array) -> shadow.Taint:
+    return (
+        taint_overflow(block, op, result.ravel(), [], None) if block.launch.tripped and "sum" in op else None
+    )
+
+
 def _reduce(
     block: Block,
     kind: str,
@@ -94,7 +101,17 @@ def _reduce(
         work._region(block, op, round_up(partial.nbytes))
         used = work._region(block, op, partial.nbytes)
         block.write(used, partial)
-    finish(block, op, lanes, (source,), target, result, None, _CYCLES["whole"][size > 2], used)
+    finish(
+        block,
+        op,
+        lanes,
+        (source,),
+        target,
+        result,
+        _overflowed(block, op, result),
+        _CYCLES["whole"][size > 2],
+        used,
+    )
 
 
 def _reduce_groups(
@@ -134,7 +151,9 @@ def _reduce_groups(
     else:
         target = Region(dst._buffer, start, run, offsets - offsets[0])
     result = np.stack([columns[slot] for slot in slots], axis=1)
-    finish(block, op, lanes, (source,), target, result, None, _CYCLES[scope][size > 2])
+    finish(
+        block, op, lanes, (source,), target, result, _overflowed(block, op, result), _CYCLES[scope][size > 2]
+    )
 
 
 class Extreme(Protocol):

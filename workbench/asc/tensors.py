@@ -22,10 +22,11 @@ _CACHED_REGIONS = 4096  # for each buffer
 class Lease:
     """One tenancy of a queue's buffer, from alloc_tensor to free_tensor. Views share their tensor's lease."""
 
-    __slots__ = ("freed_at", "queue", "since", "slot", "state")
+    __slots__ = ("allocated_at", "freed_at", "queue", "since", "slot", "state")
 
     def __init__(self, queue: Any, slot: int, since: Site) -> None:
         self.queue, self.slot, self.since = queue, slot, since
+        self.allocated_at = since
         self.state = "allocated"  # then "enqueued" and "dequeued"; `since` is the line of the last change
         self.freed_at: Site | None = None
 

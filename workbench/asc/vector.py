@@ -8,6 +8,8 @@ import numpy as np
 
 from ..machine import costs, dtypes, shadow
 from ..machine.block import Block
+from ..machine.checks import overlap
+from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import Array, DType
 from ..machine.findings import Fault
 from ..machine.memory import Region
@@ -17,6 +19,7 @@ from .lanes import Lanes, either_form
 from .tensors import LocalTensor, expect_tensor, mixed_types
 
 HALF_MAX = 65504
+_SUMS = ("add", "sub", "mul", "max", "min", "add_relu", "sub_relu")  # may accumulate through src1
 _ALL = slice(None)
 Input = tuple[Array, Taint]
 
@@ -118,6 +121,11 @@ def lanewise(
         return
     reads = tuple([lanes.region(block, op, source, i) for i, source in enumerate(sources, 1)])
     target = lanes.region(block, op, dst, 0)
+    for operand, source in enumerate(reads, 1):
+        near = source.start < target.end and target.start < source.end
+        if near and (source is not target or (lanes.strides and not lanes.strides[0][1])):
+            may_feed = op in _SUMS and operand == 2 and 0 in [stride for _, stride in lanes.strides[::2]]
+            overlap.check(block, op, target, source, lanes.positions() // lanes.width, may_feed)
     if accumulates:
         sources, reads = (*sources, dst), (*reads, target)
     block.launch.tripped = False
@@ -171,7 +179,10 @@ def elementwise(
         else:
             result = operation.compute(*operands)
         taint = shadow.worst(*[taint for _, taint in inputs])
-        return saturate(block, result.astype(dtype.dtype, copy=False)), taint
+        result = result.astype(dtype.dtype, copy=False)
+        if block.launch.tripped and dtype.is_float:
+            taint = taint_overflow(block, op, result, operands, taint)
+        return saturate(block, result), taint
 
     cycles = operation.cycles[dtype.itemsize > 2]
     lanewise(block, op, lanes, dst, sources, compute, cycles, operation.accumulates)

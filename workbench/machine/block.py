@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,7 +35,8 @@ class Block:
         self.flags: dict[tuple[int, int, int], Flag] = {}  # set by hand and not yet awaited
         self.atomic: DType | None = None  # while set, copies to GM add to what is there
         self.pipe: Any = None  # the live TPipe
-        self.at_exit: list[Callable[[], None]] = []
+        self.matrices = 0  # how many Nd2Nz has loaded
+        self._changed: Array | None = None
         self._tick = 0
         self._scalar: Instruction | None = None
         self._awaited: list[list[Flag]] = [[] for _ in PIPES]
@@ -90,7 +91,12 @@ class Block:
                 f"{self.site}: the kernel writes to argument {buffer.name}, which is a read-only array; "
                 "pass a writable one, such as np.empty_like(...)"
             )
-        region.put(buffer.storage.data, values.ravel().view(np.uint8))
+        storage, raw = buffer.storage, values.ravel().view(np.uint8)
+        if storage.is_global:
+            if region.start < storage.written and self.index:
+                self._changed = np.packbits(region.take(storage.data) != raw)
+            storage.written = max(storage.written, region.end)
+        region.put(storage.data, raw)
         if taint is not None or not shadow.is_sound(region):
             shadow.write(self, region, taint)
 
@@ -109,6 +115,8 @@ class Block:
         awaited = self._awaited[lane]
         instruction.flags = tuple(awaited)
         awaited.clear()
+        if self._changed is not None:
+            instruction.changed, self._changed = self._changed, None
         instruction.tile = _tile_of(instruction)
         self.trace.instructions.append(instruction)
         for hazard in self.ordering.place(instruction):
@@ -166,13 +174,12 @@ class Block:
                 "Give every set_flag its wait_flag, also after a loop's last pass.",
                 flag.set_at,
             )
-        for check in self.at_exit:
-            check()
+        if self.pipe:
+            self.pipe._report_leaks(self)
 
     def release(self) -> None:
         for memory in self.memories.values():
             memory.release()
-        self.at_exit.clear()
         self.pipe = None
 
     def site_of(self, site: Site) -> str:

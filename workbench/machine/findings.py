@@ -52,7 +52,11 @@ class Finding:
         return f"{self.message} ({tally} cores)"
 
     def _quoted(self) -> list[tuple[Site, str]]:
-        sites = [self.other, self.site] if self.other and str(self.other) != str(self.site) else [self.site]
+        sites = (
+            sorted([self.other, self.site], key=lambda site: site.line)
+            if self.other and str(self.other) != str(self.site)
+            else [self.site]
+        )
         return [
             (site, f"{'>' if site is self.site else ' '} {site.line:>3} | {site.text}")
             for site in sites

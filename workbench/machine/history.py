@@ -23,6 +23,10 @@ class History:
         self._ends: list[int] = []
         self._latest: list[Access] = []
 
+    def add(self, instruction: Instruction, region: Region) -> None:
+        self.recent.append((instruction, region))
+        self.last = instruction.seq
+
     def unfinished(self, region: Region, complete: int) -> Access | None:
         """An access to any byte of the region by an instruction past the first `complete` of this pipe."""
         recent = self.recent

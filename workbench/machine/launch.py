@@ -10,6 +10,7 @@ import numpy as np
 from . import progress, timing
 from .barrier import Abandoned, Suspendable, unmatched
 from .block import Block
+from .checks import advice, cores, outputs, traffic
 from .checks.capacity import capacity_fault
 from .chips import CHIPS, Chip
 from .findings import Fault, Finding, Log
@@ -48,6 +49,7 @@ class Launch:
         self.arrays, self.limit = arrays, limit
         self.tiling_key = 0
         self.log = Log()
+        self.raced: dict[str, set[frozenset[int]]] = {}  # by buffer, the pairs of pipes with a race reported
         self.origins = Origins()
         self.sites: dict[tuple[str, int], Site] = {}
         self.calls = 0
@@ -143,5 +145,11 @@ class Launch:
 
     def _result(self) -> Run:
         timing.schedule(self.chip, self._traces)
+        if not self._stop:
+            accesses = traffic.collect(self._traces)
+            cores.check(accesses, self.log)
+            outputs.check(self.arrays, accesses, self.entry, self.log)
+            if all(finding.severity != "error" for finding in self.log.listed()):  # speed can wait
+                advice.give(self.chip, self._traces, accesses, self.log)
         findings = [self._stop, *self.log.listed()] if self._stop else self.log.listed()
         return Run(self.name, self.chip, self._traces, self.arrays, findings, stopped=self._stop is not None)

@@ -29,6 +29,8 @@ class Memory:
         self.data = data
         self.shadow: bytearray | None = None
         self.buffers: list[Buffer] = []
+        self.tags: Array | None = None  # see checks/layout.py
+        self.written = 0  # in GM, where the furthest write so far ends
         self.top = 0  # where the next reserved buffer goes
 
     @classmethod
@@ -39,7 +41,7 @@ class Memory:
 
     def release(self) -> None:
         """Drop the bytes of a finished block. The trace keeps only names and addresses."""
-        self.data, self.shadow = np.empty(0, np.uint8), None
+        self.data, self.shadow, self.tags = np.empty(0, np.uint8), None, None
         for buffer in self.buffers:
             buffer.regions.clear()
 
@@ -78,6 +80,7 @@ class GlobalArray(Buffer):
         super().__init__(name, storage, start, array.nbytes)
         self.array, self.dtype, self.shape = array, dtype, array.shape
         self.aliases = storage
+        self.untraced = False  # a C++ kernel stored into it through a plain pointer
         self.struct: Any = None  # the type of the tiling data that it holds
         self.writable = array.flags.writeable
 

@@ -67,9 +67,7 @@ class Ordering:
                 touched.append((pair[writing], region))
         if lane != S:  # scalar work is complete before anything later is even issued
             for histories, region in touched:
-                history = histories.get(lane) or histories.setdefault(lane, History(lane))
-                history.recent.append((instruction, region))
-                history.last = instruction.seq
+                (histories.get(lane) or histories.setdefault(lane, History(lane))).add(instruction, region)
 
         clock, before = self.clocks[lane], self._stamped[lane]
         if clock is before:
@@ -79,6 +77,8 @@ class Ordering:
             instruction.after = tuple([lanes[p][n - 1] for p, n in enumerate(clock) if n > before[p]])
             self._stamped[lane] = clock
         own.append(instruction)
+        if hazards:  # a missing hand-over between pipes explains more than a clash within one
+            hazards.sort(key=lambda hazard: hazard.earlier.lane == lane)
         return hazards
 
     def _covered(self, later: Instruction, earlier: Instruction) -> bool:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .dtypes import Array
 from .memory import Buffer, Region
 from .source import Site
 
@@ -64,7 +65,9 @@ class Instruction:
 
     # Few instructions differ from these.
     atomic = False  # adds into GM
-    unchanged = False  # wrote to GM the very bytes that were there
+    changed: Array | None = (
+        None  # for a write that may land on an earlier one in GM, a bit for each byte that it altered
+    )
     shape: tuple[int, int, int] | None = None  # m, n and k of an Mmad
     conflict = 0  # cycles of its cost that are due to UB bank conflicts
 
@@ -79,6 +82,15 @@ class Instruction:
 
     def __repr__(self) -> str:
         return f"<{self.op} on {self.pipe} at {self.site}, cycles {self.start}..{self.end}>"
+
+
+def busy_cycles(instructions: list[Instruction]) -> int:
+    """Cycles in which any of these instructions of one pipe was under way."""
+    busy = reached = 0
+    for instruction in instructions:
+        busy += instruction.end - max(instruction.start, reached)
+        reached = instruction.end
+    return busy
 
 
 @dataclass
@@ -110,11 +122,7 @@ class BlockTrace:
         """Cycles in which the pipe had work under way."""
         if lane == S:  # issuing calls is the scalar unit's work too
             return self.instructions[-1].tick + sum(i.cost for i in self.lanes[S]) if self.instructions else 0
-        busy = reached = 0
-        for instruction in self.lanes[lane]:
-            busy += instruction.end - max(instruction.start, reached)
-            reached = instruction.end
-        return busy
+        return busy_cycles(self.lanes[lane])
 
     @cached_property
     def spells(self) -> list[Spell]:
@@ -139,4 +147,9 @@ class BlockTrace:
                     spell.filled = max(spell.filled, instruction.end)
                 spell.start, spell.end = min(spell.start, instruction.start), max(spell.end, instruction.end)
                 current[buffer] = turn, was_read, spell
+        reached: dict[Buffer, int] = {}
+        for spell in spells:  # in a race two tiles may share a buffer, which still counts once
+            spell.start = max(spell.start, reached.get(spell.buffer, 0))
+            spell.filled = max(spell.filled, spell.start)
+            spell.end = reached[spell.buffer] = max(spell.end, spell.start)
         return spells

@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 def report(block: Block, later: Instruction, hazard: Hazard) -> None:
     earlier, log = hazard.earlier, block.launch.log
-    if log.again("race", later.site, block.index):
+    pipes = frozenset((earlier.lane, later.lane))
+    known = block.launch.raced.setdefault(hazard.ours.buffer.group, set())
+    # One missing hand-over shows in both directions, and again on the next tile. Tell only the first.
+    follows = pipes in known or (len(pipes) == 1 and bool(known))
+    known.add(pipes)
+    if log.again("race", later.site, block.index) or follows:
         return
     start, end = hazard.ours.shared(hazard.theirs) or (hazard.ours.start, hazard.ours.end)
     ours, theirs = "writes" if hazard.we_write else "reads", "writing" if hazard.they_write else "reading"

@@ -1,0 +1,102 @@
+"""Fractals that are not where Mmad or Fixpipe will look for them.
+
+Each 32 B of L1 and L0 that came through Nd2Nz has a tag: which matrix, and where in it. In L0 the place is given
+as (outer, inner), along the fractal's rows and within them. In a sound operand, fractals that follow each other
+along k share their outer place, and those that follow each other across k share their inner place.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..dtypes import Array
+from ..memory import BLOCK, FRACTAL, Region
+
+if TYPE_CHECKING:
+    from ..block import Block
+
+_BITS = 20  # for each of the two places; the matrix's number is above them, and 0 means no tag
+_PLACE = (1 << _BITS) - 1
+
+
+def _tags(region: Region) -> Array:
+    storage = region.buffer.storage
+    if storage.tags is None:
+        storage.tags = np.zeros(len(storage.data) // BLOCK + 1, np.int64)
+    return storage.tags
+
+
+def _slots(region: Region, step: int = BLOCK) -> Array | slice:
+    if region.offsets is None:
+        return slice(region.start // BLOCK, region.end // BLOCK, step // BLOCK)
+    return (region.starts()[:, None] + np.arange(0, region.run, step)).ravel() // BLOCK
+
+
+def forget(target: Region) -> None:
+    """A plain copy may bring any layout that the host prepared."""
+    if target.buffer.storage.tags is not None:
+        _tags(target)[_slots(target)] = 0
+
+
+def tag_strips(block: Block, target: Region, matrices: int, strips: int, rows: int) -> None:
+    block.matrices += matrices
+    numbers = (block.matrices - np.arange(matrices)) % (1 << 23)
+    tags = numbers[:, None, None] << 2 * _BITS | np.arange(strips)[:, None] | np.arange(rows) << _BITS
+    _tags(target)[_slots(target)] = tags.ravel()
+
+
+def carry(source: Region, target: Region, turned_size: int) -> None:
+    """Pass tags on with a load. `turned_size` is the size of an element if it transposes, or else 0."""
+    if source.buffer.storage.tags is None or target.buffer.memory == "L1":
+        return forget(target)
+    fractals = 2 if turned_size in (1, 4) else 1  # in one square
+    tags = source.buffer.storage.tags[_slots(source, fractals * FRACTAL)].repeat(fractals)
+    if turned_size:
+        row, strip, second = tags >> _BITS & _PLACE, tags & _PLACE, np.arange(len(tags)) % 2
+        outer, inner = (
+            (2 * strip + second, row) if turned_size == 1 else (strip, row + second * (turned_size == 4))
+        )
+        tags = tags >> 2 * _BITS << 2 * _BITS | outer << _BITS | inner
+    _tags(target)[_slots(target, FRACTAL)] = tags
+
+
+def check_operand(block: Block, region: Region, grid: tuple[int, int], k_outside: bool) -> None:
+    tags = region.buffer.storage.tags
+    if tags is None:
+        return
+    tags = tags[_slots(region, FRACTAL)].reshape(grid)
+    tags = tags.T if k_outside else tags
+    for first, second, shared in (
+        (tags[:, :-1], tags[:, 1:], _PLACE << _BITS),
+        (tags[:-1], tags[1:], _PLACE),
+    ):
+        differ = first ^ second
+        related = (first >> 2 * _BITS > 0) & (differ >> 2 * _BITS == 0)
+        if (related & ((differ & shared != 0) | (differ == 0))).any():
+            name, order = region.buffer.group, "Zn" if k_outside else "Zz"
+            message = (
+                f"mmad reads {name} as {grid[0]} x {grid[1]} fractals in {order} order, and they were loaded in another "
+                "order or for another shape. The chip multiplies them as they lie."
+            )
+            hint = (
+                "Check load_data's strides"
+                + " and if_transpose" * k_outside
+                + " against m, n and k: see 04_cube."
+            )
+            return block.report("layout", "error", message, hint, region, subject=order)
+
+
+def check_result(block: Block, op: str, region: Region, rows: int) -> None:
+    """`rows` is how far apart this instruction takes the strips of a result to be."""
+    made = int(_tags(region)[region.start // BLOCK])
+    if made and made != rows:
+        message = f"{op} takes the strips of {region.buffer.group} to be {rows} rows apart, and mmad left them {made} apart."
+        block.report("layout", "error", message, "Use the m of the first mmad, rounded up to 16.", region)
+
+
+def tag_result(target: Region, rows: int) -> None:
+    tags = _tags(target)
+    tags[_slots(target)] = 0
+    tags[target.start // BLOCK] = rows
