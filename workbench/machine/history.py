@@ -12,12 +12,13 @@ _SCAN = 16  # a longer list of unfinished accesses is folded into the map instea
 class History:
     """Accesses in program order. Only the latest to each byte matters, as a pipe's work is awaited in order."""
 
-    __slots__ = ("_ends", "_folded", "_latest", "_starts", "lane", "last", "recent")
+    __slots__ = ("_crowded", "_ends", "_folded", "_latest", "_starts", "lane", "last", "recent")
 
     def __init__(self, lane: int) -> None:
         self.lane = lane
         self.last = 0  # the number of the latest instruction here
         self.recent: list[Access] = []
+        self._crowded = 256
         self._folded = 0  # the number of the latest instruction in the map
         self._starts: list[int] = []  # the map: disjoint ranges in address order, and who touched each last
         self._ends: list[int] = []
@@ -26,6 +27,10 @@ class History:
     def add(self, instruction: Instruction, region: Region) -> None:
         self.recent.append((instruction, region))
         self.last = instruction.seq
+        if len(self.recent) > self._crowded:  # a loop comes back to the same regions
+            latest = {id(access[1]): access for access in self.recent}
+            self.recent = sorted(latest.values(), key=lambda access: access[0].seq)
+            self._crowded = 2 * len(self.recent) + 256
 
     def unfinished(self, region: Region, complete: int) -> Access | None:
         """An access to any byte of the region by an instruction past the first `complete` of this pipe."""

@@ -1,6 +1,8 @@
 """Running the blocks of one launch, and turning what they leave into a Run."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -37,6 +39,18 @@ def stop(rule: str, message: str, hint: str) -> BaseException:
 def host_error(finding: Finding, kind: type[KernelError] = KernelError) -> KernelError:
     """An error from before any block ran."""
     return kind(finding, Run("host", CHIPS["910B1"], [BlockTrace(0)], [], [finding], stopped=True))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A trace is all live objects, so the cycle collector would only scan it again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Launch:
@@ -79,6 +93,7 @@ class Launch:
         within = min(1.0, (self.calls - self._calls_finished) / max(usual, 1))
         progress.tell((self._finished + within) / self.block_count)
 
+    @_without_collection()
     def execute(self, body: Callable[[Block], None]) -> Run:
         """Run `body` once for each block."""
         self._body = body

@@ -1,5 +1,6 @@
 """Where in the learner's code something happened, and what they call things there."""
 
+import contextlib
 import linecache
 import os
 import sys
@@ -93,7 +94,7 @@ def without_library(traceback: TracebackType | None) -> TracebackType | None:
     if traceback is None:
         return None
     rest, frame = without_library(traceback.tb_next), traceback.tb_frame
-    if frame.f_code.co_filename.startswith(LIBRARY):
+    if frame.f_code.co_filename.startswith((*LIBRARY, contextlib.__file__)):
         return rest
     return TracebackType(rest, frame, traceback.tb_lasti, traceback.tb_lineno)
 

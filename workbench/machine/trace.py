@@ -30,46 +30,38 @@ class Flag:
         return f"{PIPES[self.source]}_{PIPES[self.target]}"
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Instruction:
     """One piece of work on one pipe. Times are in cycles from the launch."""
 
-    def __init__(
-        self,
-        op: str,
-        lane: int,
-        reads: tuple[Region, ...],
-        writes: tuple[Region, ...],
-        cost: int,
-        latency: int = 0,
-        nbytes: int = 0,
-        bus: int = 0,
-    ) -> None:
-        self.op = op
-        self.lane = lane  # the pipe, as an index into PIPES
-        self.reads, self.writes = reads, writes
-        self.cost = cost  # cycles for which it occupies its pipe
-        self.latency = latency  # further cycles until it is complete, which later work may overlap
-        self.nbytes = nbytes  # bytes moved, if it is a copy
-        self.bus = bus  # bytes that it takes from the shared GM bus
-        self.start = self.end = -1
-        self.waited_for: Instruction | None = None  # the instruction whose end let it start
-
-    # Filled in when the block issues it.
-    site: Site
-    seq: int  # its number on its pipe, from 1
-    tile: int  # the number of the tile that it works on, within its block
-    tick: int  # the scalar unit's own work so far, in cycles
-    scalar: Instruction | None  # the last instruction on the scalar pipe before it
-    after: tuple[Instruction, ...]  # instructions that must be complete before it starts
-    flags: tuple[Flag, ...]  # flags that its pipe awaited just before it
-
-    # Few instructions differ from these.
-    atomic = False  # adds into GM
+    op: str
+    lane: int  # the pipe, as an index into PIPES
+    reads: tuple[Region, ...]
+    writes: tuple[Region, ...]
+    cost: int  # cycles for which it occupies its pipe
+    latency: int = 0  # further cycles until it is complete, which later work may overlap
+    nbytes: int = 0  # bytes moved, if it is a copy
+    bus: int = 0  # bytes that it takes from the shared GM bus
+    atomic: bool = False  # it adds into GM
     changed: Array | None = (
-        None  # for a write that may land on an earlier one in GM, a bit for each byte that it altered
+        None  # for a write that may land on another in GM, a bit for each byte that it altered
     )
     shape: tuple[int, int, int] | None = None  # m, n and k of an Mmad
-    conflict = 0  # cycles of its cost that are due to UB bank conflicts
+    conflict: int = 0  # cycles of its cost that are due to UB bank conflicts
+
+    # Filled in when the block issues it.
+    site: Site = field(init=False)
+    seq: int = field(init=False)  # its number on its pipe, from 1
+    tile: int = field(init=False)  # the number of the tile that it works on, within its block
+    tick: int = field(init=False)  # the scalar unit's own work so far, in cycles
+    scalar: Instruction | None = field(init=False)  # the last instruction on the scalar pipe before it
+    after: tuple[Instruction, ...] = field(init=False)  # what must be complete before it starts
+    flags: tuple[Flag, ...] = field(init=False)  # flags that its pipe awaited just before it
+
+    # Filled in by timing.
+    start: int = -1
+    end: int = -1
+    waited_for: Instruction | None = None  # the instruction whose end let it start
 
     @property
     def pipe(self) -> str:
