@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench import chapters
+from workbench import chapters, check
 
 _DEFAULT_FOLDER = Path("workbench-chapters")
 
@@ -89,6 +89,7 @@ def _start_jupyterlab(folder: Path, options: list[str]) -> None:
 _COMMANDS = {
     "init": _Command("write the chapters to a folder, keeping any file there", _init_arguments, _init),
     "lab": _Command("write the chapters and open them in JupyterLab", _lab_arguments, _lab, True),
+    "check": _Command("compare a C++ operator project with NumPy", check.add_arguments, check.run),
 }
 
 

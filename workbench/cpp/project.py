@@ -53,7 +53,7 @@ def decode(data: bytes) -> str:
 def _by_line(data: bytes) -> str:
     """GB18030, or a mixture: a GBK file into which someone pasted lines of UTF-8."""
     lines = []
-    for line in data.splitlines(keepends=True):
+    for line in re.split(rb"\r\n?|\n", data):
         try:
             text = line.decode()
         except UnicodeError:
@@ -62,7 +62,7 @@ def _by_line(data: bytes) -> str:
         if text is None or not (text.isascii() or max(text) >= "\u0800"):
             text = line.removeprefix(codecs.BOM_UTF8).decode("gb18030", "replace")
         lines.append(text)
-    return "".join(lines)
+    return "\n".join(lines)
 
 
 def read_operator(path: str | os.PathLike[str]) -> Project:

@@ -1,0 +1,77 @@
+"""The result of `workbench check` as one HTML file that needs no network."""
+
+from __future__ import annotations
+
+import os
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+
+import plotly.io as pio
+
+from ..machine.run import Run
+from ..verification import Report
+from . import coverage, dataflow, memory_map, timeline
+from .views import views_of
+
+_MARK = "<!DOCTYPE html>\n<!-- A report of `workbench check`, which may overwrite it. -->\n"
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 960px; margin: 2em auto;
+  padding: 0 1em; }
+h1 { font-size: 1.4em; overflow-wrap: anywhere; }
+h2 { font-size: 1.15em; margin-top: 1.6em; }
+table { border-collapse: collapse; margin: 0.8em 0; }
+td, th { padding: 2px 12px; border-bottom: 1px solid #ddd; }
+pre { background: #f4f4f4; padding: 8px; max-height: 24em; overflow: auto; }
+"""
+_CONFIG = {"displayModeBar": False, "showTips": False, "responsive": True}
+
+
+def check_destination(path: Path) -> None:
+    """Only a new file or an earlier report may be written."""
+    if not os.path.lexists(path):
+        if not path.parent.is_dir():
+            raise ValueError(f"{path} cannot be written: there is no folder {path.parent}")
+        return
+    if path.is_file():
+        with path.open(encoding="utf-8", errors="replace") as stream:
+            if stream.read(len(_MARK)) == _MARK:
+                return
+    raise ValueError(f"{path} exists and is not an earlier report, so it is kept. Choose another name")
+
+
+def write(path: Path, title: str, report: Report, printed: str = "") -> None:
+    """Write the table, the findings, the figures of `report.run`, and what the operator printed."""
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    parts = [
+        f'{_MARK}<html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>',
+        '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">',
+        f"<style>{_STYLE}</style><script>{plotly}</script></head><body><h1>{escape(title)}</h1>",
+        report._repr_html_(),
+    ]
+    if report.run:
+        case = next((case for case in report if not case.passed), report.cases[-1])
+        which = "last" if case.passed else "first failing"
+        parts.append(f"<h2>The {which} case: {escape(', '.join(case._cells()[:2]))}</h2>")
+        parts += [report.run._repr_html_(), *_figures(report.run)]
+    if printed:
+        parts.append(f"<h2>The start of what the operator printed</h2><pre>{escape(printed)}</pre>")
+    check_destination(path)
+    path.write_text("\n".join([*parts, "</body></html>\n"]), "utf-8", "replace")
+
+
+def _figures(run: Run) -> list[str]:
+    if not run.blocks:
+        return ["<p>The run stopped before any core began, so there is nothing to draw.</p>"]
+    core = views_of(run)[0].block.index
+    figures = {
+        "Coverage of global memory": coverage(run),
+        f"Data flow on core {core}": dataflow(run),
+        f"Memory map of core {core}": memory_map(run),
+        f"Timeline of core {core} (model estimate)": timeline(run),
+    }
+    return [
+        f"<h2>{heading}</h2>"
+        + pio.to_html(figure, _CONFIG, include_plotlyjs=False, full_html=False, div_id=f"figure-{number}")
+        for number, (heading, figure) in enumerate(figures.items())
+    ]
