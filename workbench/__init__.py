@@ -3,6 +3,7 @@
 This project is independent of Huawei.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,25 +11,29 @@ from . import asc
 from .asc.kernel import launch
 from .machine.chips import chip
 from .machine.findings import Finding
-from .machine.run import KernelError, Run
+from .machine.run import BuildError, KernelError, Run
 from .operators import operator
 from .planner import plan_matmul
 from .verification import verify
 
 if TYPE_CHECKING:
     from . import figures
+    from .cpp import compile_cpp, load_operator
     from .figures import sweep
     from .lab import lab, show
 
 __all__ = [
+    "BuildError",
     "Finding",
     "KernelError",
     "Run",
     "asc",
     "chip",
+    "compile_cpp",
     "figures",
     "lab",
     "launch",
+    "load_operator",
     "operator",
     "plan_matmul",
     "show",
@@ -36,8 +41,10 @@ __all__ = [
     "verify",
 ]
 
-# These bring in Plotly or IPython, so they load on first use: name -> (module, attribute or None).
+# These bring in Plotly, IPython or the C++ bridge, so they load on first use: name -> (module, attribute or None).
 _LAZY = {
+    "compile_cpp": ("cpp", "compile_cpp"),
+    "load_operator": ("cpp", "load_operator"),
     "figures": ("figures", None),
     "sweep": ("figures", "sweep"),
     "lab": ("lab", None),
@@ -55,3 +62,17 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Register `%%ascendc`. Importing the package in a notebook does this too."""
+
+    def ascendc(line: str, cell: str) -> Any:
+        """%%ascendc [variable] [NAME=value ...]: build this cell as an Ascend C kernel."""
+        return import_module(f"{__name__}.cpp.magic").ascendc(line, cell)
+
+    shell.register_magic_function(ascendc, "cell")
+
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    load_ipython_extension(_shell)

@@ -52,7 +52,7 @@ class Setting:
 class Kernel:
     """A function that runs on the chip: `kernel[cores](*arguments)` launches it and returns a Run."""
 
-    _default_chip = "910B1"
+    _default_chip: str | chips.Chip = "910B1"
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):

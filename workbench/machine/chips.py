@@ -25,6 +25,8 @@ class Chip:
     l0a: int = 64 * KIB
     l0b: int = 64 * KIB
     l0c: int = 128 * KIB
+    l2: int = 192 << 20  # these two are only reported to tiling functions
+    device_memory: int = 64 << 30
 
     bus_rate: int = 805  # all GM reads and writes of all cores together
     read_rate: int = 32  # one core, from GM
@@ -67,7 +69,16 @@ CHIPS = {
         # The siblings keep the share of nominal memory bandwidth that the 910B1 reaches: 1.49 of 1.8 TB/s.
         Chip("910B2", clock_mhz=1800, bus_rate=736, assumed=_GM),
         Chip("910B3", clock_mhz=1800, vector_cores=40, cube_cores=20, bus_rate=736, assumed=_GM),
-        Chip("910B4", clock_mhz=1500, vector_cores=40, cube_cores=20, bus_rate=441, assumed=_GM),
+        Chip(
+            "910B4",
+            clock_mhz=1500,
+            vector_cores=40,
+            cube_cores=20,
+            bus_rate=441,
+            l2=96 << 20,
+            device_memory=32 << 30,
+            assumed=_GM,
+        ),
         Chip(
             "310B1",
             family="310B",
@@ -77,6 +88,8 @@ CHIPS = {
             split=False,
             ub=248 * KIB,
             l1=1024 * KIB,
+            l2=4 << 20,
+            device_memory=32 << 30,
             bus_rate=17,
             read_rate=17,
             write_rate=17,

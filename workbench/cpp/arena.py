@@ -1,0 +1,63 @@
+"""GM for a C++ kernel: one nameless file that both processes map, so that plain pointers work."""
+
+import mmap
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..machine.dtypes import Array
+from ..machine.global_memory import map_arrays
+from ..machine.memory import GlobalArray, Memory, round_up
+
+SLOT = 1 << 35  # as in wb_wire.h
+
+
+class Arena:
+    """The child knows an address by its distance from the start of the arena."""
+
+    def __init__(self, arrays: dict[str, GlobalArray], descriptor: int) -> None:
+        self.arrays, self.descriptor = arrays, descriptor
+        self.storages: list[Memory] = list(dict.fromkeys(array.storage for array in arrays.values()))
+        self.sizes = [
+            round_up(len(storage.data) + 1, mmap.ALLOCATIONGRANULARITY) for storage in self.storages
+        ]
+
+    def address(self, array: GlobalArray) -> int:
+        return self.storages.index(array.storage) * SLOT + SLOT // 2 + array.start
+
+    def locate(self, address: int) -> tuple[GlobalArray, int] | None:
+        """The array that an address lies in, or else is nearest to, and the address within its memory."""
+        slot, offset = divmod(address, SLOT)
+        if not 0 <= slot < len(self.storages):
+            return None
+        start, buffers = offset - SLOT // 2, self.storages[slot].buffers
+        nearest = buffers[0]
+        if len(buffers) > 1:
+            nearest = min(
+                buffers, key=lambda b: (max(b.start - start, start - b.end + 1, 0), not b.writable, -b.end)
+            )
+        assert isinstance(nearest, GlobalArray)
+        return nearest, start
+
+
+@contextmanager
+def shared(given: dict[str, Array]) -> Iterator[Arena]:
+    """Copy the arrays in, keeping any overlap between them, and back when the run ends or stops."""
+    with tempfile.TemporaryFile() as file:
+        arena = Arena(map_arrays(given), file.fileno())
+        originals, offset = [storage.data for storage in arena.storages], 0
+        file.truncate(sum(arena.sizes))
+        for storage, size in zip(arena.storages, arena.sizes, strict=True):
+            copy = np.frombuffer(mmap.mmap(file.fileno(), size, offset=offset), np.uint8)[: len(storage.data)]
+            copy[:] = storage.data
+            storage.data, offset = copy, offset + size
+        try:
+            yield arena
+        finally:
+            for storage, original in zip(arena.storages, originals, strict=True):
+                for array in storage.buffers:
+                    if array.writable:
+                        original[array.start : array.end] = storage.data[array.start : array.end]
+                storage.data = original

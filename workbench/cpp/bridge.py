@@ -1,0 +1,217 @@
+"""One block of a C++ kernel: each call that its process makes becomes the same `asc` call that Python would make."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .. import asc
+from ..asc.call import element_type, enter
+from ..asc.missing import unsupported
+from ..asc.tensors import Tensor
+from ..machine.block import Block
+from ..machine.findings import Fault
+from ..machine.memory import GlobalArray
+from ..machine.source import Site
+from .arena import Arena
+from .child import Child, text_of
+from .diagnostics import Sources
+
+_RENAMED = {
+    "And": "bitwise_and",
+    "Or": "bitwise_or",
+    "Not": "bitwise_not",
+    "Compares": "compare_scalar",
+    "EnQue": "enque",
+    "DeQue": "deque",
+}
+_OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other end follows from its position
+_dtype = cache(element_type)
+
+
+@cache
+def snake(name: str) -> str:
+    return _RENAMED.get(name) or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.strip()).lower()
+
+
+class Bridge(Child):
+    def __init__(
+        self, program: Path, sources: Sources, arena: Arena, block: Block, arguments: dict[str, Any]
+    ) -> None:
+        super().__init__(program, sources, arena, block.site)
+        block.pinned = True
+        self._gm, self._block, self._arguments = arena, block, list(arguments.items())
+        self._tensors: dict[int, Tensor] = {}
+        self._queues: dict[int, Any] = {}
+        self._pipes: dict[int, asc.TPipe] = {}
+        self._retired: set[int] = set()
+
+    def moved_to(self, site: Site) -> None:
+        self.site = self._block.site = site
+
+    def call(self, name: str, *items: Any) -> Any:
+        return self._apply(getattr(asc, snake(name)), items)
+
+    def _apply(self, function: Any, items: Any) -> Any:
+        try:
+            return function(
+                *[getattr(self, f"_{item[0]}")(*item[1:]) if type(item) is list else item for item in items]
+            )
+        except TypeError as error:  # what the vendor's compiler would have refused
+            raise Fault("dtype", f"{error}.", "Check the arguments of this call.") from None
+
+    # What a tagged list stands for
+
+    def _locate(self, address: int) -> tuple[GlobalArray, int]:
+        found = self._gm.locate(address)
+        if found is None:
+            message = "this points at no argument of the kernel: it is null, local, or far out of bounds."
+            raise Fault(
+                "out-of-bounds", message, "Check the pointer and the offset given to SetGlobalBuffer."
+            )
+        if found[1] < found[0].start:
+            message = (
+                f"this address lies {found[0].start - found[1]:,} B before the start of {found[0].name}."
+            )
+            raise Fault("out-of-bounds", message, "Check the offset that is added to it.")
+        return found
+
+    def _tensor(self, handle: int, offset: int, type_name: str) -> Tensor:
+        """The chip ignores the size that a tensor was given, so only its array or buffer bounds it here."""
+        if not handle:
+            hint = "Give it some with SetGlobalBuffer, AllocTensor, DeQue or Get."
+            raise Fault("position", "a tensor in this call has no memory behind it yet.", hint)
+        dtype = _dtype(type_name)
+        if handle < 0:
+            array, start = self._locate(offset)
+            return asc.GlobalTensor._at(array, start, max(0, array.end - start) // dtype.itemsize, dtype)
+        whole = self._tensors[handle]
+        buffer, start = whole._buffer, whole._start + offset
+        if offset < 0:
+            raise Fault("out-of-bounds", f"this view starts before {buffer.name} does.", "Check its offset.")
+        return asc.LocalTensor._at(
+            buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._lease
+        )
+
+    def _queue(self, number: int, src: int, dst: int, depth: int) -> Any:
+        if number not in self._queues:
+            if not depth:
+                raise unsupported("a queue of depth 0")
+            position = asc.TPosition(src)
+            made: Any = asc.TBuf(position)
+            if depth > 0:
+                made = (
+                    asc.TQue(position, depth)
+                    if dst == _OWN_END
+                    else asc.TQueBind(position, asc.TPosition(dst), depth)
+                )
+            text = self.site.text
+            if name := re.search(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),", text) or re.search(
+                r"(\w+)\s*\.", text
+            ):
+                made._label = name[1].strip()
+            self._queues[number] = made
+        return self._queues[number]
+
+    def _params(self, kind: str, names: str, *values: Any) -> Any:
+        fields = dict(zip(map(snake, names.split(",")), values, strict=True))
+        if fields.pop("is_bias", False):
+            fields["cmatrix_init_val"] = False
+        return getattr(asc, kind)(**fields)
+
+    def _words(self, *words: int) -> tuple[int, ...]:
+        return words
+
+    def _pipe(self, number: int) -> asc.TPipe:
+        """A TPipe comes to life when it is first used, and ends the life of one that has gone out of scope."""
+        if number not in self._pipes:
+            for old in self._retired & self._pipes.keys():
+                self._pipes.pop(old).destroy()
+            self._pipes[number] = asc.TPipe()
+        return self._pipes[number]
+
+    # Calls that are more than a function of `asc`
+
+    def on_take(self, name: str, queue: list[Any], handle: int, type_name: str, *more: int) -> None:
+        method, dtype = getattr(self._queue(*queue[1:]), snake(name)), _dtype(type_name)
+        self._tensors[handle] = method(*more, dtype) if name == "GetWithOffset" else method(dtype, *more)
+
+    def on_method(self, name: str, queue: list[Any], *items: Any) -> Any:
+        return self._apply(getattr(self._queue(*queue[1:]), snake(name), lambda *_: 0), items)
+
+    def on_InitBuffer(self, pipe: int, *items: Any) -> None:
+        self._apply(self._pipe(pipe).init_buffer, items[:1] + items[1 + (items[0][-1] < 0) :])
+
+    def on_pipe(self, name: str, pipe: int, *items: Any) -> Any:
+        live = self._block.pipe if "Event" in name else None
+        if name == "ReleaseEventID":
+            items = items[0], asc.HardEvent(items[1])
+        answer = getattr(live or self._pipe(pipe), snake(name))(*items)
+        if name == "Destroy":
+            del self._pipes[pipe]
+        return answer
+
+    def on_retire(self, pipe: int) -> None:
+        self._retired.add(pipe)
+
+    def on_LocalTensor(self, handle: int, type_name: str, position: int, address: int, size: int) -> None:
+        self._tensors[handle] = asc.LocalTensor(_dtype(type_name), asc.TPosition(position), address, size)
+
+    def on_GetValue(self, tensor: list[Any], index: int) -> Any:
+        return self._tensor(*tensor[1:]).get_value(index)
+
+    def on_SetValue(self, tensor: list[Any], index: int, value: float) -> None:
+        self._tensor(*tensor[1:]).set_value(index, value)
+
+    def on_printf(self, *items: Any) -> None:
+        self._apply(asc.printf, [text_of(item) if type(item) is str else item for item in items])
+
+    def on_raw_flag(self, name: str, source: int, target: int, event_id: int) -> None:
+        event = "_".join(asc.PipeID(pipe).name.removeprefix("PIPE_") for pipe in (source, target))
+        if event not in asc.HardEvent.__members__:
+            raise Fault("flag", f"the chip has no flag {event}.", "A flag joins two different pipes.")
+        self.call(name, asc.HardEvent[event], event_id)
+
+    def on_Subs(self, *items: Any) -> None:
+        raise Fault(
+            "position",
+            f"{self._block.chip} has no Subs, which came with later chips.",
+            "Use Adds with the negated scalar.",
+        )
+
+    def on_unsupported(self, name: str) -> None:
+        raise unsupported(name)
+
+    def on_assert(self, condition: str) -> None:
+        hint = "The chip skips ASSERT, and would go on regardless. Check the values that lead here."
+        raise Fault("crash", f"ASSERT({text_of(condition)}) failed on block {self._block.index}.", hint)
+
+    # Starting up
+
+    def on_is_null(self, index: int) -> bool:
+        return self._arguments[index][1] is None
+
+    def on_argument(self, index: int, real: bool) -> Any:
+        name, value = self._arguments[index]
+        if name in self._gm.arrays:
+            return self._gm.address(self._gm.arrays[name])
+        return float(value) if real else int(value)
+
+    def on_received(self, index: int, value: int) -> None:
+        name, given = self._arguments[index]
+        if value != given:
+            message = f"argument {name} is {given}, which its type in the kernel turns into {value}."
+            raise Fault("field-range", message, "Give the parameter a wider type.")
+
+    def on_tiling_key(self) -> int:
+        return enter().launch.tiling_key
+
+    def on_read_tiling(self, address: int, size: int) -> None:
+        array, start = self._locate(address)
+        if start + size > array.end:
+            message = f"the kernel reads {array.name} as another type of {size} B, and the host wrote {array.nbytes} B."
+            raise Fault(
+                "dtype",
+                message,
+                "Use one struct on both sides. With the macros, call SaveToBuffer and SetDataSize.",
+            )

@@ -1,0 +1,198 @@
+"""The host program of an operator project: it declares the operator, and plans one launch when asked."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..machine import dtypes
+from ..machine.chips import Chip
+from ..machine.findings import Fault, Finding
+from ..machine.launch import MAX_BLOCKS
+from ..machine.source import Site
+from .arena import Arena
+from .child import Child, text_of
+from .diagnostics import Sources
+
+_TYPE_NAMES = "FLOAT FLOAT16 INT8 INT32 UINT8 - INT16 UINT16 UINT32 INT64 UINT64 DOUBLE BOOL".split()  # noqa: SIM905
+# ge::DataType: number -> (name, element type)
+DATA_TYPES = {
+    number: (name, dtype) for number, name in enumerate(_TYPE_NAMES) if (dtype := dtypes.find(name.lower()))
+}
+DATA_TYPES[27] = "BF16", dtypes.bfloat16
+TYPE_NUMBERS = {dtype: number for number, (_, dtype) in DATA_TYPES.items()}
+_STORED_AS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
+_OPTIONAL, _DYNAMIC = 1, 3
+
+
+@dataclass
+class Parameter:
+    name: str
+    is_output: bool
+    optional: bool = False
+    dynamic: bool = False
+    types: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Attribute:
+    kind: str = "Int"
+    default: Any = None
+
+    def encode(self, name: str, value: Any) -> tuple[bytes, int]:
+        """The bytes that the host keeps a value in, and its length if it is a list."""
+        if self.kind == "String" and isinstance(value, str):
+            return value.encode(), -1
+        stored, is_list = _STORED_AS.get(self.kind.removeprefix("List")), self.kind.startswith("List")
+        given = np.asarray(value)
+        if (
+            not stored
+            or given.ndim != is_list
+            or (given.size and given.dtype.kind not in "biu" + "f" * (stored is np.float32))
+        ):
+            raise TypeError(f"attribute {name} is declared as {self.kind}, and cannot be {value!r}")
+        return given.astype(stored).tobytes(), len(given) if is_list else -1
+
+
+class Declaration(Child):
+    """What the OpDef and the tiling macros say while the program starts."""
+
+    def __init__(self, program: Path, sources: Sources, site: Site, arena: Arena | None = None) -> None:
+        super().__init__(program, sources, arena, site)
+        self.names: list[str] = []
+        self.parameters: list[Parameter] = []
+        self.attributes: dict[str, Attribute] = {}
+        self.socs: list[str] = []
+        self.structs: dict[str, list[tuple[str, str, int]]] = defaultdict(
+            list
+        )  # fields: name, type, array length
+        self.bindings: dict[str, str] = {}
+
+    def on_operator(self, name: str) -> None:
+        self.names.append(name)
+
+    def on_tensor(self, name: str, is_output: bool) -> None:
+        taken = any(parameter.name == name for parameter in self.parameters)
+        self.parameters.append(Parameter(name + "_ref" * taken, is_output))
+
+    def on_param_type(self, option: int) -> None:
+        self.parameters[-1].optional, self.parameters[-1].dynamic = option == _OPTIONAL, option == _DYNAMIC
+
+    def on_data_type(self, number: int) -> None:
+        self.parameters[-1].types.append(number)
+
+    def on_attr(self, name: str) -> None:
+        self._attribute = self.attributes[name] = Attribute()
+
+    def on_attr_kind(self, kind: str, default: Any = None) -> None:
+        self._attribute.kind, self._attribute.default = (
+            kind,
+            text_of(default) if type(default) is str else default,
+        )
+
+    def on_attr_items(self, *values: Any) -> None:
+        self._attribute.default = [*(self._attribute.default or ()), *values]
+
+    def on_config(self, soc: str) -> None:
+        self.socs.append(soc)
+
+    def on_field(self, struct: str, name: str, kind: str, count: int) -> None:
+        self.structs[struct].append((name, kind, count))
+
+    def on_bind(self, operator: str, struct: str) -> None:
+        self.bindings[operator] = struct
+
+    def on_planning(self) -> bool:
+        return self.arena is not None
+
+
+class Plan(Declaration):
+    """One run of the learner's tiling function."""
+
+    def __init__(
+        self,
+        program: Path,
+        sources: Sources,
+        site: Site,
+        arena: Arena,
+        chip: Chip,
+        values: list[tuple[bytes, int]],
+    ) -> None:
+        super().__init__(program, sources, site, arena)
+        self._gm, self._chip, self._values = arena, chip, values
+        self.template: tuple[int, ...] = ()
+        self.warnings: list[Finding] = []
+
+    def _array(self, is_output: bool, index: int) -> Any:
+        names = [parameter.name for parameter in self.parameters if parameter.is_output == is_output]
+        return self._gm.arrays.get(names[index]) if index < len(names) else None
+
+    def call(self, name: str, *items: Any) -> Any:
+        """Answer a question of wb_context.h."""
+        if name in ("rank", "dim", "type", "address"):
+            array = self._array(*items[:2])
+            if array is None or name == "rank":
+                return len(array.shape) if array else -1
+            return (
+                array.shape[items[2]]
+                if name == "dim"
+                else TYPE_NUMBERS[array.dtype]
+                if name == "type"
+                else self._gm.address(array)
+            )
+        chip, values = self._chip, self._values
+        answers: dict[str, Any] = {
+            "tensor_count": lambda output: sum(p.is_output == output for p in self.parameters),
+            "type_size": lambda number: DATA_TYPES[number][1].itemsize if number in DATA_TYPES else -1,
+            "attr_count": lambda: len(values),
+            "attr_size": lambda index: len(values[index][0]) if index < len(values) else -1,
+            "attr_byte": lambda index, at: values[index][0][at],
+            "attr_length": lambda index: values[index][1],
+            "memory_size": (
+                chip.l0a,
+                chip.l0b,
+                chip.l0c,
+                chip.l1,
+                chip.l2,
+                chip.ub,
+                chip.device_memory,
+            ).__getitem__,
+            "cores": chip.cores,
+            "soc": lambda: 1 if chip.family == "910B" else 3,
+        }
+        return answers[name](*items)
+
+    def on_template_key(self, *values: int) -> int:
+        self.template = values
+        return sum(value % 256 << 8 * place for place, value in enumerate(values[:8]))
+
+    def on_defaults(self) -> None:
+        message = "this struct has default values, which are ignored: a tiling struct starts as zeros."
+        self.warnings.append(Finding("uninitialized", "warning", self.site, message, "Set every field here."))
+
+    def on_too_wide(self, name: str, value: int, kind: str) -> None:
+        message = f"tiling field {name} is set to {value:,}, which a {kind} cannot hold. The kernel would see it wrapped."
+        raise Fault("field-range", message, "Give the field a wider type.")
+
+    def on_no_tiling(self) -> None:
+        raise Fault(
+            "host", "the OpDef names no tiling function.", "Add AICore().SetTiling(optiling::TilingFunc)."
+        )
+
+    def on_planned(self, status: int, blocks: int, key: int, workspace: int, data: list[Any]) -> None:
+        if status:
+            raise Fault(
+                "host", "the tiling function returned a failure for these inputs.", "See what it checks."
+            )
+        if not 1 <= blocks <= MAX_BLOCKS:
+            message = f"the block count is {blocks:,}, and must be from 1 to {MAX_BLOCKS:,}."
+            raise Fault("field-range", message, "Check what the tiling function gives to SetBlockDim.")
+        if workspace > 2**30:
+            raise Fault(
+                "limit",
+                f"the workspace is {workspace:,} B, and the emulator allows 1 GiB.",
+                "Check its size.",
+            )
+        self.blocks, self.key, self.workspace, self.data = blocks, key, workspace, bytes(data[1:])

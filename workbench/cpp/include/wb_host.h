@@ -1,0 +1,138 @@
+// The host side of an operator project: OpDef, the tiling macros and the tiling context.
+#pragma once
+// Host code in the wild uses all of these without including them.
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+#include <cstring>
+#include <iostream>
+#include <limits>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "wb_context.h"
+
+namespace wb {
+struct Note {  // tells the emulator something while the program starts
+    template <class... A> Note(const char* name, const A&... items) { tell(name, nowhere, items...); }
+};
+
+template <class Field, class Value> void set_field(Field& field, const Value& value, const char* name, Site site) {
+    field = Field(value);
+    if constexpr (std::is_integral_v<Field> && std::is_integral_v<Value> && sizeof(Field) > 0 && !std::is_same_v<Field, bool>) {
+        // A change of sign alone loses nothing: -1 in a uint32_t is a common marker.
+        bool fits = Value(std::make_signed_t<Field>(value)) == value || Value(std::make_unsigned_t<Field>(value)) == value;
+        if (!fits) ask("too_wide", site, name, value, type_name<Field>());
+    }
+}
+
+template <class Self> struct alignas(8) TilingDef {
+    void SaveToBuffer(void* buffer, size_t capacity) const { memcpy(buffer, this, std::min(capacity, sizeof(Self))); }
+    size_t GetDataSize() const { return sizeof(Self); }
+};
+
+template <class... A> uint64_t template_key(const A&... values) { return ask("template_key", nowhere, Int(values)...); }
+}  // namespace wb
+
+#define WB_NOTE(field, ...) static inline wb::Note wb_note_##field{"field", wb_name, #field, __VA_ARGS__};
+#define BEGIN_TILING_DATA_DEF(Class) struct Class : wb::TilingDef<Class> { static constexpr const char* wb_name = #Class;
+#define END_TILING_DATA_DEF };
+#define TILING_DATA_FIELD_DEF(T, field)                                                                                    \
+    T field##_ = {};                                                                                                       \
+    template <class V> void set_##field(const V& value, WB_HERE) { wb::set_field(field##_, value, #field, wb_site); }      \
+    T get_##field() const { return field##_; }                                                                             \
+    WB_NOTE(field, wb::type_name<T>(), 0)
+#define TILING_DATA_FIELD_DEF_ARR(T, count, field)                                    \
+    T field##_[count] = {};                                                           \
+    void set_##field(const T* values) { std::copy_n(values, count, field##_); }       \
+    T* get_##field() { return field##_; }                                             \
+    WB_NOTE(field, wb::type_name<T>(), wb::Int(count))
+#define TILING_DATA_FIELD_DEF_STRUCT(Inner, field) Inner field; WB_NOTE(field, Inner::wb_name, 0)
+#define REGISTER_TILING_DATA_CLASS(Op, Class) static wb::Note wb_class_##Op{"bind", #Op, Class::wb_name};
+
+#define GET_TPL_TILING_KEY(...) wb::template_key(__VA_ARGS__)
+#define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
+
+namespace optiling {
+#define WB_CUBE_FIELD(name) TILING_DATA_FIELD_DEF(int32_t, name)
+BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA_DEF
+}  // namespace optiling
+namespace matmul_tiling {}
+
+namespace ops {
+enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC };
+#define WB_IGNORED(Self, Name) template <class... A> Self& Name(const A&...) { return *this; }
+
+struct OpParamDef {
+    OpParamDef& ParamType(Option option) { return wb::tell("param_type", wb::nowhere, option), *this; }
+    OpParamDef& DataType(const std::vector<ge::DataType>& types) {
+        for (auto type : types) wb::tell("data_type", wb::nowhere, type);
+        return *this;
+    }
+    OpParamDef& DataTypeList(const std::vector<ge::DataType>& types) { return DataType(types); }
+#define WB_FORMATS(Name) OpParamDef& Name(const std::vector<ge::Format>&) { return *this; }
+    WB_FORMATS(Format) WB_FORMATS(FormatList) WB_FORMATS(UnknownShapeFormat)
+    WB_IGNORED(OpParamDef, AutoContiguous) WB_IGNORED(OpParamDef, IgnoreContiguous) WB_IGNORED(OpParamDef, ValueDepend)
+};
+
+struct OpAttrDef {
+    WB_IGNORED(OpAttrDef, AttrType)
+#define WB_ATTR(Name, T)                                                         \
+    OpAttrDef& Name() { return wb::tell("attr_kind", wb::nowhere, #Name), *this; } \
+    OpAttrDef& Name(T value) { return wb::tell("attr_kind", wb::nowhere, #Name, value), *this; }
+    WB_ATTR(Int, int64_t) WB_ATTR(Float, float) WB_ATTR(Bool, bool) WB_ATTR(String, const char*)
+#define WB_LIST_ATTR(Name, T)                                                      \
+    OpAttrDef& Name() { return wb::tell("attr_kind", wb::nowhere, #Name), *this; } \
+    OpAttrDef& Name(const std::vector<T>& values) {                                \
+        Name(), wb::tell("attr_items", wb::nowhere);                               \
+        for (T value : values) wb::tell("attr_items", wb::nowhere, value);         \
+        return *this;                                                              \
+    }
+    WB_LIST_ATTR(ListInt, int64_t) WB_LIST_ATTR(ListFloat, float)
+};
+
+struct OpAICoreConfig {
+    WB_IGNORED(OpAICoreConfig, DynamicCompileStaticFlag) WB_IGNORED(OpAICoreConfig, DynamicFormatFlag)
+    WB_IGNORED(OpAICoreConfig, DynamicRankSupportFlag) WB_IGNORED(OpAICoreConfig, DynamicShapeSupportFlag)
+    WB_IGNORED(OpAICoreConfig, NeedCheckSupportFlag) WB_IGNORED(OpAICoreConfig, PrecisionReduceFlag)
+    WB_IGNORED(OpAICoreConfig, ExtendCfgInfo)
+};
+
+inline ge::graphStatus (*wb_tiling)(gert::TilingContext*);
+struct OpAICoreDef {
+    OpAICoreDef& SetTiling(decltype(wb_tiling) function) { return wb_tiling = function, *this; }
+    template <class... A> OpAICoreDef& AddConfig(const char* soc, const A&...) { return wb::tell("config", wb::nowhere, soc), *this; }
+    WB_IGNORED(OpAICoreDef, SetCheckSupport)
+};
+
+// The emulator is told of each part as it is declared. Outputs get their shapes from the caller's arrays.
+class OpDef {
+    OpParamDef param_;
+    OpAttrDef attr_;
+    OpAICoreDef core_;
+
+public:
+    explicit OpDef(const char* name) { wb::tell("operator", wb::nowhere, name); }
+    OpParamDef& Input(const char* name) { return wb::tell("tensor", wb::nowhere, name, false), param_; }
+    OpParamDef& Output(const char* name) { return wb::tell("tensor", wb::nowhere, name, true), param_; }
+    OpAttrDef& Attr(const char* name) { return wb::tell("attr", wb::nowhere, name), attr_; }
+    OpAICoreDef& AICore() { return core_; }
+    WB_IGNORED(OpDef, SetInferShape) WB_IGNORED(OpDef, SetInferDataType) WB_IGNORED(OpDef, SetInferShapeRange)
+};
+}  // namespace ops
+#define OP_ADD(Class, ...) static Class wb_operator_##Class(#Class)
+
+namespace wb {
+inline void plan() {
+    if (ask("planning", nowhere)) {
+        static gert::TilingContext context;
+        if (!ops::wb_tiling) ask("no_tiling", nowhere);
+        ge::graphStatus status = ops::wb_tiling(&context);
+        context.report(status);
+    }
+    ask("done", nowhere);
+}
+}  // namespace wb

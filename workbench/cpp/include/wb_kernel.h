@@ -1,0 +1,144 @@
+// Everything that "kernel_operator.h" stands for. The build includes it ahead of the learner's file.
+#pragma once
+#include <assert.h>
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+
+#include "wb_calls.h"
+#include "wb_tiling.h"
+
+// The wb_ words are markers, which rewrite.py finds in the preprocessed text.
+#define __global__ wb_global
+#define __aicore__
+#define __gm__
+#define __ubuf__
+#define __vector__
+#define __cube__
+#define __mix__(...)
+#define __kfc_workspace__
+#define __BLOCK_LOCAL__
+#define __CCE_KT_TEST__ 1
+#define GM_ADDR uint8_t*
+#define KERNEL_TASK_TYPE_DEFAULT(...)
+#define KERNEL_TASK_TYPE(...)
+
+#define ASSERT(...) wb_assert_begin ::wb::check(::wb::Site::here(), #__VA_ARGS__, __VA_ARGS__) wb_assert_end
+#define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
+#define ascendc_assert(...) ASSERT(__VA_ARGS__)
+
+#define REGISTER_TILING_DEFAULT(...) wb_register("", __VA_ARGS__)
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) wb_register(condition, __VA_ARGS__)
+#define GET_TILING_DATA_WITH_STRUCT(T, name, address) T name = ::wb::load<T>(address);
+#define GET_TILING_DATA_MEMBER(T, member, name, address) auto wb_##name = ::wb::load<T>(address); auto& name = wb_##name.member;
+#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(wb_tiling_type, name, address)
+#ifndef TILING_KEY_VAR
+#define TILING_KEY_VAR ::wb::tiling_key
+#endif
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+
+#define WB_DT(name, number) DT_##name = number,
+enum { WB_DATA_TYPES(WB_DT) };
+#define DT_FLOAT 0  // macros as well, since kernels test ORIG_DTYPE_* in #if
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_INT64 9
+#define DT_BOOL 12
+#define DT_BF16 27
+#define FORMAT_ND 2
+
+namespace wb {
+inline uint64_t tiling_key;
+
+template <class T, class... A> void check(Site site, const char* text, const T& holds, const A&...) {
+    if (!holds) ask("assert", site, text);
+}
+
+template <class T> T load(const void* address, WB_HERE) {
+    check_tiling<T>();
+    ask("read_tiling", wb_site, address, sizeof(T));
+    alignas(T) unsigned char bytes[sizeof(T)];
+    return *(T*)memcpy(bytes, address, sizeof(T));
+}
+
+template <class T> T argument(Int index) {
+    if constexpr (std::is_pointer_v<T>) return ask("is_null", nowhere, index) ? nullptr : T(arena + ask("argument", nowhere, index, false));
+    else if constexpr (std::is_class_v<T> && !is_real<T>) return load<T>(argument<const void*>(index), nowhere);
+    else {
+        T value = ask<T>("argument", nowhere, index, is_real<T>);
+        if constexpr (std::is_integral_v<T>) ask("received", nowhere, index, value);
+        return value;
+    }
+}
+
+template <size_t Index = 0, class... Wanted, class... Ready> void run(void (*entry)(Wanted...), Ready... ready);
+template <size_t Index, class First, class... Rest> struct Nth : Nth<Index - 1, Rest...> {};
+template <class First, class... Rest> struct Nth<0, First, Rest...> { using Type = std::decay_t<First>; };
+
+template <size_t Index, class... Wanted, class... Ready> void run(void (*entry)(Wanted...), Ready... ready) {
+    if constexpr (Index < sizeof...(Wanted)) {
+        run<Index + 1>(entry, ready..., argument<typename Nth<Index, Wanted...>::Type>(Index));
+    } else {
+        AscendC::wb_block_idx = ask("GetBlockIdx", nowhere), AscendC::wb_block_num = ask("GetBlockNum", nowhere);
+        tiling_key = ask("tiling_key", nowhere);
+        entry(ready...);
+        ask("done", nowhere);
+    }
+}
+
+template <class... A> int ignore(const A&...) { return 0; }
+
+// The empty pack makes each of these lose to a function of the same name that the learner wrote.
+namespace scalar {
+template <class A, class B, class... None> constexpr std::common_type_t<A, B> min(A a, B b, None...) { return b < a ? b : a; }
+template <class A, class B, class... None> constexpr std::common_type_t<A, B> max(A a, B b, None...) { return a < b ? b : a; }
+}  // namespace scalar
+}  // namespace wb
+using namespace wb::scalar;
+
+namespace AscendC {
+constexpr int ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
+constexpr int BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255;
+#define WB_ROUNDING(Name, factor) \
+    template <class A, class B, class... None> constexpr auto Name(A a, B b, None...) -> decltype(a / b) { return b ? (a + b - 1) / b * factor : 0; }
+WB_ROUNDING(Ceil, 1) WB_ROUNDING(DivCeil, 1) WB_ROUNDING(CeilDivision, 1) WB_ROUNDING(AlignUp, b)
+
+template <class A, class B> using IsSameType = std::is_same<A, B>;
+template <class T> float ToFloat(T value) { return value; }
+inline bfloat16_t ToBfloat16(float value) { return value; }
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace; }
+inline void SetSysWorkspace(uint8_t*) {}
+using ::sqrt, wb::scalar::max, wb::scalar::min;
+namespace Std {
+using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
+using ::sqrt, wb::scalar::max, wb::scalar::min;
+}  // namespace Std
+}  // namespace AscendC
+namespace tik2 = AscendC;
+namespace matmul {}
+using AscendC::wb_printf;
+namespace std { using AscendC::wb_printf; }
+#define printf wb_printf
+
+// Names that libc has taken and the chip has not.
+#define y0 wb_y0
+#define y1 wb_y1
+#define yn wb_yn
+#define j0 wb_j0
+#define j1 wb_j1
+#define jn wb_jn
+#define gamma wb_gamma
+
+// A single .asc file carries its own host code, which must compile but is never run.
+using aclrtStream = void*;
+using aclrtContext = void*;
+using aclError = int;
+using aclFloat16 = uint16_t;
+enum { ACL_SUCCESS, ACL_ERROR_NONE = 0, ACL_MEM_MALLOC_HUGE_FIRST = 0, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST };
+#define WB_ACL(name) template <class... A> aclError acl##name(const A&...) { return 0; }
+WB_ACL(Init) WB_ACL(Finalize) WB_ACL(rtSetDevice) WB_ACL(rtResetDevice) WB_ACL(rtCreateStream) WB_ACL(rtSynchronizeStream)
+WB_ACL(rtDestroyStream) WB_ACL(rtMalloc) WB_ACL(rtMallocHost) WB_ACL(rtFree) WB_ACL(rtFreeHost) WB_ACL(rtMemcpy)
+WB_ACL(rtCreateContext) WB_ACL(rtDestroyContext) WB_ACL(rtMemset) WB_ACL(Float16ToFloat) WB_ACL(FloatToFloat16)

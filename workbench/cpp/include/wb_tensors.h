@@ -1,0 +1,160 @@
+// Tensors and queues. Here they are only numbers that name the emulator's own objects.
+#pragma once
+#include "wb_wire.h"
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace wb {
+inline Int handles;
+inline Int fresh() { return ++handles; }
+
+// Calls take this untyped base, so a wrong type is a finding at its line rather than a page of template errors.
+struct Tensor {
+    const char* type_;
+    Int handle_;  // 0: no memory yet; -1: in GM
+    Int offset_ = 0, size_ = 0;
+    void put(Line& line) const { line.list("tensor", handle_, offset_, type_); }
+    uint64_t GetSize() const { return size_; }
+};
+
+// What `tensor(i)` gives: reading it is GetValue, and assigning to it is SetValue.
+template <class T> struct Reference {
+    using Element = T;
+    Tensor tensor;
+    Int index;
+    Site site;
+    T get() const { return ask<T>("GetValue", site, tensor, index); }
+    operator T() const { return get(); }
+    template <class U, class = std::enable_if_t<std::is_class_v<T> && std::is_arithmetic_v<U>>>
+    explicit operator U() const { return U(get()); }
+    const Reference& operator=(const Reference& other) const { return *this = other.get(); }
+    template <class U> const Reference& operator=(const U& value) const {
+        // A store to GM waits for its answer, so that a plain pointer sees it next.
+        if (tensor.handle_ < 0) ask("SetValue", site, tensor, index, Number(value));
+        else tell("SetValue", site, tensor, index, Number(value));
+        return *this;
+    }
+#define WB_UPDATE(op) template <class U> const Reference& operator op##=(const U& value) const { return *this = T(+get() op value); }
+    WB_UPDATE(+) WB_UPDATE(-) WB_UPDATE(*) WB_UPDATE(/) WB_UPDATE(%) WB_UPDATE(&) WB_UPDATE(|) WB_UPDATE(^)
+    const Reference& operator++() const { return *this += 1; }
+    T operator++(int) const { T old = get(); return *this = old + 1, old; }
+    void put(Line& line) const { line.item(get()); }
+};
+
+template <template <class> class Kind, class T> struct Typed : Tensor {
+    using PrimType = T;
+    Typed(Int handle) : Tensor{type_name<T>(), handle} {}
+    Reference<T> operator()(Int index, WB_HERE) const { return {*this, index, wb_site}; }
+    T GetValue(Int index, WB_HERE) const { return (*this)(index, wb_site).get(); }
+    template <class U = T> void SetValue(Int index, const U& value, WB_HERE) const { (*this)(index, wb_site) = value; }
+    Kind<T> operator[](Int skip) const { return view<T>(skip * Int(sizeof(T))); }
+    template <class U> Kind<U> ReinterpretCast() const { return view<U>(0); }
+    template <class U> Kind<U> view(Int bytes) const {
+        Kind<U> other;
+        Int left = size_ * Int(sizeof(T)) - bytes;
+        other.handle_ = handle_, other.offset_ = offset_ + bytes, other.size_ = left > 0 ? left / sizeof(U) : 0;
+        return other;
+    }
+};
+}  // namespace wb
+
+namespace AscendC {
+enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
+using QuePosition = TPosition;
+using TEventID = int8_t;
+enum class HardEvent : uint8_t {
+    MTE2_MTE1, MTE1_MTE2, MTE1_M, M_MTE1, MTE2_V, V_MTE2, MTE3_V, V_MTE3, M_V, V_M, V_V, MTE3_MTE1, MTE1_MTE3, MTE1_V,
+    MTE2_M, M_MTE2, V_MTE1, M_FIX, FIX_M, MTE3_MTE2, MTE2_MTE3, S_V, V_S, S_MTE2, MTE2_S, S_MTE3, MTE3_S, MTE2_FIX,
+    FIX_MTE2, FIX_S, M_S, FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX
+};
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+
+template <class T> struct GlobalTensor : wb::Typed<GlobalTensor, T> {
+    GlobalTensor() : wb::Typed<GlobalTensor, T>(0) {}
+    void SetGlobalBuffer(const T* address, uint64_t size = 0) {
+        this->handle_ = -1, this->offset_ = uintptr_t(address) - uintptr_t(wb::arena), this->size_ = size;
+    }
+    T* GetPhyAddr(wb::Int skip = 0) const { return (T*)(wb::arena + this->offset_) + skip; }
+    template <auto...> void SetL2CacheHint(CacheMode) {}
+};
+
+template <class T> struct LocalTensor : wb::Typed<LocalTensor, T> {
+    LocalTensor() : wb::Typed<LocalTensor, T>(0) {}
+    LocalTensor(TPosition position, wb::Int address, wb::Int size, WB_HERE) : wb::Typed<LocalTensor, T>(wb::fresh()) {
+        wb::tell("LocalTensor", wb_site, this->handle_, this->type_, position, address, this->size_ = size);
+    }
+    uint32_t GetSize() const { return this->size_; }
+    uint32_t GetLength() const { return this->size_ * sizeof(T); }
+    void SetSize(wb::Int size) { this->size_ = size; }
+    uint64_t GetPhyAddr(wb::Int = 0, WB_HERE) const { return wb::ask("unsupported", wb_site, "LocalTensor::GetPhyAddr"); }
+};
+}  // namespace AscendC
+
+namespace wb {
+struct Queue {
+    using Position = AscendC::TPosition;
+    template <class T> using Local = AscendC::LocalTensor<T>;
+    Position from_, to_;  // `to_` is MAX where it follows from `from_`
+    Int depth_;           // -1 for a TBuf
+    Int id_ = fresh(), bytes_ = 0;
+    void put(Line& line) const { line.list("queue", id_, from_, to_, depth_); }
+
+    template <class T, class... A> Local<T> take(const char* name, Site site, const A&... more) {
+        Local<T> tensor;
+        tensor.handle_ = fresh(), tensor.size_ = bytes_ / sizeof(T);
+        tell("take", site, name, *this, tensor.handle_, tensor.type_, more...);
+        return tensor;
+    }
+    template <class T> Local<T> AllocTensor(WB_HERE) { return take<T>("AllocTensor", wb_site); }
+    template <class T> Local<T> DeQue(WB_HERE) { return take<T>("DeQue", wb_site); }
+    template <Position From, Position To, class T> Local<T> DeQue(WB_HERE) { return take<T>("DeQue", wb_site, From, To); }
+    template <class T = void> bool EnQue(const Tensor& tensor, WB_HERE) { return tell("method", wb_site, "EnQue", *this, tensor), true; }
+    template <Position From, Position To, class T = void> bool EnQue(const Tensor& tensor, WB_HERE) {
+        return tell("method", wb_site, "EnQue", *this, tensor, From, To), true;
+    }
+    template <class T = void> void FreeTensor(const Tensor& tensor, WB_HERE) { tell("method", wb_site, "FreeTensor", *this, tensor); }
+#define WB_QUERY(Result, Name) Result Name(WB_HERE) { return Result(ask("method", wb_site, #Name, *this)); }
+    WB_QUERY(bool, HasTensorInQue) WB_QUERY(bool, VacantInQue) WB_QUERY(bool, HasIdleBuffer)
+    WB_QUERY(int32_t, GetTensorCountInQue) WB_QUERY(void, FreeAllEvent)
+};
+}  // namespace wb
+
+namespace AscendC {
+template <TPosition From, TPosition To, int32_t Depth, auto = 0> struct TQueBind : wb::Queue {
+    TQueBind() : wb::Queue{From, To, Depth} {}
+};
+template <TPosition At, int32_t Depth, auto Mask = 0> struct TQue : TQueBind<At, TPosition::MAX, Depth, Mask> {};
+
+template <TPosition At = TPosition::LCM> struct TBuf : TQueBind<At, TPosition::MAX, -1> {
+    template <class T> LocalTensor<T> Get(WB_HERE) { return this->template take<T>("Get", wb_site); }
+    template <class T> LocalTensor<T> Get(wb::Int size, WB_HERE) { return GetWithOffset<T>(size, 0, wb_site); }
+    template <class T> LocalTensor<T> GetWithOffset(wb::Int size, wb::Int offset, WB_HERE) {
+        auto tensor = this->template take<T>("GetWithOffset", wb_site, size, offset);
+        return tensor.size_ = size, tensor;
+    }
+};
+
+class TPipe;
+inline TPipe* wb_pipe;
+inline TPipe* GetTPipePtr() { return wb_pipe; }
+
+class TPipe {
+    wb::Int id_ = wb::fresh();
+
+public:
+    TPipe() { wb_pipe = this; }
+    ~TPipe() { wb::tell("retire", wb::nowhere, id_); }
+    template <class T = void> bool InitBuffer(wb::Queue& queue, wb::Int count, wb::Int bytes, WB_HERE) {
+        queue.bytes_ = (bytes + 31) / 32 * 32;
+        return wb::tell("InitBuffer", wb_site, id_, queue, count, bytes), true;
+    }
+    template <TPosition At> bool InitBuffer(TBuf<At>& buffer, wb::Int bytes, WB_HERE) { return InitBuffer(buffer, 1, bytes, wb_site); }
+    void Reset(WB_HERE) { wb::tell("pipe", wb_site, "Reset", id_); }
+    void Destroy(WB_HERE) { wb::tell("pipe", wb_site, "Destroy", id_); }
+    TEventID FetchEventID(HardEvent event, WB_HERE) { return wb::ask("pipe", wb_site, "FetchEventID", id_, event); }
+    template <HardEvent Event> TEventID FetchEventID(WB_HERE) { return FetchEventID(Event, wb_site); }
+    template <HardEvent Event> TEventID AllocEventID(WB_HERE) { return wb::ask("pipe", wb_site, "AllocEventID", id_, Event); }
+    template <HardEvent Event> void ReleaseEventID(wb::Int id, WB_HERE) { wb::tell("pipe", wb_site, "ReleaseEventID", id_, id, Event); }
+};
+}  // namespace AscendC

@@ -1,0 +1,184 @@
+"""A C++ kernel that launches like a Python one."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..asc.kernel import Kernel, Setting
+from ..machine import dtypes
+from ..machine.findings import Finding
+from ..machine.global_memory import check_array
+from ..machine.run import BuildError, Run
+from ..machine.source import Site, at_learners_line
+from ..machine.structs import TilingData
+from . import arena, rewrite, toolchain
+from .bridge import Bridge
+from .diagnostics import Sources, build_error, warnings_of
+from .project import decode, read_source
+
+CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
+    dtype: str(dtype) for dtype in (dtypes.half, dtypes.float32, dtypes.float64, dtypes.bool_)
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides what is built."""
+
+    main: str
+    entry: str | None = None  # which `__global__` function, with any template arguments
+    defines: tuple[tuple[str, str], ...] = ()
+    declarations: str = ""  # put ahead of the learner's code
+    tiling_type: str = ""
+
+
+class CppKernel(Kernel):
+    """`kernel[cores](*arguments)`. A pointer takes an array or a tiling struct, and a struct takes a tiling struct."""
+
+    def __init__(self, sources: Sources, recipe: Recipe) -> None:
+        self._sources, self._recipe = sources, recipe
+        self._variants: dict[Recipe, CppKernel] = {}
+        try:
+            self._build(asserts=True)
+        except BuildError as error:
+            if "ASSERT" not in error.finding.site.text:
+                raise
+            self._build(asserts=False)  # the chip never compiles what is inside an ASSERT
+
+    def _build(self, asserts: bool) -> None:
+        sources, recipe = self._sources, self._recipe
+        files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
+        text = toolchain.preprocess(
+            sources, files, [recipe.main], f'#include "wb_kernel.h"\n{recipe.declarations}', defines
+        )
+        text, entries = rewrite.kernel_text(text, recipe.tiling_type, asserts)
+        wanted, bracket, arguments = (recipe.entry or "").partition("<")
+        chosen = [entry for entry in entries if entry.name == wanted] or entries
+        names = ", ".join(entry.name for entry in entries)
+        if len(chosen) != 1:
+            if not entries:
+                toolchain.build(sources, text + "\nint main() {}")  # a syntax error is the likelier cause
+            message = (
+                f"there are several entries: {names}." if entries else "there is no __global__ function."
+            )
+            raise build_error(
+                sources.site(recipe.main, 1), message, "Write one, or choose one with entry='name'."
+            )
+        self._entry, self.__name__ = chosen[0], chosen[0].name
+        lines = sources.files[recipe.main].split("\n")
+        line = next(
+            (n for n, text in enumerate(lines, 1) if re.search(rf"\bvoid\s+{self.__name__}\b", text)), 1
+        )
+        self._site = sources.site(recipe.main, line) or Site(recipe.main, line)
+        if self._entry.is_template and not bracket:  # take the arguments of the file's own launch
+            launched = re.search(rf"\b{self.__name__}\s*<([^<;]*)>\s*<<<", sources.files[recipe.main])
+            if not launched:
+                raise build_error(
+                    self._site, f"{names} is a template.", f"Give its arguments: entry='{names}<half>'."
+                )
+            bracket, arguments = "<", f"{launched[1]}>"
+        call = f"&wb_entry_{self.__name__}{(bracket + arguments) * self._entry.is_template}"
+        self._program, log = toolchain.build(sources, f"{text}\nint main() {{ wb::run({call}); }}\n")
+        self._warnings: list[Finding] = warnings_of(sources, log)
+
+    @at_learners_line
+    def with_defines(self, **defines: Any) -> CppKernel:
+        """The same kernel with other values for its macros or constants."""
+        recipe = replace(
+            self._recipe, defines=tuple((dict(self._recipe.defines) | dict(spelled(defines))).items())
+        )
+        if recipe not in self._variants:
+            self._variants[recipe] = CppKernel(self._sources, recipe)
+        return self._variants[recipe]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError(f"say how many cores to launch {self.__name__} on, as in {self.__name__}[8](...)")
+
+    def __repr__(self) -> str:
+        return f"<C++ kernel {self.__name__}({', '.join(self._entry.parameters)})>"
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+        names = list(self._entry.parameters)
+        given = dict(zip(names, args, strict=False)) | kwargs
+        if len(args) + len(kwargs) != len(names) or given.keys() != set(names):
+            raise TypeError(
+                f"{self.__name__} takes ({', '.join(names)}), and was given {len(args) + len(kwargs)} arguments"
+            )
+        return self.run_with(
+            {name: given[name] for name in names}, list(self._entry.parameters.values()), setting
+        )
+
+    def run_with(self, arguments: dict[str, Any], pointers: list[bool], setting: Setting) -> Run:
+        arrays, structs = {}, []
+        for (name, value), is_pointer in zip(arguments.items(), pointers, strict=True):
+            if isinstance(value, TilingData | bytes):
+                arrays[name] = np.frombuffer(bytes(value), np.uint8)
+                structs.append(name)
+            elif is_pointer and value is not None:
+                check_array(name, value)
+                arrays[name] = value
+            elif not is_pointer and not isinstance(value, Real | np.bool_):
+                raise TypeError(
+                    f"argument {name} takes a number or a tiling struct, not a {type(value).__name__}"
+                )
+        if not self._program.exists():  # the cache was cleared
+            CppKernel.__init__(self, self._sources, self._recipe)
+        with arena.shared(arrays) as gm:
+            for name in structs:
+                gm.arrays[name].role = "tiling"
+            launch = setting.prepare(self.__name__, self._site, gm.arrays)
+            for warning in self._warnings:
+                launch.log.add(replace(warning, blocks=set()), 0)
+            return launch.execute(
+                lambda block: Bridge(self._program, self._sources, gm, block, arguments).run()
+            )
+
+
+def spelled(defines: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+    """Python values as C++ text. An element type becomes its C++ name."""
+    pairs = []
+    for name, value in defines.items():
+        dtype = None if isinstance(value, Real) else dtypes.find(value)
+        text = CPP_TYPES[dtype] if dtype else str(value).lower() if isinstance(value, bool) else str(value)
+        if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or "\n" in text:
+            raise ValueError(f"{name!r} = {value!r} is not a name and a one-line value")
+        pairs.append(
+            (
+                name,
+                "1"
+                if value is None
+                else value
+                if isinstance(value, str) and not value[-1:].isdigit()
+                else text,
+            )
+        )
+    return tuple(pairs)
+
+
+def from_text(text: str, name: str, defines: Mapping[str, Any] | None, entry: str | None) -> CppKernel:
+    return CppKernel(
+        Sources({name: decode(text.encode("utf-8"))}, ""), Recipe(name, entry, spelled(defines or {}))
+    )
+
+
+@at_learners_line
+def compile_cpp(
+    source: str | os.PathLike[str], defines: Mapping[str, Any] | None = None, entry: str | None = None
+) -> CppKernel:
+    """Build a kernel from C++ text or a Path. This runs native code, and is no sandbox.
+
+    `defines` sets macros, and overrides constants of the source. `entry` chooses among several `__global__`
+    functions, and may carry template arguments.
+    """
+    if isinstance(source, str) and not re.fullmatch(r"[^\n{]*\.(cpp|cc|cxx|asc|h)", source):
+        return from_text(source, "kernel.cpp", defines, entry)
+    project, main = read_source(Path(source))
+    return CppKernel(Sources(project.files, str(project.origin)), Recipe(main, entry, spelled(defines or {})))

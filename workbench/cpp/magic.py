@@ -1,0 +1,28 @@
+"""The `%%ascendc` cell magic."""
+
+import shlex
+import sys
+from typing import Any
+
+from ..machine.source import at_learners_line, python_site
+from .kernel import CppKernel, from_text
+
+
+@at_learners_line
+def ascendc(line: str, cell: str) -> CppKernel:
+    """`%%ascendc [variable] [NAME=value ...]` builds the cell. The variable is by default named after the entry."""
+    shell: Any = sys.modules["IPython"].get_ipython()
+    words = shlex.split(line)
+    defines = dict(word.removeprefix("-D").split("=", 1) for word in words if "=" in word)
+    names = [word for word in words if "=" not in word]
+    if len(names) > 1 or not all(name.isidentifier() for name in names):
+        raise ValueError(f"%%ascendc takes one variable name and NAME=value pairs, not {line!r}")
+    frame = sys._getframe()
+    while frame.f_back and not shell.compile.format_code_name(frame.f_code.co_filename):
+        frame = frame.f_back
+    label = python_site(frame.f_code.co_filename, 0).file if frame.f_back else "cell"
+    kernel = from_text(
+        f"\n{cell}", label, defines, names[0] if names else None
+    )  # the magic's own line counts
+    shell.user_ns[names[0] if names else kernel.__name__] = kernel
+    return kernel

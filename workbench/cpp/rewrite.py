@@ -1,0 +1,113 @@
+"""The few edits that let an ordinary compiler take what the vendor's takes. None of them moves a line.
+
+They work on preprocessed text, where comments and `#if 0` are gone and our headers have left markers.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+_MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
+_ENTRY = re.compile(
+    r"(template\s*<[^;{}]*>\s*)?(?:extern\s*\"C\"\s*)?\bwb_global\b[^;{}()]*?(\w+)\s*\(([^;{}]*)\)\s*([{;])"
+)
+_LAUNCH = re.compile(r"\b[\w:]+\s*(<[^;(){}]*>)?\s*<<<[^;]*?>>>(?=\s*\()")
+_ASSERT = re.compile(r"wb_assert_begin(.*?)wb_assert_end(\s*;)?", re.DOTALL)
+_REGISTER = re.compile(r'wb_register\("([^"]*)",\s*([^;()]*)\)')
+_MEMBER_TEMPLATE = re.compile(r"(\.|->)\s*(?=(?:ReinterpretCast|AllocTensor|DeQue|EnQue|GetWithOffset)\s*<)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A `__global__` function."""
+
+    name: str
+    parameters: dict[str, bool]  # by name, whether each is a pointer
+    is_template: bool
+
+
+def set_constants(
+    files: Mapping[str, str], defines: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Give the source's own constants of these names new values. Returns the files, and the other defines."""
+    texts, rest = dict(files), {}
+    for name, value in defines.items():
+        constant = rf"^([ \t]*(?:(?:static|inline|constexpr|const)[ \t]+)+[\w:]+[ \t]+{name}[ \t]*=)[^;,\n]*"
+        pattern = re.compile(
+            rf"{constant}|^([ \t]*#[ \t]*define[ \t]+{name}(?=[ \t])).*(?<!\\)$", re.MULTILINE
+        )
+        holders = [file for file, text in texts.items() if pattern.search(text)]
+        for file in holders:
+            texts[file] = pattern.sub(r"\1\2 " + value.replace("\\", r"\\"), texts[file])
+        if not holders:
+            rest[name] = value
+    return texts, rest
+
+
+def _in_learners_code(text: str, edit: Callable[[str], str]) -> str:
+    """The learner's files have relative paths, and all others absolute ones."""
+    pieces, start, theirs = [], 0, False
+    for marker in _MARKER.finditer(text):
+        if theirs != (is_theirs := not marker[1].startswith(("/", "<"))):
+            pieces.append(edit(text[start : marker.start()]) if theirs else text[start : marker.start()])
+            start, theirs = marker.start(), is_theirs
+    return "".join([*pieces, edit(text[start:]) if theirs else text[start:]])
+
+
+def _lines(text: str) -> str:
+    return "\n" * text.count("\n")
+
+
+def _statement_is_open(before: str) -> bool:
+    """Whether a semicolon is missing here. The chip's ASSERT is empty, so its own semicolon serves there."""
+    before = _MARKER.sub("", before[-2000:]).rstrip()
+    if not before.endswith(")"):
+        return not before.endswith((";", "{", "}", ":", "else", "do", "wb_assert_end"))
+    depth = 0
+    for at in reversed(range(len(before))):
+        depth += {")": 1, "(": -1}.get(before[at], 0)
+        if not depth:
+            return not re.search(r"\b(if|constexpr|for|while)\s*$", before[:at])
+    return True
+
+
+def _parameters(text: str) -> dict[str, bool]:
+    while (flat := re.sub(r"<[^<>]*>", "", text)) != text:
+        text = flat
+    parts = [part.partition("=")[0] for part in text.split(",") if part.strip() not in ("", "void")]
+    names = [re.search(r"[\w*&]\W*?[\s*&](\w+)\s*$", part) for part in parts]
+    return {name[1] if name else f"argument{i}": "*" in parts[i] for i, name in enumerate(names)}
+
+
+def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[Entry]]:
+    """The text to compile, and its entries. Each is renamed, as it may share its name with a function of libc."""
+    entries: list[Entry] = []
+    registered: dict[str, str] = {}
+
+    def entry(found: re.Match[str]) -> str:
+        if found[4] == "{":
+            entries.append(Entry(found[2], _parameters(_MARKER.sub("", found[3])), bool(found[1])))
+        head, tail = (
+            found.string[a:b] for a, b in ((found.start(), found.start(2)), (found.start(2), found.end()))
+        )
+        return f"{head.replace('wb_global', '')}wb_entry_{tail}"
+
+    def assertion(found: re.Match[str]) -> str:
+        opening = ";" * _statement_is_open(found.string[: found.start()])
+        return opening + (found[1] if asserts else _lines(found[1])) + (found[2] or ";")
+
+    def register(found: re.Match[str]) -> str:
+        registered[found[1]] = found[2].strip()
+        return _lines(found[0])
+
+    def edit(code: str) -> str:
+        code = _LAUNCH.sub(lambda found: f"::wb::ignore{_lines(found[0])}", code)
+        code = _MEMBER_TEMPLATE.sub(r"\g<0>template ", _ASSERT.sub(assertion, code))
+        code = re.sub(r"\b(int|int32_t)(\s+)main\b", r"static inline \1\2wb_unused_main", code)
+        return _ENTRY.sub(entry, _REGISTER.sub(register, code))
+
+    text = _in_learners_code(text, edit)
+    chosen = registered.pop("", tiling_type)
+    for condition, keyed in registered.items():
+        chosen = f"std::conditional_t<({condition.replace('TILING_KEY_VAR', 'wb_key')}), {keyed}, {chosen or keyed}>"
+    return text.replace("wb_tiling_type", chosen or "wb_tiling_type"), entries

@@ -1,0 +1,141 @@
+"""Running the compiler, with a cache of what it has built."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from .diagnostics import Sources, build_error, compile_error
+
+INCLUDE = Path(__file__).with_name("include")
+_KEPT_BUILDS = 300
+_PATIENCE = 120  # seconds for one run of the compiler
+_FLAGS = ("-std=gnu++17", "-Wno-narrowing", "-fpermissive", "-fno-strict-aliasing", "-fwrapv")
+# Taken where the compiler has them. They keep sloppy code behaving the same on every run and machine.
+_IF_KNOWN = (
+    "-ftrivial-auto-var-init=zero",
+    "-fno-unreachable-traps",
+    "-fno-strict-return",
+    "-ffp-contract=off",
+)
+_VENDOR_HEADER = re.compile(
+    r'#\s*include\s*[<"]((?:kernel_\w+|cpu_debug_launch|tikicpulib|lib|acl|ascendc|basic_api|adv_api|register|graph'
+    r'|tiling|exe_graph|platform)(?:/\w+)*\.h)[>"]'
+)
+
+
+def compiler() -> list[str]:
+    """The command in CXX, or else g++ or clang++ from PATH."""
+    named = shlex.split(os.environ.get("CXX", ""))
+    for command in [named] if named else [["g++"], ["clang++"]]:
+        if os.name == "posix" and (path := shutil.which(command[0])):
+            return [path, *command[1:]]
+    raise build_error(
+        None,
+        f"CXX names {named[0]}, which is no compiler on PATH."
+        if named
+        else "there is no C++ compiler on PATH.",
+        "Install g++ 11 or newer: `sudo apt install g++`, on macOS `xcode-select --install`, and on Windows use WSL. "
+        "Or name one in CXX. Python kernels need none.",
+    )
+
+
+def _run(
+    command: Sequence[str], text: str = "", folder: str | None = None
+) -> subprocess.CompletedProcess[str]:
+    environment = os.environ | {"LC_ALL": "C"}
+    try:
+        return subprocess.run(
+            command,
+            input=text,
+            cwd=folder,
+            env=environment,
+            timeout=_PATIENCE,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+        )
+    except subprocess.TimeoutExpired:
+        raise build_error(
+            None, f"the compiler took over {_PATIENCE} s.", "Look for a runaway template."
+        ) from None
+
+
+@cache
+def _command(*cxx: str) -> list[str]:
+    known = [flag for flag in _IF_KNOWN if not _run([*cxx, "-Werror", flag, "-E", "-xc++", "-"]).returncode]
+    return [*cxx, *_FLAGS, *known]
+
+
+def preprocess(
+    sources: Sources, files: Mapping[str, str], mains: Sequence[str], prelude: str, defines: Mapping[str, str]
+) -> str:
+    """Preprocess a copy of the files, so that nothing is ever written into the learner's project."""
+    command = [*_command(*compiler()), "-E", "-xc++", f"-I{INCLUDE}"]
+    with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
+        stubs = {f"stubs/{name}": "" for text in files.values() for name in _VENDOR_HEADER.findall(text)}
+        for name, text in (
+            {f"src/{name}": text for name, text in files.items()} | stubs | {"prelude.h": prelude}
+        ).items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_text(text + "\n", "utf-8")
+        homes = dict.fromkeys(os.path.dirname(name) for name in (*mains, *files))
+        command += [
+            *(f"-I./{home}" for home in homes),
+            f"-I{folder}/stubs",
+            "-include",
+            f"{folder}/prelude.h",
+        ]
+        command += [f"-D{name}={value}" for name, value in defines.items()]
+        command += [word for name in mains[:-1] for word in ("-include", f"./{name}")]
+        done = _run([*command, f"./{mains[-1]}"], folder=f"{folder}/src")
+    if done.returncode:
+        raise compile_error(sources, done.stderr)
+    return done.stdout.replace(folder, "/workbench")
+
+
+def _cache_folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    folder = Path(os.environ.get("WORKBENCH_CACHE") or Path(home, "ascendc-workbench"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise build_error(
+            None, f"the build cache cannot be made: {error}.", "Name another folder in WORKBENCH_CACHE."
+        ) from None
+    return folder.resolve()
+
+
+def build(sources: Sources, text: str) -> tuple[Path, str]:
+    """The program for a preprocessed text, and the compiler's warnings."""
+    command, folder = _command(*compiler()), _cache_folder()
+    key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, text)).encode()).hexdigest()[:32]
+    program, log = folder / f"{key}.bin", folder / f"{key}.log"
+    if not (program.exists() and log.exists()):
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            done = _run(
+                [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"], text, scratch
+            )
+            if done.returncode:
+                raise compile_error(sources, done.stderr)
+            log.write_text(done.stderr, "utf-8", "replace")
+            os.replace(Path(scratch, "program"), program)
+        builds = sorted(folder.glob("[0-9a-f]" * 32 + ".bin"), key=os.path.getmtime)
+        for old in builds[:-_KEPT_BUILDS]:
+            old.unlink(missing_ok=True)
+            old.with_suffix(".log").unlink(missing_ok=True)
+    program.touch()
+    return program, log.read_text("utf-8")
+
+
+def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:
+    """The file and line of each address in a program, where addr2line is installed."""
+    tool = shutil.which("addr2line")
+    said = _run([tool, "-e", str(program), *map(hex, addresses)]).stdout if tool and addresses else ""
+    return [(file, int(line)) for file, line in re.findall(r"^(.*):(\d+)", said, re.MULTILINE)]
