@@ -1,7 +1,8 @@
+import zipfile
 from pathlib import Path
 
 import pytest
-from kernels import gm
+from kernels import compiler, gm
 
 import workbench as wb
 from workbench import asc, cli
@@ -105,3 +106,67 @@ def test_the_report_escapes_text_and_replaces_only_a_report(check, contexts, tmp
     for taken in (page, tmp_path, tmp_path / "no" / "r.html"):
         assert check(*words, taken)[0] == 2
     assert page.read_text() == "<!DOCTYPE html>\nmine"
+
+
+def copy_of_the_exam(folder, change=lambda text: text.encode()):
+    for source in (EXAMPLES / "SinhCustom").glob("op_*/*"):
+        target = folder / source.parent.name / source.name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(change(source.read_text("utf-8")))
+    return folder
+
+
+def test_the_examples(check):
+    compiler()
+    assert check(EXAMPLES / "SinhCustom", *SINH, "--shape", "8x2048")[0] == 0
+    status, text = check(EXAMPLES / "SinhCustom", *SINH, "--shape", "16400")
+    assert status == 1 and "16 of the 16,400 elements of y: 2048..2049" in text
+    status, text = check(EXAMPLES / "SinhAnySize", *SINH)
+    assert status == 0 and "half" in text and "float" in text and "1,009" in text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+def test_files_as_people_save_them_give_the_same_result(check, tmp_path, encoding):
+    compiler()
+
+    def on_windows(text):  # in GBK this comment ends in a backslash
+        return text.replace(";\n", "; // 誠\n").replace("\n", "\r\n").encode(encoding)
+
+    words = [*SINH, "--shape", "8x2048", "--shape", "16400"]
+    expected = check(
+        copy_of_the_exam(tmp_path / "plain", lambda text: on_windows(text).decode(encoding).encode()), *words
+    )
+    folder = copy_of_the_exam(tmp_path / "我的 算子 'a' $x", on_windows)
+    before = sorted(folder.rglob("*"))
+    with zipfile.ZipFile(tmp_path / "作业 1.zip", "w") as archive:
+        for file in folder.glob("*/*"):
+            for prefix in ("交/Sinh", "交/Sinh/build_out/x", "__MACOSX/交/Sinh"):
+                archive.write(file, f"{prefix}/{file.parent.name}/{file.name}")
+    assert expected[0] == 1 and "1 of 2 cases fail" in expected[1]
+    assert check(folder, *words) == check(tmp_path / "作业 1.zip", *words) == expected
+    assert sorted(folder.rglob("*")) == before
+
+
+def test_what_cannot_be_read_or_built_exits_with_2(check, tmp_path):
+    compiler()
+    status, text = check(tmp_path, *SINH)
+    assert status == 2 and "no operator project" in text
+    copy_of_the_exam(tmp_path, lambda text: text.replace("DataCopy(yGm", "DataCopy(nowhere").encode())
+    status, text = check(tmp_path, *SINH)
+    assert status == 2 and "sinh_custom.cpp:" in text and "nowhere" in text
+
+
+def test_what_cpp_prints_stays_out_of_the_table(capfd, tmp_path):
+    compiler()
+
+    def talkative(text):
+        text = text.replace("DataCopy(yGm", 'printf("kernel speaks %d\\n", 1); DataCopy(yGm')
+        return text.replace(
+            "context->SetBlockDim", 'std::cout << "host speaks"; context->SetBlockDim'
+        ).encode()
+
+    words = [copy_of_the_exam(tmp_path, talkative), *SINH, "--shape", "8x2048", "--html", tmp_path / "r.html"]
+    assert cli.main(["check", *map(str, words)]) == 0
+    assert "speaks" not in "".join(capfd.readouterr())
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "host speaks" in page and "kernel speaks 1" in page

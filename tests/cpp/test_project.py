@@ -41,6 +41,7 @@ def test_every_encoding_gives_the_same_text(encoding, end):
 
 def test_stray_marks_and_mixed_encodings():
     assert decode(codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be")) == TEXT
+    assert decode("int\u00a0a;\u3000".encode()) == "int a; "
     assert decode("\ufeffa\n\ufeffb".encode()) == "a\nb"
     assert decode("// 誠\n".encode("gbk") + "// 中文字\n".encode()) == "// 誠\n// 中文字\n"
     assert decode(b"// caf\xe9\nint a;\n// \x81\x30\nint b;").split("\n")[1::2] == ["int a;", "int b;"]

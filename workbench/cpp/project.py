@@ -21,6 +21,8 @@ _HALVES = ("op_host", "op_kernel")
 _SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".tpp")
 _BUILD_FOLDER = re.compile(r"build|build[_-]out|cmake-build-.*|CMakeFiles|_CPack_Packages")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
+# Code pasted from a web page or typed in Chinese has spaces that clang++ accepts and g++ does not.
+_INVISIBLE = str.maketrans("\u00a0\u3000", "  ", "\ufeff")
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a ZIP entry
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, OSError)
 
@@ -47,7 +49,7 @@ def decode(data: bytes) -> str:
             text = data.decode()
         except UnicodeError:
             text = _by_line(data)
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _by_line(data: bytes) -> str:
