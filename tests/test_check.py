@@ -170,3 +170,11 @@ def test_what_cpp_prints_stays_out_of_the_table(capfd, tmp_path):
     assert "speaks" not in "".join(capfd.readouterr())
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "host speaks" in page and "kernel speaks 1" in page
+
+
+@pytest.mark.parametrize("before", ["context->SetBlockDim", "DataCopy(yGm"])
+def test_a_crash_is_a_failure_with_a_report(check, tmp_path, before):
+    compiler()
+    copy_of_the_exam(tmp_path, lambda text: text.replace(before, f"*(volatile int*)0 = 1; {before}").encode())
+    assert check(tmp_path, *SINH, "--shape", "8x2048", "--html", tmp_path / "r.html")[0] == 1
+    assert "error[crash]" in (tmp_path / "r.html").read_text("utf-8")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +13,7 @@ import plotly.io as pio
 from ..machine.run import Run
 from ..verification import Report
 from . import coverage, dataflow, memory_map, timeline
+from .figure import Figure
 from .views import views_of
 
 _MARK = "<!DOCTYPE html>\n<!-- A report of `workbench check`, which may overwrite it. -->\n"
@@ -61,17 +63,22 @@ def write(path: Path, title: str, report: Report, printed: str = "") -> None:
 
 
 def _figures(run: Run) -> list[str]:
-    if not run.blocks:
-        return ["<p>The run stopped before any core began, so there is nothing to draw.</p>"]
+    if not any(block.instructions for block in run.blocks):
+        return ["<p>No core ran an instruction, so there is nothing to draw.</p>"]
     core = views_of(run)[0].block.index
-    figures = {
-        "Coverage of global memory": coverage(run),
-        f"Data flow on core {core}": dataflow(run),
-        f"Memory map of core {core}": memory_map(run),
-        f"Timeline of core {core} (model estimate)": timeline(run),
+    plots: dict[str, Callable[[Run], Figure]] = {
+        "Coverage of global memory": coverage,
+        f"Data flow on core {core}": dataflow,
+        f"Memory map of core {core}": memory_map,
+        f"Timeline of core {core} (model estimate)": timeline,
     }
-    return [
-        f"<h2>{heading}</h2>"
-        + pio.to_html(figure, _CONFIG, include_plotlyjs=False, full_html=False, div_id=f"figure-{number}")
-        for number, (heading, figure) in enumerate(figures.items())
-    ]
+    parts = []
+    for heading, plot in plots.items():
+        try:
+            figure = plot(run)
+        except ValueError as error:  # a run that stopped early may have nothing for this figure
+            body = f"<p>Not drawn: {escape(str(error))}</p>"
+        else:
+            body = pio.to_html(figure, _CONFIG, include_plotlyjs=False, full_html=False, div_id=plot.__name__)
+        parts.append(f"<h2>{heading}</h2>{body}")
+    return parts
