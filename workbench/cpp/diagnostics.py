@@ -17,7 +17,7 @@ _UNKNOWN = re.compile(
 )
 _LACKED = {*missing.FUNCTIONS, *missing.CLASSES, *missing.CPP_ONLY}
 _PLAINER = {
-    r" \{aka '[^']*'\}| \(aka '[^']*'\)| \[with [^\]]*\]|AscendC::|wb_entry_|wb_(?=printf|[yj][01n]|gamma)": "",
+    r" \{aka '[^']*'\}| \(aka '[^']*'\)| \[with [^\]]*\]|AscendC::|wb_entry_|wb_own_|wb_(?=printf|[yj][01n]|gamma)": "",
     r"wb::Narrow<10>": "half",
     r"wb::Narrow<7>": "bfloat16_t",
     r"(?:const )?wb::Tensor&?|wb::In\b": "tensor",

@@ -133,7 +133,7 @@ class CppOperator(Operator):
                 Plan(self._host, self._sources, self._site, gm, setting.chip, encoded), KernelError
             )
 
-        recipe = self._recipe(types, plan)
+        recipe = self._recipe(types, plan, setting.chip)
         if recipe not in self._kernels:
             self._kernels[recipe] = CppKernel(self._sources, recipe)
         kernel = self._kernels[recipe]
@@ -164,7 +164,7 @@ class CppOperator(Operator):
             f"the OpDef of {self.__name__} lists no types ({given}); it has {', '.join(map(str, self.signatures))}"
         )
 
-    def _recipe(self, types: tuple[dtypes.DType, ...], plan: Plan) -> Recipe:
+    def _recipe(self, types: tuple[dtypes.DType, ...], plan: Plan, chip: chips.Chip) -> Recipe:
         """The key is a build constant only where the kernel needs one, so that a new shape seldom needs a build."""
         defines = {}
         for name, dtype in zip(map(str.upper, self.inputs + self.outputs), types, strict=True):
@@ -172,7 +172,14 @@ class CppOperator(Operator):
             defines[f"ORIG_DTYPE_{name}"] = str(TYPE_NUMBERS[dtype])
         code = "\n".join(text for name, text in self._code.items() if not name.startswith("op_host/"))
         lines = []
-        if _KEY_IS_CONSTANT.search(code):
+        if "__CCE_AICORE__" in code:
+            defines["__CCE_AICORE__"] = "220" if chip.family == "910B" else "300"
+        keyed = {
+            found[1]: struct
+            for name, struct in plan.bindings.items()
+            if (found := re.fullmatch(rf"{re.escape(self.__name__)}_(\d+)", name))
+        }
+        if keyed or _KEY_IS_CONSTANT.search(code):
             defines["TILING_KEY_VAR"] = f"{plan.key}UL"
             lines.append("constexpr uint64_t wb_key = TILING_KEY_VAR;")
 
@@ -185,8 +192,11 @@ class CppOperator(Operator):
                 lines.append(f"namespace wb_macros {{ struct alignas(8) {struct} {{ {members}}}; }}")
                 if not re.search(rf"\b(struct|class)\s+{struct}\b|\busing\s+{struct}\b", code):
                     lines.append(f"using wb_macros::{struct};")
-        bound = plan.bindings.get(f"{self.__name__}_{plan.key}") or plan.bindings.get(self.__name__)
+        bound = plan.bindings.get(self.__name__)
         bound = bound or next((struct for struct in reversed(plan.structs) if struct != "TCubeTiling"), "")
+        bound = bound and f"wb_macros::{bound}"
+        for key, struct in keyed.items():
+            bound = f"std::conditional_t<(wb_key == {key}UL), wb_macros::{struct}, {bound}>"
 
         kinds = re.findall(r"ASCENDC_TPL_(DATATYPE|UINT|BOOL|DTYPE|FORMAT)_DECL\s*\(", code)
         arguments = [
@@ -194,9 +204,7 @@ class CppOperator(Operator):
             for kind, value in zip(kinds, plan.template, strict=False)
         ]
         entry = self._entry + f"<{', '.join(arguments)}>" * bool(arguments)
-        return Recipe(
-            self._main, entry, tuple(defines.items()), "\n".join(lines), bound and f"wb_macros::{bound}"
-        )
+        return Recipe(self._main, entry, tuple(defines.items()), "\n".join(lines), bound)
 
 
 @at_learners_line

@@ -6,6 +6,7 @@ They work on preprocessed text, where comments and `#if 0` are gone and our head
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 _MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
 _ENTRY = re.compile(
@@ -14,7 +15,19 @@ _ENTRY = re.compile(
 _LAUNCH = re.compile(r"\b[\w:]+\s*(<[^;(){}]*>)?\s*<<<[^;]*?>>>(?=\s*\()")
 _ASSERT = re.compile(r"wb_assert_begin(.*?)wb_assert_end(\s*;)?", re.DOTALL)
 _REGISTER = re.compile(r'wb_register\("([^"]*)",\s*([^;()]*)\)')
-_MEMBER_TEMPLATE = re.compile(r"(\.|->)\s*(?=(?:ReinterpretCast|AllocTensor|DeQue|EnQue|GetWithOffset)\s*<)")
+_MEMBER_TEMPLATE = re.compile(
+    r"(\.|->)\s*(?=(?:ReinterpretCast|AllocTensor|DeQue|EnQue|Get|GetWithOffset)\s*<)"
+)
+_KEYED_READ = re.compile(r"\(\d+UL == \((\w+)\)\)\s*\)\s*\{[^{}]*wb_tiling_type")
+_AUTO_CALL = re.compile(r"(\bauto\s+\w+\s*=\s*)((?:this->)?[\w.]+\s*\((?:[^;(){}]|\([^;(){}]*\))*\))(?=\s*;)")
+_STRING = r'"(?:\\.|[^"\\\n])*"' + r"|'(?:\\.|[^'\\\n])'"
+_TOKEN = re.compile(rf"{_STRING}|::|[?:,;()\[\]{{}}]")
+_CLASH = re.compile(
+    r"error: (?:'[^'(]*?(\w+)(?:\(.*\)| \[\d*\])?' (?:redeclared as different|conflicts with)"
+    r"|(?:ambiguating new|conflicting) declaration (?:of (?:C function )?)?'[^'(]*?(\w+)['(]"
+    r"|reference to '(\w+)' is ambiguous)"
+)
+_SPECIALISATION = re.compile(r"template\s*<\s*>([^;{}()]*?\w)\s*(?:<([^;{}()<>,]*)>)?(\s*\()")
 
 
 @dataclass(frozen=True)
@@ -76,7 +89,68 @@ def _parameters(text: str) -> dict[str, bool]:
         text = flat
     parts = [part.partition("=")[0] for part in text.split(",") if part.strip() not in ("", "void")]
     names = [re.search(r"[\w*&]\W*?[\s*&](\w+)\s*$", part) for part in parts]
-    return {name[1] if name else f"argument{i}": "*" in parts[i] for i, name in enumerate(names)}
+    return {
+        name[1].removeprefix("wb_") if name else f"argument{i}": "*" in parts[i]
+        for i, name in enumerate(names)
+    }
+
+
+def _wrap_arms(code: str) -> str:
+    """Pass both arms of each `?:` through wb::arm."""
+    open_: list[str] = []
+
+    def token(found: re.Match[str]) -> str:
+        mark, closing = found[0], ""
+        if mark in (":", ",", ";", ")", "]", "}"):
+            while open_[-1:] == [":"]:
+                closing += ")"
+                open_.pop()
+        if mark == ":" and open_[-1:] == ["?"]:
+            open_[-1] = ":"
+            return f"{closing}): ::wb::arm("
+        if mark in ("?", "(", "[", "{"):
+            open_.append(mark)
+        elif mark in (")", "]", "}"):
+            del open_[-1:]
+        return closing + mark + " ::wb::arm(" * (mark == "?")
+
+    return _TOKEN.sub(token, code)
+
+
+def _as_overload(found: re.Match[str]) -> str:
+    """An explicit specialisation inside a class, as a constrained overload."""
+    before, depth = found.string[: found.start()], 0
+    for brace in reversed(list(re.finditer("[{}]", before))):
+        depth += 1 if brace[0] == "}" else -1
+        if depth < 0:
+            if not re.search(r"\b(class|struct)\b[^;{}()]*$", before[: brace.start()]):
+                break
+            given = (found[2] or "").strip()
+            if not given:
+                head = "class = void>"
+            elif re.fullmatch(r"\d\w*|true|false", given):
+                head = f"{'int' if given[0].isdigit() else 'bool'} wb_V> requires (wb_V == {given})"
+            else:
+                head = f"class wb_T = {given}> requires std::is_same_v<wb_T, {given}>"
+            return f"template <{head} {found[1]}{found[3]}"
+    return found[0]
+
+
+def repaired(text: str, errors: str) -> str:
+    """The text with a way round those errors that the vendor's compiler would not have raised."""
+    # The chip has no libc, so a learner may use its names for their own things.
+    for name in {"".join(groups) for groups in _CLASH.findall(errors)}:
+        if not name.startswith("wb_"):
+            word = re.compile(rf"({_STRING})|(?<!std::)(?<!AscendC::)\b{name}\b")
+            text = _in_learners_code(text, partial(word.sub, lambda found: found[1] or f"wb_own_{found[0]}"))
+    if (
+        re.search(r"error: .*(operands to '?\?:|conditional expression is ambiguous)", errors)
+        and "::wb::arm(" not in text
+    ):
+        text = _in_learners_code(text, _wrap_arms)
+    if "explicit specialization in non-namespace scope" in errors:
+        text = _in_learners_code(text, partial(_SPECIALISATION.sub, _as_overload))
+    return text
 
 
 def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[Entry]]:
@@ -103,6 +177,7 @@ def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[E
     def edit(code: str) -> str:
         code = _LAUNCH.sub(lambda found: f"::wb::ignore{_lines(found[0])}", code)
         code = _MEMBER_TEMPLATE.sub(r"\g<0>template ", _ASSERT.sub(assertion, code))
+        code = _AUTO_CALL.sub(r"\1::wb::copied(\2)", code)
         code = re.sub(r"\b(int|int32_t)(\s+)main\b", r"static inline \1\2wb_unused_main", code)
         return _ENTRY.sub(entry, _REGISTER.sub(register, code))
 
@@ -110,4 +185,9 @@ def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[E
     chosen = registered.pop("", tiling_type)
     for condition, keyed in registered.items():
         chosen = f"std::conditional_t<({condition.replace('TILING_KEY_VAR', 'wb_key')}), {keyed}, {chosen or keyed}>"
-    return text.replace("wb_tiling_type", chosen or "wb_tiling_type"), entries
+    chosen = chosen or "wb_tiling_type"
+    # Every branch is compiled whatever the key, so a struct that is read under `if (TILING_KEY_IS(k))` is k's.
+    text = _KEYED_READ.sub(
+        lambda found: found[0].replace("wb_tiling_type", chosen.replace("wb_key", found[1])), text
+    )
+    return text.replace("wb_tiling_type", chosen), entries

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from .diagnostics import Sources, build_error, compile_error
+from .rewrite import repaired
 
 INCLUDE = Path(__file__).with_name("include")
 _KEPT_BUILDS = 300
@@ -23,6 +24,7 @@ _IF_KNOWN = (
     "-fno-unreachable-traps",
     "-fno-strict-return",
     "-ffp-contract=off",
+    "-fconcepts",  # for rewrite.repaired
 )
 _VENDOR_HEADER = re.compile(
     r'#\s*include\s*[<"]((?:kernel_\w+|cpu_debug_launch|tikicpulib|lib|acl|ascendc|basic_api|adv_api|register|graph'
@@ -119,11 +121,11 @@ def build(sources: Sources, text: str) -> tuple[Path, str]:
     program, log = folder / f"{key}.bin", folder / f"{key}.log"
     if not (program.exists() and log.exists()):
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            done = _run(
-                [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"], text, scratch
-            )
-            if done.returncode:
-                raise compile_error(sources, done.stderr)
+            command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"]
+            while (done := _run(command, text, scratch)).returncode:
+                text, before = repaired(text, done.stderr), text
+                if text == before:
+                    raise compile_error(sources, done.stderr)
             log.write_text(done.stderr, "utf-8", "replace")
             os.replace(Path(scratch, "program"), program)
         builds = sorted(folder.glob("[0-9a-f]" * 32 + ".bin"), key=os.path.getmtime)

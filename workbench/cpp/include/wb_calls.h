@@ -78,7 +78,7 @@ WB_GROUPED(BlockReduceSum) WB_GROUPED(BlockReduceMax) WB_GROUPED(BlockReduceMin)
 WB_CALL(Copy, (wb::In dst, wb::In src, wb::Mask mask, wb::Int repeats, const CopyRepeatParams& params), dst, src, mask, repeats, params)
 WB_CALL(Brcb, (wb::In dst, wb::In src, wb::Int repeats, const BrcbRepeatParams& params), dst, src, repeats, params)
 WB_CALL(Gather, (wb::In dst, wb::In src, wb::In offsets, wb::Int base, wb::Int n), dst, src, offsets, base, n)
-template <class = void, class Pattern> void GatherMask(wb::In dst, wb::In src, const Pattern& pattern, bool reduce, wb::Int mask,
+template <class = void, class = void, class Pattern> void GatherMask(wb::In dst, wb::In src, const Pattern& pattern, bool reduce, wb::Int mask,
                                                        const GatherMaskParams& params, uint64_t& kept, WB_HERE) {
     kept = wb::ask("GatherMask", wb_site, dst, src, pattern, reduce, mask, params);
 }
@@ -111,6 +111,7 @@ inline int64_t GetBlockNum() { return wb_block_num; }
 template <class... A> void wb_printf(wb::Format format, const A&... values) { wb::tell("printf", format.site, format.text, values...); }
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
 WB_CALL(DumpTensor, (wb::In tensor, wb::Int label, wb::Int n), tensor, label, n)
+WB_CALL(DumpTensor, (wb::In tensor, wb::Int label, wb::Int n, const ShapeInfo&), tensor, label, n)
 
 // The emulator has no scalar cache to flush, and no mask register to restore.
 template <class = void, auto...> void DataCacheCleanAndInvalid(wb::In) {}
@@ -119,6 +120,9 @@ inline void ResetMask() {}
 inline void InitSocState() {}
 }  // namespace AscendC
 
+inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
+inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
+inline const int64_t &block_idx = AscendC::wb_block_idx, &block_num = AscendC::wb_block_num;
 inline void pipe_barrier(pipe_t pipe, WB_HERE) { wb::ask("PipeBarrier", wb_site, pipe); }
 inline void set_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::tell("raw_flag", wb_site, "SetFlag", from, to, id); }
 inline void wait_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::ask("raw_flag", wb_site, "WaitFlag", from, to, id); }

@@ -11,10 +11,12 @@ using graphStatus = uint32_t;
 constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
 #define WB_DT(name, number) DT_##name = number,
 enum DataType { WB_DATA_TYPES(WB_DT) };
-enum Format { FORMAT_NCHW, FORMAT_NHWC, FORMAT_ND, FORMAT_NC1HWC0, FORMAT_FRACTAL_NZ = 29, FORMAT_NCDHW };
+enum Format { FORMAT_NCHW, FORMAT_NHWC, FORMAT_ND, FORMAT_NC1HWC0, FORMAT_FRACTAL_NZ = 29, FORMAT_NCDHW, FORMAT_NDHWC = 27, FORMAT_NCL = 47 };
 
 inline int GetSizeByDataType(DataType type) { return wb::ask("type_size", wb::nowhere, type); }
 struct TypeUtils {
+#define WB_DT_NAME(name, number) if (type == number) return "DT_" #name;
+    static std::string DataTypeToSerialString(DataType type) { WB_DATA_TYPES(WB_DT_NAME) return "UNDEFINED"; }
     static bool GetDataTypeLength(DataType type, uint32_t& bytes) { return int(bytes = GetSizeByDataType(type)) > 0; }
 };
 }  // namespace ge
@@ -31,6 +33,7 @@ public:
     Shape() = default;
     Shape(std::initializer_list<int64_t> dims) { for (auto dim : dims) AppendDim(dim); }
     size_t GetDimNum() const { return count_; }
+    void SetScalar() { count_ = 0; }
     bool IsScalar() const { return !count_; }
     int64_t GetDim(size_t i) const { return i < kMaxDimNum ? dims_[i] : INT64_MIN; }
     int64_t GetShapeSize() const {
@@ -52,13 +55,19 @@ struct StorageShape {
     const Shape& GetStorageShape() const { return shape_; }
     const Shape& GetOriginShape() const { return shape_; }
     const Shape& GetShape() const { return shape_; }
+    Shape& MutableStorageShape() { return shape_; }
+    Shape& MutableOriginShape() { return shape_; }
 };
 
-struct CompileTimeTensorDesc {
-    ge::DataType type_;
-    ge::DataType GetDataType() const { return type_; }
+struct StorageFormat {
     ge::Format GetStorageFormat() const { return ge::FORMAT_ND; }
     ge::Format GetOriginFormat() const { return ge::FORMAT_ND; }
+};
+
+struct CompileTimeTensorDesc : StorageFormat {
+    ge::DataType type_;
+    ge::DataType GetDataType() const { return type_; }
+    const StorageFormat& GetFormat() const { return *this; }
 };
 
 struct Tensor : StorageShape, CompileTimeTensorDesc {
@@ -140,6 +149,7 @@ public:
     WB_INPUT(Tensor, Tensor) WB_INPUT(CompileTimeTensorDesc, Desc)
     const CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return tensor(true, index); }
     const RuntimeAttrs* GetAttrs() const { return &attrs_; }
+    const char* GetNodeType() const { return GetNodeName(); }
     const char* GetNodeName() const { return "operator"; }
     size_t GetComputeNodeInputNum() const { return wb::ask("tensor_count", wb::nowhere, false); }
     size_t GetComputeNodeOutputNum() const { return wb::ask("tensor_count", wb::nowhere, true); }
@@ -164,6 +174,7 @@ public:
     uint64_t GetTilingKey() const { return key_; }
     ge::graphStatus SetNeedAtomic(bool) { return 0; }
     ge::graphStatus SetScheduleMode(uint32_t) { return 0; }
+    size_t GetWorkspaceNum() const { return 1; }
     size_t* GetWorkspaceSizes(size_t) { return workspaces_; }
     TilingData* GetRawTilingData() { return &data_; }
     template <class T> T* GetTilingData(WB_HERE) {
@@ -184,6 +195,8 @@ struct InferShapeContext : ComputeNodeContext {
 };
 struct InferDataTypeContext : ComputeNodeContext {
     ge::DataType GetInputDataType(size_t index) const { return tensor(false, index)->type_; }
+    ge::DataType GetOptionalInputDataType(size_t index) const { return GetInputDataType(index); }
+    ge::DataType GetRequiredInputDataType(size_t index) const { return GetInputDataType(index); }
     ge::DataType GetOutputDataType(size_t index) const { return tensor(true, index)->type_; }
     ge::graphStatus SetOutputDataType(size_t, ge::DataType) { return 0; }
 };
@@ -191,7 +204,7 @@ struct InferDataTypeContext : ComputeNodeContext {
 
 namespace platform_ascendc {
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM };
-enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B };
+enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND910_93, RESERVED_VERSION = 99999 };
 
 struct PlatformAscendC {
     PlatformAscendC(fe::PlatFormInfos*) {}

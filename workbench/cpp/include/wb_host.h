@@ -2,7 +2,10 @@
 #pragma once
 // Host code in the wild uses all of these without including them.
 #include <algorithm>
+#include <array>
 #include <cassert>
+#include <cfloat>
+#include <climits>
 #include <cmath>
 #include <cstring>
 #include <iostream>
@@ -10,6 +13,8 @@
 #include <map>
 #include <memory>
 #include <numeric>
+#include <set>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -48,7 +53,7 @@ template <class... A> uint64_t template_key(const A&... values) { return ask("te
 #define TILING_DATA_FIELD_DEF_ARR(T, count, field)                                    \
     T field##_[count] = {};                                                           \
     void set_##field(const T* values) { std::copy_n(values, count, field##_); }       \
-    T* get_##field() { return field##_; }                                             \
+    T* get_##field() const { return (T*)field##_; }                                       \
     WB_NOTE(field, wb::type_name<T>(), wb::Int(count))
 #define TILING_DATA_FIELD_DEF_STRUCT(Inner, field) Inner field; WB_NOTE(field, Inner::wb_name, 0)
 #define REGISTER_TILING_DATA_CLASS(Op, Class) static wb::Note wb_class_##Op{"bind", #Op, Class::wb_name};
@@ -75,11 +80,12 @@ struct OpParamDef {
     OpParamDef& DataTypeList(const std::vector<ge::DataType>& types) { return DataType(types); }
 #define WB_FORMATS(Name) OpParamDef& Name(const std::vector<ge::Format>&) { return *this; }
     WB_FORMATS(Format) WB_FORMATS(FormatList) WB_FORMATS(UnknownShapeFormat)
+    WB_IGNORED(OpParamDef, Scalar) WB_IGNORED(OpParamDef, Comment) WB_IGNORED(OpParamDef, OutputShapeDependOnCompute)
     WB_IGNORED(OpParamDef, AutoContiguous) WB_IGNORED(OpParamDef, IgnoreContiguous) WB_IGNORED(OpParamDef, ValueDepend)
 };
 
 struct OpAttrDef {
-    WB_IGNORED(OpAttrDef, AttrType)
+    WB_IGNORED(OpAttrDef, AttrType) WB_IGNORED(OpAttrDef, Comment)
 #define WB_ATTR(Name, T)                                                         \
     OpAttrDef& Name() { return wb::tell("attr_kind", wb::nowhere, #Name), *this; } \
     OpAttrDef& Name(T value) { return wb::tell("attr_kind", wb::nowhere, #Name, value), *this; }

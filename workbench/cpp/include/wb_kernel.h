@@ -5,6 +5,11 @@
 #include <limits.h>
 #include <math.h>
 
+#include <cstdio>  // now, as it would undo the printf macro if the learner included it first
+#include <initializer_list>
+#include <limits>
+#include <utility>
+
 #include "wb_calls.h"
 #include "wb_tiling.h"
 
@@ -18,6 +23,12 @@
 #define __mix__(...)
 #define __kfc_workspace__
 #define __BLOCK_LOCAL__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define likely(condition) (!!(condition))
+#define unlikely(condition) (!!(condition))
 #define __CCE_KT_TEST__ 1
 #define GM_ADDR uint8_t*
 #define KERNEL_TASK_TYPE_DEFAULT(...)
@@ -25,6 +36,8 @@
 
 #define ASSERT(...) wb_assert_begin ::wb::check(::wb::Site::here(), #__VA_ARGS__, __VA_ARGS__) wb_assert_end
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
+#undef assert
+#define assert(...) ASSERT(__VA_ARGS__)
 #define ascendc_assert(...) ASSERT(__VA_ARGS__)
 
 #define REGISTER_TILING_DEFAULT(...) wb_register("", __VA_ARGS__)
@@ -49,6 +62,9 @@ enum { WB_DATA_TYPES(WB_DT) };
 #define DT_BOOL 12
 #define DT_BF16 27
 #define FORMAT_ND 2
+
+using float16_t = half;
+using float32_t = float;
 
 namespace wb {
 inline uint64_t tiling_key;
@@ -91,10 +107,13 @@ template <size_t Index, class... Wanted, class... Ready> void run(void (*entry)(
 
 template <class... A> int ignore(const A&...) { return 0; }
 
+template <class T> using Plain = decltype(arm(std::declval<T>()));
+template <class A, class B> using Common = std::conditional_t<std::is_same_v<A, B> && !is_element<A>, A, std::common_type_t<Plain<A>, Plain<B>>>;
+
 // The empty pack makes each of these lose to a function of the same name that the learner wrote.
 namespace scalar {
-template <class A, class B, class... None> constexpr std::common_type_t<A, B> min(A a, B b, None...) { return b < a ? b : a; }
-template <class A, class B, class... None> constexpr std::common_type_t<A, B> max(A a, B b, None...) { return a < b ? b : a; }
+template <class A, class B, class... None> constexpr auto min(A a, B b, None...) { return Common<A, B>(b < a ? +b : +a); }
+template <class A, class B, class... None> constexpr auto max(A a, B b, None...) { return Common<A, B>(a < b ? +b : +a); }
 }  // namespace scalar
 }  // namespace wb
 using namespace wb::scalar;
@@ -106,13 +125,27 @@ constexpr int BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255;
     template <class A, class B, class... None> constexpr auto Name(A a, B b, None...) -> decltype(a / b) { return b ? (a + b - 1) / b * factor : 0; }
 WB_ROUNDING(Ceil, 1) WB_ROUNDING(DivCeil, 1) WB_ROUNDING(CeilDivision, 1) WB_ROUNDING(AlignUp, b)
 
+template <bool Which, class A, class B> using Conditional = std::conditional<Which, A, B>;
 template <class A, class B> using IsSameType = std::is_same<A, B>;
 template <class T> float ToFloat(T value) { return value; }
 inline bfloat16_t ToBfloat16(float value) { return value; }
+template <class From, class To, RoundMode Mode> To ScalarCast(From value) {
+    static_assert(std::is_integral_v<To> || Mode <= RoundMode::CAST_RINT || Mode == RoundMode::CAST_ODD, "no such ScalarCast");
+    if constexpr (std::is_integral_v<To>) {
+        double (*const round_by[])(double) = {::rint, ::rint, ::floor, ::ceil, ::round, ::trunc, ::trunc};
+        return To(round_by[int(Mode)](value));
+    } else {
+        To near = value;  // to odd: of the two neighbours of an inexact value, the one whose last bit is set
+        if constexpr (Mode == RoundMode::CAST_ODD)
+            if (near != value && value == value && near.bits % 2 == 0) near.bits += ::fabs(near) < ::fabs(value) ? 1 : -1;
+        return near;
+    }
+}
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace; }
 inline void SetSysWorkspace(uint8_t*) {}
 using ::sqrt, wb::scalar::max, wb::scalar::min;
 namespace Std {
+using std::is_floating_point, std::is_floating_point_v, std::is_integral, std::is_integral_v;
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
 using ::sqrt, wb::scalar::max, wb::scalar::min;
 }  // namespace Std

@@ -13,6 +13,7 @@ template <int Fraction> struct Narrow {
     Narrow() = default;
     template <class T, class = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>>>
     constexpr Narrow(T value) : bits(encode(double(value))) {}
+    template <class T, class = typename T::Element, class = void> Narrow(const T& element) : Narrow(+element.get()) {}
 
     constexpr operator float() const {
         int exponent = (bits & 0x7fff) >> Fraction, fraction = bits & ((1 << Fraction) - 1);
@@ -70,6 +71,21 @@ struct Number {
     constexpr Number(T given) : whole(Int(given)) {}
     template <class T, class Value = typename T::Element> Number(const T& element) : Number(Value(element)) {}
 };
+
+// An arm of `?:`. The wrapper converts both ways, so beside a number it must first become a float.
+template <class T, class = void> constexpr bool is_element = false;
+template <class T> constexpr bool is_element<T, std::void_t<typename T::Element>> = true;
+template <class T> constexpr decltype(auto) arm(T&& value) {
+    using Bare = std::decay_t<T>;
+    if constexpr (is_element<Bare> || (is_real<Bare> && std::is_class_v<Bare>)) return +value;
+    else return T(static_cast<T&&>(value));
+}
+
+// `auto v = tensor(i)` must read the element now, as it would from a reference.
+template <class T> constexpr auto copied(T&& value) {
+    if constexpr (is_element<std::decay_t<T>>) return value.get();
+    else return static_cast<T&&>(value);
+}
 }  // namespace wb
 
 using half = wb::Narrow<10>;

@@ -40,6 +40,11 @@ enum class CO2Layout { NZ, ROW_MAJOR };
 struct FixpipeConfig { CO2Layout format; };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
 
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+struct ShapeInfo {  // only lays out what DumpTensor prints, which the emulator prints flat
+    template <class... A> ShapeInfo(uint8_t = 0, const A&...) {}
+};
+
 struct DataCopyParams {
     wb::Int blockCount = 1, blockLen = 0;
     union { wb::Int srcStride = 0, srcGap; };

@@ -25,9 +25,7 @@ template <class T> struct Reference {
     Int index;
     Site site;
     T get() const { return ask<T>("GetValue", site, tensor, index); }
-    operator T() const { return get(); }
-    template <class U, class = std::enable_if_t<std::is_class_v<T> && std::is_arithmetic_v<U>>>
-    explicit operator U() const { return U(get()); }
+    operator std::conditional_t<std::is_class_v<T>, float, T>() const { return get(); }
     const Reference& operator=(const Reference& other) const { return *this = other.get(); }
     template <class U> const Reference& operator=(const U& value) const {
         // A store to GM waits for its answer, so that a plain pointer sees it next.
@@ -37,6 +35,9 @@ template <class T> struct Reference {
     }
 #define WB_UPDATE(op) template <class U> const Reference& operator op##=(const U& value) const { return *this = T(+get() op value); }
     WB_UPDATE(+) WB_UPDATE(-) WB_UPDATE(*) WB_UPDATE(/) WB_UPDATE(%) WB_UPDATE(&) WB_UPDATE(|) WB_UPDATE(^)
+    WB_UPDATE(<<) WB_UPDATE(>>)
+    const Reference& operator--() const { return *this -= 1; }
+    T operator--(int) const { T old = get(); return *this = old - 1, old; }
     const Reference& operator++() const { return *this += 1; }
     T operator++(int) const { T old = get(); return *this = old + 1, old; }
     void put(Line& line) const { line.item(get()); }
@@ -85,6 +86,7 @@ template <class T> struct LocalTensor : wb::Typed<LocalTensor, T> {
         wb::tell("LocalTensor", wb_site, this->handle_, this->type_, position, address, this->size_ = size);
     }
     uint32_t GetSize() const { return this->size_; }
+    void SetBufferLen(wb::Int bytes) { this->size_ = bytes / sizeof(T); }
     uint32_t GetLength() const { return this->size_ * sizeof(T); }
     void SetSize(wb::Int size) { this->size_ = size; }
     uint64_t GetPhyAddr(wb::Int = 0, WB_HERE) const { return wb::ask("unsupported", wb_site, "LocalTensor::GetPhyAddr"); }

@@ -37,7 +37,8 @@ using AscendC::tiling::TCubeTiling;
 
 #define WB_DATA_TYPES(F)                                                                                     \
     F(FLOAT, 0) F(FLOAT16, 1) F(INT8, 2) F(INT32, 3) F(UINT8, 4) F(INT16, 6) F(UINT16, 7) F(UINT32, 8)       \
-    F(INT64, 9) F(UINT64, 10) F(DOUBLE, 11) F(BOOL, 12) F(COMPLEX64, 16) F(BF16, 27) F(UNDEFINED, 28)
+    F(INT64, 9) F(UINT64, 10) F(DOUBLE, 11) F(BOOL, 12) F(STRING, 13) F(COMPLEX64, 16)                \
+    F(COMPLEX128, 17) F(INT4, 29) F(COMPLEX32, 33) F(BF16, 27) F(UNDEFINED, 28)
 #define WB_C_DT(name, number) C_DT_##name = number,
 enum { WB_DATA_TYPES(WB_C_DT) C_FORMAT_NCHW = 0, C_FORMAT_NHWC = 1, C_FORMAT_ND = 2 };
 

@@ -1,0 +1,21 @@
+#include "register/tilingdata_base.h"
+namespace optiling {
+BEGIN_TILING_DATA_DEF(Scale)
+  TILING_DATA_FIELD_DEF(bool, negate)
+  TILING_DATA_FIELD_DEF(float, gamma)
+END_TILING_DATA_DEF
+REGISTER_TILING_DATA_CLASS(ScaleOp, Scale)
+BEGIN_TILING_DATA_DEF(TilingData)
+  TILING_DATA_FIELD_DEF(uint8_t, rank);
+  TILING_DATA_FIELD_DEF_STRUCT(Scale, scale);
+  TILING_DATA_FIELD_DEF(int16_t, shift);
+  TILING_DATA_FIELD_DEF_ARR(int64_t, 4, shape);
+  TILING_DATA_FIELD_DEF_ARR(uint32_t, 4, stride);
+  TILING_DATA_FIELD_DEF(size_t, total);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Blend, TilingData)
+BEGIN_TILING_DATA_DEF(FlatTiling)
+  TILING_DATA_FIELD_DEF(uint32_t, total);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Blend_2, FlatTiling)
+}
