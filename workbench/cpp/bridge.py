@@ -31,7 +31,10 @@ _dtype = cache(element_type)
 
 @cache
 def snake(name: str) -> str:
-    return _RENAMED.get(name) or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.strip()).lower()
+    return (
+        _RENAMED.get(name)
+        or re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name.strip()).lower()
+    )
 
 
 class Bridge(Child):
