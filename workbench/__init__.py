@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import asc
 from .asc.kernel import launch
+from .chapters import example
 from .machine.chips import chip
 from .machine.findings import Finding
 from .machine.run import BuildError, KernelError, Run
@@ -30,6 +31,7 @@ __all__ = [
     "asc",
     "chip",
     "compile_cpp",
+    "example",
     "figures",
     "lab",
     "launch",

@@ -20,7 +20,7 @@ import numpy as np
 import workbench
 
 from .machine import chips, dtypes
-from .machine.run import KernelError, Run
+from .machine.run import KernelError
 from .operators import Operator
 from .verification import verify
 
@@ -144,17 +144,6 @@ def _reference(expression: str, op: Operator, attributes: dict[str, Any]) -> Cal
     return reference
 
 
-class _Preset(Operator):
-    """An operator with its options filled in. Passed to `verify`, an attribute `rtol` would be taken by it."""
-
-    def __init__(self, op: Operator, options: dict[str, Any]) -> None:
-        self.inputs, self.outputs, self.signatures = op.inputs, op.outputs, op.signatures
-        self._op, self._options = op, options
-
-    def __call__(self, *arrays: Any, **options: Any) -> Run:
-        return self._op(*arrays, **self._options, **options)
-
-
 class _Printed(io.StringIO):
     """Keeps the start of what is printed."""
 
@@ -177,7 +166,7 @@ def _check(args: argparse.Namespace) -> int:
         _check_dtypes(args.dtype or [], op)
         attributes = _attributes(args.attr or [], op.attributes)
         report = verify(
-            _Preset(op, attributes | chip),
+            op,
             _reference(args.ref, op, op.attributes | attributes),
             args.shape and _sizes(args.shape, op.inputs),
             args.dtype,
@@ -185,6 +174,7 @@ def _check(args: argparse.Namespace) -> int:
             high=args.range[1],
             rtol=args.tolerance if args.rtol is None else args.rtol,
             atol=args.tolerance if args.atol is None else args.atol,
+            attrs=attributes | chip,
         )
     title = f"{op.__name__}({', '.join(op.inputs)}) against {args.ref}"
     title += f", on {report.run.chip}" if report.run else ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -70,6 +70,8 @@ class Report:
 
     def _headline(self) -> str:
         failed, total = sum(not case.passed for case in self.cases), len(self.cases)
+        if total == 1:
+            return "✗ the case fails" if failed else "✓ the case passes"
         return f"✗ {failed} of {total} cases fail" if failed else f"✓ all {total} cases pass"
 
     def _findings(self) -> list[tuple[str, Finding]]:
@@ -173,12 +175,14 @@ def verify(
     rtol: float | None = None,
     atol: float | None = None,
     seed: int = 0,
+    attrs: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Report:
     """Run `op(*inputs, *outputs, **options)` on seeded random data, and compare with `reference(*inputs)`.
 
     A size is a length or a shape for all inputs, or a list with a shape for each. The outputs take the
     shapes of the reference's results. By default, all of the operator's dtypes are tried at awkward sizes.
+    `attrs` passes on attributes whose names this function takes for itself, such as `rtol`.
     """
     count = _input_count(op, reference)
     if not low <= high:
@@ -202,7 +206,7 @@ def verify(
             poisoned(np.shape(result) or 1, dtype) for result, dtype in zip(results, kinds, strict=False)
         ]
         try:
-            run = op(*inputs, *outputs, **options)
+            run = op(*inputs, *outputs, **options, **(attrs or {}))
         except BuildError:
             raise
         except KernelError as error:

@@ -95,3 +95,9 @@ def test_mistakes_stop_at_their_line(rule, kernel):
 def test_a_fractional_count_is_explained():
     with pytest.raises(TypeError, match="//"):
         wb.launch(through_ub, random(64), random(64), 64 / 2)
+
+
+def test_a_copy_within_ub_runs_on_the_310b_with_a_warning():
+    run, got, x = in_ub(lambda d, s: asc.data_copy(d, s, 16), random(16), random(16, seed=1), chip="310B1")
+    assert np.array_equal(got, x)
+    assert [(finding.rule, finding.severity) for finding in run.findings] == [("position", "warning")]

@@ -13,8 +13,7 @@ from .moves import check_route, move
 from .params import DataCopyParams, Nd2NzParams, check
 from .tensors import Tensor
 
-_WITH_GM = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM")}
-_ROUTES = {"910B": _WITH_GM | {("UB", "UB")}, "310B": _WITH_GM}
+_ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("UB", "UB")}
 
 
 def data_copy(
@@ -31,7 +30,7 @@ def data_copy(
         if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
             raise unsupported("data_copy with Nd2NzParams into UB")
         return nd_to_nz(block, dst, src, how)
-    check_route(block, op, dst, src, _ROUTES[block.chip.family])
+    check_route(block, op, dst, src, _ROUTES)
     if isinstance(how, DataCopyParams):
         check(how, DataCopyParams)
         run = how.block_len * BLOCK
@@ -49,7 +48,12 @@ def data_copy(
 
 
 def _copy(block: Block, source: Region, target: Region) -> None:
-    if source.buffer.storage is target.buffer.storage and source.shared(target):
+    if source.buffer.storage is target.buffer.storage:
+        if block.chip.family == "310B":
+            message = f"data_copy within UB is not documented for {block.chip}, and may not build for it."
+            block.report(
+                "position", "warning", message, "adds(dst, src, 0, count) does the same on any chip."
+            )
         overlap.check(block, "data_copy", target, source, np.arange(source.nbytes) // costs.REPEAT)
     layout.forget(target)
     move(block, costs.copy("data_copy", block.chip, source, target))

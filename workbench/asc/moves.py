@@ -14,7 +14,7 @@ from .tensors import Tensor, expect_tensor, mixed_types
 _ATOMIC = (half, bfloat16, float32, int8, int16, int32)
 _WAYS = {
     "GM": "From GM, data_copy reaches UB and L1.",
-    "UB": "From UB, data_copy reaches GM; adds(dst, src, 0, count) copies within UB.",
+    "UB": "From UB, data_copy reaches GM and UB.",
     "L1": "From L1, load_data reaches L0A and L0B, and data_copy reaches GM.",
     "L0C": "From L0C, fixpipe reaches GM.",
 }

@@ -1,5 +1,6 @@
 """A built program as a child process, whose calls are answered here. It never outlives its run."""
 
+import ctypes
 import json
 import os
 import select
@@ -20,6 +21,7 @@ from .arena import Arena
 from .diagnostics import Sources
 
 SILENCE = 10.0  # seconds without a call after which a loop counts as endless
+_MANY_TURNS = 50
 _MOST_OUTPUT = 20_000  # characters shown of what one child prints
 _CRASHES = {
     signal.SIGFPE: (
@@ -69,7 +71,7 @@ class Child:
                 os.close(their_calls)
                 os.close(their_answers)
             stack.callback(self._kill)
-            self._serve(calls, answers)
+            self._serve(calls, answers, stack)
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -96,11 +98,21 @@ class Child:
             *lines, rest = (rest + chunk).split(b"\n")
             yield from lines
 
-    def _serve(self, calls: int, answers: int) -> None:
+    def _share_a_cpu(self, stack: ExitStack) -> None:
+        """In a scalar loop the two processes only take turns, and waking another CPU costs more than the call."""
+        if sys.platform == "linux":
+            with suppress(OSError, ValueError):
+                allowed, here = os.sched_getaffinity(0), {ctypes.CDLL(None).sched_getcpu()}
+                os.sched_setaffinity(self._process.pid, here)
+                stack.callback(os.sched_setaffinity, 0, allowed)
+                os.sched_setaffinity(0, here)
+
+    def _serve(self, calls: int, answers: int, stack: ExitStack) -> None:
+        turns = 0
         handlers: dict[str, Callable[..., Any] | None] = {}
         for line in self._lines(calls):
             try:
-                answered, name, file, number, *items = json.loads(line)
+                answered, name, file, number, *items = json.loads(line.decode())
             except ValueError:
                 break
             if file:
@@ -112,6 +124,10 @@ class Child:
             if self._done:
                 return
             if answered:
+                turns += name.endswith("Value")
+                if turns == _MANY_TURNS:
+                    turns += 1
+                    self._share_a_cpu(stack)
                 raw = (
                     struct.pack("d", answer)
                     if type(answer) is float
