@@ -63,7 +63,7 @@ class Notebook:
 
     def wait_painted(self):
         """Wait until every lab and figure among the outputs has been drawn."""
-        texts = [o["data"]["text/plain"] for o in self.outputs() if WIDGET_MIME in o.get("data", {})]
+        texts = [o["data"].get("text/plain", "") for o in self.outputs() if WIDGET_MIME in o.get("data", {})]
         count = sum("".join(text).startswith(("<lab", "<figure")) for text in texts)
         self.page.wait_for_function(
             "n => document.querySelectorAll('.wb-canvas[data-serial]').length >= n", arg=count
