@@ -18,10 +18,10 @@ from .planner import plan_matmul
 from .verification import verify
 
 if TYPE_CHECKING:
-    from . import figures
+    from . import exercises, figures
     from .cpp import compile_cpp, load_operator
     from .figures import sweep
-    from .lab import lab, show
+    from .lab import lab, predict, show
 
 __all__ = [
     "BuildError",
@@ -32,12 +32,14 @@ __all__ = [
     "chip",
     "compile_cpp",
     "example",
+    "exercises",
     "figures",
     "lab",
     "launch",
     "load_operator",
     "operator",
     "plan_matmul",
+    "predict",
     "show",
     "sweep",
     "verify",
@@ -47,9 +49,11 @@ __all__ = [
 _LAZY = {
     "compile_cpp": ("cpp", "compile_cpp"),
     "load_operator": ("cpp", "load_operator"),
+    "exercises": ("exercises", None),
     "figures": ("figures", None),
     "sweep": ("figures", "sweep"),
     "lab": ("lab", None),
+    "predict": ("lab", "predict"),
     "show": ("lab", "show"),
 }
 

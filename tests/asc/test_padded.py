@@ -52,3 +52,16 @@ def test_printing(capsys):
     assert (
         capsys.readouterr().out == "1 -2 ff  2.50 ok 100%\nDumpTensor 7, block 0: 2 half of x\n[1.0, 2.5]\n"
     )
+
+
+def test_padding_may_fill_the_last_block_of_a_short_tensor():
+    def kernel(x, y):
+        for tile in (
+            scratch(asc.TPipe(), np.float16, 16)[:3],
+            asc.LocalTensor(asc.half, asc.TPosition.VECIN, 64, 3),
+        ):
+            asc.data_copy_pad(tile, gm(x), asc.DataCopyExtParams(1, 6))
+            gm(y).set_value(0, tile.get_value(2))
+
+    x, y = random(3), random(1)
+    assert wb.launch(kernel, x, y).expect(y, x[2]).passed

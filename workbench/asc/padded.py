@@ -43,6 +43,8 @@ def data_copy_pad(
         ranged(int(pad.padding_value), "the padding_value of a 64-bit type", 0)
     slot, chosen = round_up(left + length + right), pad.is_pad and left + right > 0
     source = src._region(block, op, length, ((count, length + p.src_stride),))
+    # The padding may pass the end of a tensor that stops short of a whole block, though not of its buffer.
+    dst = dst._at(dst._buffer, dst._start, round_up(dst._size * size) // size, dst.dtype, dst._lease)
     target = dst._region(block, op, slot, ((count, slot + p.dst_stride * BLOCK),))
     values, taint = block.read(source, uint8)
     if slot > length:

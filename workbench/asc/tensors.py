@@ -212,7 +212,7 @@ class LocalTensor(Tensor):
             dtype, pos, addr, tile_size = tile_size, dtype, pos, addr
         self.dtype, self._lease = element_type(dtype), None
         self._start, self._size = ranged(addr, "the address"), ranged(tile_size, "the size")
-        position, nbytes = member(TPosition, pos), self._size * self.dtype.itemsize
+        position, nbytes = member(TPosition, pos), round_up(self._size * self.dtype.itemsize)
         storage = block.memory(memory_of(block, position))
         same = (b for b in storage.buffers if (b.start, b.nbytes, b.aliases) == (addr, nbytes, storage))
         name = block.site.text.partition("=")[0].strip().removeprefix("self.")

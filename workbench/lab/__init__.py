@@ -13,8 +13,9 @@ from IPython.display import display
 from ..figures.figure import on_canvas
 from ..figures.views import Runs, labelled
 from .live import Lab
+from .predictions import predict
 
-__all__ = ["lab", "show"]
+__all__ = ["lab", "predict", "show"]
 
 
 def lab(

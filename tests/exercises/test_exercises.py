@@ -1,0 +1,130 @@
+import ast
+import json
+
+import pytest
+from kernels import compiler
+
+import workbench as wb
+from workbench import exercises
+from workbench.exercises.panel import Panel
+from workbench.exercises.tasks.writing import edited
+
+
+@pytest.fixture(params=exercises.names())
+def exercise(request):
+    found = exercises.get(request.param)
+    if found.chapter == "08_cpp":
+        compiler()
+    return found
+
+
+def test_there_are_enough_of_each_kind_in_every_chapter(checkout):
+    every = [exercises.get(name) for name in exercises.names()]
+    assert len(every) >= 24
+    assert {each.kind for each in every} == {"write it", "mend it", "make it faster"}
+    assert {each.chapter for each in every} == {path.stem for path in checkout.glob("notebooks/0*.ipynb")}
+    assert all(each.hints and each.reasoning for each in every)
+
+
+def test_the_answer_passes_and_the_starter_does_not(exercise):
+    solved, unsolved = exercise.check(exercise.answer), exercise.check(exercise.starter)
+    assert solved.passed, solved
+    assert not [finding for finding in solved.run.findings if finding.severity != "advice"]
+    assert not unsolved.passed and "not solved yet" in repr(unsolved)
+
+
+def test_the_chapter_holds_the_task_and_the_starter(exercise, checkout):
+    cells = json.loads((checkout / f"notebooks/{exercise.chapter}.ipynb").read_text("utf-8"))["cells"]
+    sources = ["".join(cell["source"]) for cell in cells]
+    call = f'exercises.check("{exercise.name}", {exercise.name})'
+    at = next(index for index, source in enumerate(sources) if source.endswith(call))
+    if "__global__" in exercise.starter:
+        assert sources[at - 1] == f"%%ascendc\n{exercise.starter}"
+    else:
+        assert ast.dump(ast.parse(sources[at])) == ast.dump(ast.parse(f"{exercise.starter}\n{call}"))
+    assert any(exercise.task in source for source in sources[at - 2 : at])
+
+
+POKE = """
+@asc.jit
+def kernel(x, y, size):
+    values = 3 * np.array([kit.in_gm(x).get_value(i) for i in range(size)])
+    for i, value in enumerate(values):
+        kit.in_gm(y).set_value(i, value)
+"""
+BEHIND_THE_SCENES = "@asc.jit\ndef kernel(x, y, size):\n    y._array.array[:] = 3 * x._array.array"
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "words"),
+    [
+        ("read_back", {"asc.pipe_barrier(asc.PipeID.PIPE_ALL)": "pass"}, "race"),
+        ("exam_sigmoid", {"tiles(size,": "tiles(max(size // 16 * 16, 1),"}, "y[16] (which no core wrote)"),
+        ("subtract", {"sub(z_local, x_local, y_local,": "duplicate(z_local, 0,"}, "core 0, tile 0"),
+        ("exam_sigmoid", {"asc.div(": "asc.reciprocal(", "ones, wide, count": "wide, count"}, "differ"),
+        ("row_softmax", {"-largest": "0"}, "overflow"),
+        ("wide_matmul", {"128": "64"}, "the budget is"),
+        ("swish", {"tile=1024": "tile=2048"}, "bytes of UB"),
+        ("triple", POKE, "element by element"),
+        ("triple", BEHIND_THE_SCENES, "element by element"),
+    ],
+)
+def test_known_wrong_answers_fail(name, wrong, words):
+    result = exercises.check(
+        name, wrong if isinstance(wrong, str) else edited(exercises.get(name).answer, wrong)
+    )
+    assert not result.passed
+    assert words in repr(result)
+
+
+def test_any_exercise_may_be_handed_in_as_cpp():
+    compiler()
+    assert exercises.check("last_tile", wb.compile_cpp(exercises.get("cpp_any_size").answer)).passed
+    loop = "__global__ void k(half* x, half* y, int n) { for (int i = 0; i < n; i++) y[i] = 3.f * x[i]; }"
+    assert "element by element" in exercises.check("triple", loop).reason
+    assert exercises.check("triple", "__global__ void k() { nonsense }").finding.rule == "compile"
+
+
+def test_hints_come_one_at_a_time_and_the_answer_on_request():
+    exercise = exercises.get("own_share")
+    panel = Panel(exercise.check(exercise.starter))
+
+    def text():
+        return "".join(getattr(child, "value", "") for child in panel.children)
+
+    for words in ("What is different", "must depend on"):
+        assert words not in text()
+        panel.buttons["Hint"].click()
+        assert words in text()
+    assert panel.buttons["Hint"].disabled and exercise.reasoning not in text()
+    panel.buttons["Show the answer"].click()
+    assert exercise.reasoning in text()
+    panel.buttons["Open the lab"].click()
+    assert not panel.children[-1].runs[""].passed
+    assert [exercise.hint()[:11] for _ in range(3)] == ["Hint 1 of 2", "Hint 2 of 2", "That was th"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "guess", "words"),
+    [
+        (True, "yes", "✓ You said <b>yes</b>"),
+        (("V", ["V", "M"]), "M", "✗ You said <b>M</b>, and the run gave <b>V</b>"),
+        (16384, "16,384", "✓"),
+        (2.0, "2.1", "✓"),
+        (7, "<b>", "&lt;b&gt; is not a number"),
+        (7, "", "Make a guess first."),
+    ],
+)
+def test_a_prediction_shows_the_value_only_beside_a_guess(answer, guess, words):
+    (question,) = wb.predict({"How many?": answer}).children
+    question.guess.value = guess
+    assert not question.outcome.value
+    question.reveal.click()
+    assert words in question.outcome.value
+
+
+def test_the_teachers_example_works(checkout):
+    text = (checkout / "docs/teaching.md").read_text("utf-8").partition("## Adding an exercise")[2]
+    variables = {"exercises": exercises}
+    exec(text.partition("```python")[2].partition("```")[0], variables)
+    assert not variables["square_it"].check(variables["starter"]).passed

@@ -1,0 +1,118 @@
+"""The routine of the chapters, ready made, so that an exercise shows only what it is about."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .. import asc
+from ..asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
+
+__all__ = ["Cube", "Stream", "in_gm", "my_tiles"]
+
+
+def in_gm(address: GlobalAddress) -> GlobalTensor:
+    tensor = GlobalTensor()
+    tensor.set_global_buffer(address)
+    return tensor
+
+
+def my_tiles(size: int, tile: int) -> list[tuple[int, int]]:
+    """The offset and count of this block's tiles. The blocks take them in turn, and the last may be short."""
+    offsets = range(asc.get_block_idx() * tile, size, asc.get_block_num() * tile)
+    return [(offset, min(tile, size - offset)) for offset in offsets]
+
+
+class Stream:
+    """CopyIn and CopyOut for tiles of up to `tile` elements, exact to the byte."""
+
+    def __init__(self, dtype: Any, tile: int, inputs: int = 1, buffers: int = 2) -> None:
+        self.dtype, self.tile, self.pipe = dtype, tile, asc.TPipe()
+        self.inputs, self.output = (
+            [TQue(TPosition.VECIN, 1) for _ in range(inputs)],
+            TQue(TPosition.VECOUT, 1),
+        )
+        for number, queue in enumerate([*self.inputs, self.output]):
+            queue._label = "output" if queue is self.output else f"input{number}"
+            self.pipe.init_buffer(queue, buffers, tile * dtype.sizeof())
+
+    def scratch(self, dtype: Any) -> LocalTensor:
+        """One more tile of UB. Ask for it once, before the loop."""
+        buffer = asc.TBuf(TPosition.VECCALC)
+        buffer._label = "scratch"
+        self.pipe.init_buffer(buffer, self.tile * dtype.sizeof())
+        return buffer.get(dtype)
+
+    def tiles(self, size: int, output: GlobalAddress, *inputs: GlobalAddress) -> Iterator[tuple[Any, ...]]:
+        """For each of this block's tiles: the output tensor, the input tensors and the count. You write Compute."""
+        for offset, count in my_tiles(size, self.tile):
+            exactly = asc.DataCopyExtParams(1, count * self.dtype.sizeof())
+            for queue, address in zip(self.inputs, inputs, strict=True):
+                local = queue.alloc_tensor(self.dtype)
+                asc.data_copy_pad(local, in_gm(address + offset), exactly)
+                queue.enque(local)
+            sources = [queue.deque(self.dtype) for queue in self.inputs]
+            result = self.output.alloc_tensor(self.dtype)
+            yield result, *sources, count
+            self.output.enque(result)
+            for queue, local in zip(self.inputs, sources, strict=True):
+                queue.free_tensor(local)
+            result = self.output.deque(self.dtype)
+            asc.data_copy_pad(in_gm(output + offset), result, exactly)
+            self.output.free_tensor(result)
+
+
+class Cube:
+    """Queues and moves for products of half, m x k times k x n at a time. All sizes are multiples of 16."""
+
+    def __init__(self, m: int, k: int, n: int) -> None:
+        self.m, self.k, self.n, pipe = m, k, n, asc.TPipe()
+        self.a1, self.b1, self.a2, self.b2, self.co1 = (
+            TQue(position, 1)
+            for position in (TPosition.A1, TPosition.B1, TPosition.A2, TPosition.B2, TPosition.CO1)
+        )
+        for queue, elements in ((self.a1, m * k), (self.b1, k * n), (self.a2, m * k), (self.b2, k * n)):
+            pipe.init_buffer(queue, 1, elements * 2)
+        pipe.init_buffer(self.co1, 1, m * n * 4)
+
+    def fetch_a(self, address: GlobalAddress, pitch: int) -> LocalTensor:
+        """A tile of A, from GM to L1. Free it into `a1`."""
+        return _fetch(self.a1, address, self.m, self.k, pitch)
+
+    def fetch_b(self, address: GlobalAddress, pitch: int) -> LocalTensor:
+        """A tile of B, from GM to L1. Free it into `b1`."""
+        return _fetch(self.b1, address, self.k, self.n, pitch)
+
+    def multiply(
+        self, c_local: LocalTensor, a_tile: LocalTensor, b_tile: LocalTensor, fresh: bool = True
+    ) -> None:
+        """Load both tiles into L0, and put their product in c_local, or if not `fresh`, add it."""
+        a_local, b_local = (
+            _load(self.a2, a_tile, self.m, self.k, False),
+            _load(self.b2, b_tile, self.k, self.n, True),
+        )
+        asc.mmad(c_local, a_local, b_local, asc.MmadParams(self.m, self.n, self.k, cmatrix_init_val=fresh))
+        asc.pipe_barrier(asc.PipeID.PIPE_M)
+        self.a2.free_tensor(a_local)
+        self.b2.free_tensor(b_local)
+
+    def write_back(self, address: GlobalAddress, c_local: LocalTensor, pitch: int, **options: Any) -> None:
+        """Send a result from `co1` to GM, and free it. The options are fields of FixpipeParamsV220."""
+        self.co1.enque(c_local)
+        c_local = self.co1.deque(asc.float32)
+        asc.fixpipe(in_gm(address), c_local, asc.FixpipeParamsV220(self.n, self.m, self.m, pitch, **options))
+        self.co1.free_tensor(c_local)
+
+
+def _fetch(queue: TQue, address: GlobalAddress, rows: int, columns: int, pitch: int) -> LocalTensor:
+    tile = queue.alloc_tensor(asc.half)
+    asc.data_copy(tile, in_gm(address), asc.Nd2NzParams(1, rows, columns, 0, pitch, rows, 1, 0))
+    queue.enque(tile)
+    return queue.deque(asc.half)
+
+
+def _load(queue: TQue, tile: LocalTensor, rows: int, columns: int, transpose: bool) -> LocalTensor:
+    local = queue.alloc_tensor(asc.half)
+    params = asc.LoadData2DParams(0, columns // 16, rows // 16, if_transpose=transpose)
+    for row in range(0, rows, 16):
+        asc.load_data(local[row * columns :], tile[row * 16 :], params)
+    queue.enque(local)
+    return queue.deque(asc.half)
