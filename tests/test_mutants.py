@@ -81,7 +81,7 @@ class Chapter(ast.NodeTransformer):
         self.variables = {"_site": self.site, "chip": wb.chip("910B1")}
         cells = json.loads((NOTEBOOKS / f"{name}.ipynb").read_text("utf-8"))["cells"]
         for number, cell in enumerate(cells):
-            if cell["cell_type"] == "code":
+            if cell["cell_type"] == "code" and "exercises.check(" not in "".join(cell["source"]):
                 tree = ast.parse("".join(cell["source"]))
                 tree.body = [node for node in tree.body if self.defines(node)]
                 code = compile(ast.fix_missing_locations(self.visit(tree)), f"{name}[{number}]", "exec")
