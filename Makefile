@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: lab test lint notebooks
+.PHONY: lab test lint notebooks bench fidelity
 
 # Open the chapters. ARGS go to JupyterLab: make lab ARGS="--no-browser --port 8890"
 lab: .venv/.installed
@@ -20,6 +20,15 @@ lint: .venv/.installed-dev
 # Run the chapters and store their text outputs. For one: make notebooks ARGS=notebooks/01_add.ipynb
 notebooks: .venv/.installed
 	$(BIN)/python tests/refresh_notebooks.py $(ARGS)
+
+# Speed against peers and targets. For some sections: make bench ARGS="emulator browser"
+# The Pallas rows need an extra: .venv/bin/pip install -e ".[bench]"
+bench: .venv/.installed-dev
+	$(BIN)/python benchmarks/bench.py $(ARGS)
+
+# The model's times against published measurements.
+fidelity: .venv/.installed-dev
+	$(BIN)/python benchmarks/fidelity.py $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

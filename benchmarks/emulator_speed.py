@@ -1,0 +1,145 @@
+"""The emulator against Pallas and a bare NumPy loop, and how it grows with the work."""
+
+import tracemalloc
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+import cube_kernels
+import kernels
+import numpy as np
+import numpy_loops
+from measuring import COMPARISON, in_subprocess, mb, ms, resident_bytes, row, seconds, table
+
+import workbench as wb
+from workbench import asc
+
+Implementation = Callable[[np.ndarray, np.ndarray, np.ndarray, int], Any]
+
+
+def add(x: np.ndarray, y: np.ndarray, z: np.ndarray, tile: int) -> wb.Run:
+    return wb.launch(kernels.add, x, y, z, x.size, tile, 2, cores=8)
+
+
+def matmul(a: np.ndarray, b: np.ndarray, c: np.ndarray, tile: int) -> wb.Run:
+    return wb.launch(cube_kernels.matmul, a, b, c, len(a), *b.shape, tile, b.shape[1], "B", cores=1)
+
+
+@dataclass
+class Work:
+    name: str
+    inputs: tuple[np.ndarray, np.ndarray]
+    expected: np.ndarray
+    tile: int
+
+    def time(self, implementation: Implementation, repeats: int = 7) -> float:
+        """The median time of the first call after a change of tile size. Every result is checked."""
+        times = []
+        for tile in (2 * self.tile, self.tile) * repeats:
+            output = np.full_like(self.expected, np.nan)
+            times.append(seconds(implementation, *self.inputs, output, tile))
+            np.testing.assert_allclose(output, self.expected, rtol=1e-4, atol=1e-3)
+        return median(times[1::2])
+
+    def peak_bytes(self, implementation: Implementation) -> int:
+        output = np.empty_like(self.expected)
+        tracemalloc.start()
+        implementation(*self.inputs, output, self.tile)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+
+def add_work(size: int, tile: int) -> Work:
+    x, y = kernels.random(size, seed=1), kernels.random(size, seed=2)
+    return Work(f"half Add, {size:,} in tiles of {tile:,}", (x, y), x + y, tile)
+
+
+def matmul_work(rows: int) -> Work:
+    a, b = kernels.random((rows, 256), seed=1), kernels.random((256, 32), seed=2)
+    product = (a.astype(float) @ b.astype(float)).astype(np.float32)
+    return Work(f"matmul {rows} x 256 x 32, tiles of 32 rows", (a, b), product, 32)
+
+
+def against_pallas(work: Work, name: str, repeats: int) -> float:
+    """Run in a process of its own, which keeps JAX's threads and objects away from the other timings."""
+    import pallas_kernels
+
+    return work.time(getattr(pallas_kernels, name), repeats)
+
+
+def compare(work: Work, ours: Implementation, speedup: int | None, full: bool) -> None:
+    """The target is `speedup` times faster than Pallas or, without one, to be near the loop."""
+    own, loop = work.time(ours), work.time(getattr(numpy_loops, ours.__name__))
+    target = ("", "") if speedup else ("within 15x", own <= 15 * loop)
+    row(work.name, ms(own), f"NumPy loop: {ms(loop)}", f"{own / loop:.1f}x its time", *target)
+    if not speedup and not full:
+        return row(work.name, ms(own), "Pallas: skipped without `--full`", "", "", "")
+    goal = f"{speedup}x faster" if speedup else ""
+    try:
+        peer = in_subprocess(against_pallas, work, ours.__name__, 3 if speedup else 1)
+    except ImportError as error:
+        return row(work.name, ms(own), f"Pallas: skipped ({error}; install the `bench` extra)", "", goal, "")
+    met = peer >= speedup * own if speedup else ""
+    row(work.name, ms(own), f"Pallas with races: {ms(peer)}", f"{peer / own:.0f}x faster", goal, met)
+
+
+def growth(small: Work, large: Work, ours: Implementation) -> None:
+    for what, measure, show in (("time", Work.time, ms), ("peak allocation", Work.peak_bytes, mb)):
+        one, ten = measure(small, ours), measure(large, ours)
+        cells = show(ten), f"a tenth of the tiles: {show(one)}", f"{ten / one:.1f}x"
+        row(f"{large.name}: {what}", *cells, "at most 13x", ten <= 13 * one)
+
+
+def dealt(x: Any, y: Any, z: Any, size: int, tile: int) -> None:
+    """An Add whose cores take tiles in turn, since 48 of them cannot have equal shares."""
+    x_gm, y_gm, z_gm = (kernels.gm(address, size) for address in (x, y, z))
+    pipe, positions = asc.TPipe(), (kernels.VECIN, kernels.VECIN, kernels.VECOUT)
+    in_x, in_y, out_z = (kernels.queue(pipe, at, tile * x.dtype.sizeof(), 2) for at in positions)
+    for offset in range(asc.get_block_idx() * tile, size, asc.get_block_num() * tile):
+        for queue, source in ((in_x, x_gm), (in_y, y_gm)):
+            local = queue.alloc_tensor(x.dtype)
+            asc.data_copy(local, source[offset:], tile)
+            queue.enque(local)
+        x_local, y_local, z_local = in_x.deque(x.dtype), in_y.deque(x.dtype), out_z.alloc_tensor(x.dtype)
+        asc.add(z_local, x_local, y_local, tile)
+        out_z.enque(z_local)
+        in_x.free_tensor(x_local)
+        in_y.free_tensor(y_local)
+        z_local = out_z.deque(x.dtype)
+        asc.data_copy(z_gm[offset:], z_local, tile)
+        out_z.free_tensor(z_local)
+
+
+def add_on_48_cores(x: np.ndarray, y: np.ndarray, z: np.ndarray, tile: int) -> wb.Run:
+    return wb.launch(dealt, x, y, z, x.size, tile, cores=48)
+
+
+def full_add(emulated: bool) -> tuple[float, int]:
+    """Seconds and peak resident bytes, the three arrays included."""
+    x, y, z = np.full((3, 8192, 8192), np.nan, np.float16)
+    for index in range(8192):
+        x[index], y[index] = kernels.random((2, 8192), seed=index)
+    flat = x.ravel(), y.ravel(), z.ravel(), 16384
+    with resident_bytes() as samples:
+        duration = seconds(add_on_48_cores if emulated else numpy_loops.add, *flat)
+    for index in range(8192):
+        np.testing.assert_array_equal(z[index], x[index] + y[index])
+    return duration, max(samples)
+
+
+def report(options: Namespace) -> None:
+    table(*COMPARISON)
+    compare(add_work(16384, 128), add, 50, options.full)
+    compare(add_work(1048576, 1024), add, None, options.full)
+    compare(matmul_work(1984), matmul, 20, options.full)
+    growth(add_work(65536, 128), add_work(655360, 128), add)
+    growth(matmul_work(1984), matmul_work(19840), matmul)
+    (own, peak), (loop, floor) = in_subprocess(full_add, True), in_subprocess(full_add, False)
+    name = "half Add, 8192 x 8192 on 48 cores in tiles of 16,384"
+    cells = f"{own:.1f} s", f"NumPy loop: {loop:.1f} s", f"{own / loop:.1f}x its time"
+    row(f"{name}: time", *cells, "under 20 s", own < 20)
+    cells = mb(peak), f"NumPy loop: {mb(floor)}", f"{peak / floor:.1f}x"
+    row(f"{name}: peak RSS", *cells, "under 1,500 MB", peak < 1.5e9)
