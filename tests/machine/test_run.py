@@ -1,3 +1,6 @@
+import itertools
+import json
+
 import numpy as np
 import pytest
 from kernels import add, random, run_add
@@ -47,3 +50,25 @@ def test_source_lines_stay_text_in_html():
     with pytest.raises(wb.KernelError) as caught:
         wb.launch(lambda: asc.wait_flag(asc.HardEvent.V_S, len("<b>")))
     assert "&quot;&lt;b&gt;&quot;" in caught.value.run._repr_html_()
+
+
+def test_save_trace_writes_chrome_events_and_spares_other_files(tmp_path):
+    run, path = run_add(cores=2), tmp_path / "trace.json"
+    for _ in range(2):
+        run.save_trace(path)
+    events = json.loads(path.read_text())["traceEvents"]
+    work = [event for event in events if event["ph"] == "X"]
+    assert len(work) == 4 * 16384 // 128
+    assert max(event["ts"] + event["dur"] for event in work) == pytest.approx(run.time_us, abs=1e-3)
+    assert {event["args"]["name"] for event in events if event["name"] == "thread_name"} == {
+        "MTE2",
+        "V",
+        "MTE3",
+    }
+    for first, second in itertools.pairwise(work):
+        if (first["pid"], first["tid"]) == (second["pid"], second["tid"]):
+            assert first["ts"] + first["dur"] <= second["ts"] + 1e-9
+    path.write_text("my notes")
+    with pytest.raises(FileExistsError):
+        run.save_trace(path)
+    assert path.read_text() == "my notes"

@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pytest
 from kernels import in_ub, run_add
@@ -68,3 +70,19 @@ def test_chips():
         wb.chip(l3=1)
     with pytest.raises(ValueError, match="ub must be a positive"):
         wb.chip(ub=0)
+
+
+def test_the_model_agrees_with_the_published_measurements(checkout):
+    points = runpy.run_path(checkout / "benchmarks" / "published.py")["targets"](full=False)
+    errors = {point.name: abs(point.model() / point.measured - 1) for point in points}
+    assert max(errors.values()) < 0.2, errors
+    assert sum(errors.values()) / len(errors) < 0.1, errors
+
+
+@pytest.mark.parametrize(("block_stride", "cycles"), [(1, 1), (8, 4), (16, 8), (17, 1)])
+def test_block_strides_cost_what_is_documented(block_stride, cycles):
+    def kernel():
+        src, dst = (asc.LocalTensor(asc.half, asc.TPosition.VECCALC, at, 32768) for at in (0, 65536))
+        asc.abs(dst, src, 128, 10, asc.UnaryRepeatParams(1, block_stride, 8, 1))
+
+    assert wb.launch(kernel).blocks[0].instructions[0].cost == 10 * cycles

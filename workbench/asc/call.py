@@ -3,6 +3,7 @@
 import operator
 from enum import Enum
 from sys import _getframe
+from types import FrameType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..machine import dtypes
 from ..machine.block import Block
 from ..machine.dtypes import Array, DType
 from ..machine.findings import Fault
-from ..machine.launch import running
-from ..machine.source import LIBRARY, python_site
+from ..machine.launch import Launch, running
+from ..machine.source import LIBRARY, Site, python_site
 
+F = TypeVar("F")
 E = TypeVar("E", bound=Enum)
 
 
@@ -25,16 +27,23 @@ def enter(calls: int = 1) -> Block:
     launch = block.launch
     if not block.pinned:
         frame = _getframe(2)
-        while (site := launch.sites.get(key := (frame.f_code.co_filename, frame.f_lineno))) is None:
-            if key[0].startswith(LIBRARY) and frame.f_back:
-                frame = frame.f_back
-            else:
-                launch.sites[key] = python_site(*key)
+        site = launch.callers.get((id(frame.f_code), frame.f_lasti)) or _site_of(launch, frame)
         block.site = site
     launch.calls += calls
     if launch.calls > launch.checkpoint:
         launch.reached_checkpoint()
     return block
+
+
+def _site_of(launch: Launch, frame: FrameType) -> Site:
+    """Working out a frame's line is slow, so it is remembered for each place in the learner's code."""
+    while frame.f_code.co_filename.startswith(LIBRARY) and frame.f_back:
+        frame = frame.f_back
+    code, line = frame.f_code, frame.f_lineno
+    site = launch.sites.get((code.co_filename, line)) or python_site(code.co_filename, line)
+    launch.sites[code.co_filename, line] = launch.callers[id(code), frame.f_lasti] = site
+    launch.codes[id(code)] = code
+    return site
 
 
 def whole(value: Any, name: str) -> int:
@@ -67,6 +76,8 @@ def member(kind: type[E], value: Any) -> E:
 
 
 def element_type(dtype: Any) -> DType:
+    if type(dtype) is DType:
+        return dtype
     if found := dtypes.find(dtype):
         return found
     known = ", ".join(map(str, dtypes.ALL))
@@ -84,3 +95,10 @@ def scalar_of(value: Any, dtype: DType) -> Array:
     if dtype is dtypes.bool_:
         return np.array([bool(value)])
     return np.array([int(value) % 2**64 if np.isfinite(float(value)) else 0], np.uint64).astype(dtype.dtype)
+
+
+def named(function: F, name: str, doc: str) -> F:
+    """Give a function that a table made its own name and help."""
+    function.__name__ = function.__qualname__ = name  # type: ignore[attr-defined]
+    function.__doc__ = doc
+    return function

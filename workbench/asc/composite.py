@@ -13,7 +13,7 @@ from ..machine.block import Block
 from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import float32, half
 from ..machine.trace import V
-from .call import enter, ranged
+from .call import enter, named, ranged
 from .elementwise import OPERATIONS
 from .lanes import counted
 from .tensors import LocalTensor, Tensor
@@ -117,9 +117,8 @@ def _composite(name: str, formula: str, steps: tuple[Step, ...]) -> Composite:
     ) -> None:
         _run(enter(), name, steps, dst, src, tmp, count)
 
-    call.__name__ = call.__qualname__ = name
-    call.__doc__ = f"dst = {formula}. `tmp` may be left out; without a count, all of src. Types: half, float."
-    return call
+    doc = f"dst = {formula}. `tmp` may be left out; without a count, all of src. Types: half, float."
+    return named(call, name, doc)
 
 
 sigmoid = _composite("sigmoid", "1 / (1 + e ** -src)", _SIGMOID)

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ..machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint16, uint32
-from .call import enter
+from .call import enter, named
 from .lanes import Mask
 from .tensors import LocalTensor
 from .vector import Operation, elementwise
@@ -64,12 +64,11 @@ class WithScalar(Protocol):
 
 def _named(function: F, operation: Operation, formula: str) -> F:
     OPERATIONS[operation.name] = operation
-    function.__name__ = function.__qualname__ = operation.name  # type: ignore[attr-defined]
-    function.__doc__ = (
+    doc = (
         f"dst = {formula}, for the first `count` elements, or for the lanes of `mask` in each repeat. "
         f"Types: {', '.join(map(str, operation.types))}."
     )
-    return function
+    return named(function, operation.name, doc)
 
 
 def _unary(formula: str, operation: Operation) -> Unary:

@@ -1,6 +1,6 @@
 """Sums, maxima and minima: of a tensor, or of each repeat, block or pair. Partial sums are held in T."""
 
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -9,14 +9,13 @@ from ..machine.block import Block
 from ..machine.checks.overflow import taint_overflow
 from ..machine.dtypes import Array, float32, half
 from ..machine.memory import BLOCK, Region, round_up
-from .call import enter, member, ranged
+from .call import enter, member, named, ranged
 from .lanes import Lanes, Mask, counted, masked
 from .params import U16
 from .tensors import LocalTensor
 from .vector import check_same, finish, saturate
 from .vector_params import ReduceOrder
 
-F = TypeVar("F")
 _FLOATS = (half, float32)
 _NEUTRAL = {"sum": 0.0, "max": -np.inf, "min": np.inf}
 _WORDS = {"sum": "sum", "max": "largest element", "min": "smallest element"}
@@ -198,12 +197,6 @@ class Ordered(Protocol):
     ) -> None: ...
 
 
-def _named(function: F, name: str, doc: str) -> F:
-    function.__name__ = function.__qualname__ = name  # type: ignore[attr-defined]
-    function.__doc__ = doc
-    return function
-
-
 def _extreme(kind: str) -> Extreme:
     def call(
         dst: LocalTensor,
@@ -221,7 +214,7 @@ def _extreme(kind: str) -> Extreme:
         _reduce(enter(), kind, dst, src, work, count, mask, repeat_times, src_rep_stride, cal_index)
 
     doc = f"dst[0] = the {_WORDS[kind]}. With `cal_index`, dst[1] holds the raw bits of its index."
-    return _named(call, f"reduce_{kind}", doc)
+    return named(call, f"reduce_{kind}", doc)
 
 
 def _grouped(scope: str, kind: str) -> Grouped:
@@ -239,7 +232,7 @@ def _grouped(scope: str, kind: str) -> Grouped:
 
     group = "repeat" if scope == "whole" else scope
     doc = f"The {_WORDS[kind]} of each {group}. `dst_rep_stride` counts in what one repeat writes."
-    return _named(call, f"{scope}_reduce_{kind}", doc)
+    return named(call, f"{scope}_reduce_{kind}", doc)
 
 
 def _ordered(kind: str) -> Ordered:
@@ -257,7 +250,7 @@ def _ordered(kind: str) -> Ordered:
         _reduce_groups(enter(), "whole", kind, dst, src, mask, repeat_times, strides, order)
 
     doc = f"The {_WORDS[kind]} of each repeat, and the raw bits of its lane, as `order` says."
-    return _named(call, f"whole_reduce_{kind}", doc)
+    return named(call, f"whole_reduce_{kind}", doc)
 
 
 def reduce_sum(

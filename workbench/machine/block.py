@@ -10,7 +10,7 @@ import numpy as np
 from . import costs, shadow
 from .checks import races
 from .checks.capacity import check_capacity
-from .dtypes import Array, DType
+from .dtypes import Array, DType, uint8
 from .findings import Fault, Finding
 from .memory import POISON, Buffer, Memory, Region
 from .ordering import Ordering
@@ -39,7 +39,7 @@ class Block:
         self._changed: Array | None = None
         self._tick = 0
         self._scalar: Instruction | None = None
-        self._awaited: list[list[Flag]] = [[] for _ in PIPES]
+        self._awaited = [0] * len(PIPES)
         self._unmarked: list[Finding] = []
 
     # Memory
@@ -81,8 +81,13 @@ class Block:
 
     def read(self, region: Region, dtype: DType) -> tuple[Array, Taint]:
         """The region's elements, and the taint of each."""
-        values = region.take(region.buffer.storage.data, POISON).view(dtype.dtype)
-        return values, None if shadow.is_sound(region) else shadow.read(self, region, dtype.itemsize)
+        storage = region.buffer.storage
+        values = region.take(storage.data, POISON)
+        if values.dtype is not dtype.dtype:
+            values = values.view(dtype.dtype)
+        if region.sound_at == storage.taintings or shadow.is_sound(region):
+            return values, None
+        return values, shadow.read(self, region, dtype.itemsize)
 
     def write(self, region: Region, values: Array, taint: Taint = None) -> None:
         buffer = region.buffer
@@ -91,13 +96,16 @@ class Block:
                 f"{self.site}: the kernel writes to argument {buffer.name}, which is a read-only array; "
                 "pass a writable one, such as np.empty_like(...)"
             )
-        storage, raw = buffer.storage, values.ravel().view(np.uint8)
+        storage, raw = buffer.storage, values.ravel()
+        if raw.dtype is not uint8.dtype:
+            raw = raw.view(uint8.dtype)
         if storage.is_global:
             if region.start < storage.written and self.index:
                 self._changed = np.packbits(region.take(storage.data) != raw)
-            storage.written = max(storage.written, region.end)
+            if region.end > storage.written:
+                storage.written = region.end
         region.put(storage.data, raw)
-        if taint is not None or not shadow.is_sound(region):
+        if taint is not None or not (region.sound_at == storage.taintings or shadow.is_sound(region)):
             shadow.write(self, region, taint)
 
     # Instructions and their order
@@ -112,9 +120,7 @@ class Block:
         else:
             self._tick += costs.ISSUE
         instruction.tick = self._tick
-        awaited = self._awaited[lane]
-        instruction.flags = tuple(awaited)
-        awaited.clear()
+        instruction.awaited, self._awaited[lane] = self._awaited[lane], 0
         if self._changed is not None:
             instruction.changed, self._changed = self._changed, None
         instruction.tile = _tile_of(instruction)
@@ -130,8 +136,7 @@ class Block:
 
     def wait_flag(self, flag: Flag) -> None:
         self._tick += costs.ISSUE
-        flag.waited_at = self.site
-        self._awaited[flag.target].append(flag)
+        self._awaited[flag.target] |= 1 << flag.source
         self.ordering.wait(flag.target, flag.clock)
         if flag.target == S:
             self.issue(Instruction("wait_flag", S, (), (), 0))

@@ -1,7 +1,10 @@
 """What each kind of instruction costs. docs/fidelity.md says where the figures come from."""
 
+import numpy as np
+
+from . import banks
 from .chips import Chip
-from .memory import BLOCK, Region
+from .memory import Region
 from .trace import FIX, MTE1, MTE2, MTE3, Instruction, M, V
 
 REPEAT = 256  # bytes that the vector unit takes in one step
@@ -13,26 +16,40 @@ _COPY_MINIMUM = 20
 _FIXPIPE_MINIMUM = 85
 _LOAD_LATENCY = 45
 _MMAD_LATENCY = 21
-_GROUPS = 16  # UB bank groups; each serves one 32 B row in a cycle
+_BURST_MINIMUM = 4
+_BURST_OVERHEAD = 8  # bytes
+_LINE = 512
 
 
-def copy(op: str, chip: Chip, src: Region, dst: Region, nbytes: int = 0) -> Instruction:
-    """A copy of `nbytes`, by default all of `src`, on the pipe that joins the two memories."""
-    nbytes = nbytes or src.nbytes
+def _on_the_bus(gm: Region, rate: int) -> tuple[int, int]:
+    """The cycles that a copy keeps its core's port for, and the bytes that it takes from the bus.
+
+    GM serves a burst line by line. One that straddles more lines than its length needs pays for the extra line.
+    """
+    start, spare = gm.start - gm.buffer.start, -gm.run % _LINE  # an argument starts on a line
+    if gm.offsets is None:
+        bursts, straddling = 1, int(start % _LINE > spare)
+    else:
+        bursts, straddling = len(gm.offsets), int(np.count_nonzero((start + gm.offsets) % _LINE > spare))
+    carried = bursts * (gm.run + _BURST_OVERHEAD) + straddling * min(gm.run, _LINE)
+    return max(_COPY_MINIMUM, bursts * _BURST_MINIMUM, -(-carried // rate)), carried
+
+
+def copy(op: str, chip: Chip, src: Region, dst: Region) -> Instruction:
+    """A copy on the pipe that joins the two memories."""
+    nbytes = src.nbytes
     if src.buffer.storage.is_global:
-        lane, rate, latency = MTE2, chip.read_rate, chip.read_latency
-    elif dst.buffer.storage.is_global:
-        lane, rate, latency = MTE3, chip.write_rate, chip.write_latency
-    elif dst.buffer.memory == "UB":
+        cost, bus = _on_the_bus(src, chip.read_rate)
+        return Instruction(op, MTE2, (src,), (dst,), cost, chip.read_latency, nbytes, bus)
+    if dst.buffer.storage.is_global:
+        cost, bus = _on_the_bus(dst, chip.write_rate)
+        return Instruction(op, MTE3, (src,), (dst,), cost, chip.write_latency, nbytes, bus)
+    if dst.buffer.memory == "UB":
         instruction = vector(op, (src,), dst, -(-nbytes // REPEAT), 1)
         instruction.nbytes = nbytes
         return instruction
-    else:
-        rate = chip.l0a_rate if dst.buffer.memory == "L0A" else chip.l0b_rate
-        return Instruction(op, MTE1, (src,), (dst,), -(-nbytes // rate) + 1, _LOAD_LATENCY, nbytes)
-    return Instruction(
-        op, lane, (src,), (dst,), max(_COPY_MINIMUM, -(-nbytes // rate)), latency, nbytes, nbytes
-    )
+    rate = chip.l0a_rate if dst.buffer.memory == "L0A" else chip.l0b_rate
+    return Instruction(op, MTE1, (src,), (dst,), -(-nbytes // rate) + 1, _LOAD_LATENCY, nbytes)
 
 
 def mmad(reads: tuple[Region, ...], dst: Region, shape: tuple[int, int, int], steps: int) -> Instruction:
@@ -47,12 +64,7 @@ def fixpipe(chip: Chip, src: Region, dst: Region) -> Instruction:
 
 
 def vector(op: str, reads: tuple[Region, ...], dst: Region, repeats: int, cycles: int) -> Instruction:
-    """A vector instruction of so many repeats, at `cycles` each unless its sources share bank groups."""
+    """A vector instruction of so many repeats, at `cycles` each unless its operands clash in UB's banks."""
     clear = max(_VECTOR_MINIMUM, repeats * cycles)
-    instruction = Instruction(op, V, reads, (dst,), clear, VECTOR_LATENCY)
-    if cycles == 1 and len(reads) == 2:
-        apart = (reads[0].start - reads[1].start) // BLOCK
-        if apart and apart % _GROUPS != _GROUPS // 2:
-            instruction.cost = max(clear, 2 * repeats)
-            instruction.conflict = instruction.cost - clear
-    return instruction
+    cost = max(clear, banks.cycles(reads, dst, repeats, cycles))
+    return Instruction(op, V, reads, (dst,), cost, VECTOR_LATENCY, conflict=cost - clear)

@@ -12,10 +12,10 @@ _SCAN = 16  # a longer list of unfinished accesses is folded into the map instea
 class History:
     """Accesses in program order. Only the latest to each byte matters, as a pipe's work is awaited in order."""
 
-    __slots__ = ("_crowded", "_ends", "_folded", "_latest", "_starts", "lane", "last", "recent")
+    __slots__ = ("_crowded", "_ends", "_folded", "_latest", "_starts", "lane", "last", "recent", "writes")
 
-    def __init__(self, lane: int) -> None:
-        self.lane = lane
+    def __init__(self, lane: int, writes: bool = True) -> None:
+        self.lane, self.writes = lane, writes
         self.last = 0  # the number of the latest instruction here
         self.recent: list[Access] = []
         self._crowded = 256

@@ -66,6 +66,8 @@ class Launch:
         self.raced: dict[str, set[frozenset[int]]] = {}  # by buffer, the pairs of pipes with a race reported
         self.origins = Origins()
         self.sites: dict[tuple[str, int], Site] = {}
+        self.callers: dict[tuple[int, int], Site] = {}  # by the id of a code object and a place in it
+        self.codes: dict[int, object] = {}  # kept alive, so that those ids stay theirs
         self.calls = 0
         self.checkpoint = min(limit, _CALLS_PER_REPORT)  # when `calls` passes it, `reached_checkpoint` is due
         self.tripped = False  # NumPy met an overflow or an invalid value since this was cleared

@@ -28,6 +28,7 @@ class Memory:
         self.is_global = name == "GM"
         self.data = data
         self.shadow: bytearray | None = None
+        self.taintings = 0  # how often taint has been written here; nothing else can spoil a sound byte
         self.buffers: list[Buffer] = []
         self.tags: Array | None = None  # see checks/layout.py
         self.written = 0  # in GM, where the furthest write so far ends
@@ -99,10 +100,11 @@ def _grid(dims: Dims) -> Array:
 class Region:
     """The bytes of one operand: `run` bytes at `start`, or at each of `start + offsets`, in that order."""
 
-    __slots__ = ("buffer", "end", "offsets", "run", "start")
+    __slots__ = ("buffer", "end", "offsets", "run", "sound_at", "start")
 
     def __init__(self, buffer: Buffer, start: int, run: int, offsets: Array | None = None) -> None:
         self.buffer, self.start, self.run, self.offsets = buffer, start, run, offsets
+        self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
         self.end = start + run + (0 if offsets is None else int(offsets.max()))
 
     @classmethod

@@ -4,6 +4,7 @@ The clocks give each instruction the work that it must wait for, which is all th
 show which conflicting accesses nothing orders, however the timing falls.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from .history import History
@@ -26,56 +27,60 @@ class Hazard(NamedTuple):
 class Ordering:
     def __init__(self, lanes: list[list[Instruction]]) -> None:
         self._lanes = lanes
-        self.clocks: list[Clock] = [(0,) * len(PIPES)] * len(PIPES)
-        self._stamped = list(self.clocks)  # each pipe's clock at its last instruction
-        self._histories: dict[object, tuple[dict[int, History], dict[int, History]]] = {}
+        self.clocks: list[Clock] = [[0] * len(PIPES) for _ in PIPES]
+        self._new_waits: list[dict[int, Instruction]] = [
+            {} for _ in PIPES
+        ]  # since each pipe's last instruction
+        self._histories: dict[object, list[History]] = defaultdict(list)
 
     def signal(self, lane: int) -> Clock:
         """What a flag set on this pipe now would vouch for."""
-        clock = self.clocks[lane]
-        return (*clock[:lane], len(self._lanes[lane]), *clock[lane + 1 :])
+        clock = list(self.clocks[lane])
+        clock[lane] = len(self._lanes[lane])
+        return clock
 
     def wait(self, lane: int, clock: Clock) -> None:
         """Hold a pipe until that work is complete. The scalar pipe issues everything, so it holds them all."""
-        clocks = self.clocks
         for held in range(len(PIPES)) if lane == S else (lane,):
-            clocks[held] = tuple([a if a > b else b for a, b in zip(clocks[held], clock)])  # noqa: B905
+            mine = self.clocks[held]
+            for pipe, complete in enumerate(clock):
+                if complete > mine[pipe]:
+                    mine[pipe] = complete
+                    self._new_waits[held][pipe] = self._lanes[pipe][complete - 1]
 
     def drain(self) -> None:
-        self.wait(S, tuple(map(len, self._lanes)))
+        self.wait(S, list(map(len, self._lanes)))
         self._histories.clear()
 
     def place(self, instruction: Instruction) -> list[Hazard]:
         """Put an instruction on its pipe, and return the hazards that no flag, barrier or compiler covers."""
         lane = instruction.lane
-        own = self._lanes[lane]
+        own, clock = self._lanes[lane], self.clocks[lane]
         instruction.seq = len(own) + 1
         hazards: list[Hazard] = []
         touched = []
-        for writing, regions in enumerate((instruction.reads, instruction.writes)):
+        for writing, regions in ((False, instruction.reads), (True, instruction.writes)):
             for region in regions:
-                pair = self._histories.get(region.buffer.aliases)
-                if pair is None:
-                    pair = self._histories[region.buffer.aliases] = ({}, {})
-                for they_write in (1, 0) if writing else (1,):
-                    for history in pair[they_write].values():
-                        complete = self.clocks[lane][history.lane]
-                        if history.last > complete and (found := history.unfinished(region, complete)):
-                            hazard = Hazard(*found, bool(they_write), region, bool(writing))
-                            if not self._covered(instruction, hazard.earlier):
-                                hazards.append(hazard)
-                touched.append((pair[writing], region))
-        if lane != S:  # scalar work is complete before anything later is even issued
-            for histories, region in touched:
-                (histories.get(lane) or histories.setdefault(lane, History(lane))).add(instruction, region)
+                histories = self._histories[region.buffer.aliases]
+                mine = None
+                for history in histories:
+                    if history.lane == lane and history.writes is writing:
+                        mine = history
+                    complete = clock[history.lane]
+                    if history.last > complete and (writing or history.writes):
+                        found = history.unfinished(region, complete)
+                        if found and not self._covered(instruction, found[0]):
+                            hazards.append(Hazard(*found, history.writes, region, writing))
+                if lane != S:  # scalar work is complete before anything later is even issued
+                    if mine is None:
+                        histories.append(mine := History(lane, writing))
+                    touched.append((mine, region))
+        for history, region in touched:
+            history.add(instruction, region)
 
-        clock, before = self.clocks[lane], self._stamped[lane]
-        if clock is before:
-            instruction.after = ()
-        else:
-            lanes = self._lanes
-            instruction.after = tuple([lanes[p][n - 1] for p, n in enumerate(clock) if n > before[p]])
-            self._stamped[lane] = clock
+        waits = self._new_waits[lane]
+        instruction.after = tuple(waits.values())
+        waits.clear()
         own.append(instruction)
         if hazards:  # a missing hand-over between pipes explains more than a clash within one
             hazards.sort(key=lambda hazard: hazard.earlier.lane == lane)

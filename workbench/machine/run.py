@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from functools import cached_property
 from html import escape
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from . import chrome
 from .chips import LOCAL_MEMORIES, MEMORIES, Chip
 from .dtypes import Array
 from .findings import Finding
@@ -169,6 +171,10 @@ class Run:
         if "L1" in used:  # the many short loads into L0 would hide the few that matter
             shares, copies = shares[:1], f"{_plural(self.transfers('GM'), 'transfer')} from GM"
         return " · ".join([*([] if self.stopped else time), *shares, copies])
+
+    def save_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write the timeline of every core in Chrome's trace format. It replaces only an earlier trace."""
+        chrome.save(self.chip, self.blocks, path)
 
     def _title(self) -> str:
         waves = f"{len(self.blocks)} blocks on " if len(self.blocks) > self.cores else ""

@@ -57,10 +57,15 @@ class Origins:
 
 def is_sound(region: Region) -> bool:
     """Whether everything from the region's first byte to its last is sound: the common case, and quick."""
-    shadow, span = region.buffer.storage.shadow, region.end - region.start
+    storage, span = region.buffer.storage, region.end - region.start
     if region.end > region.buffer.end:
         return False
-    return shadow is None or (span <= len(_ZEROS) and shadow.startswith(_ZEROS[:span], region.start))
+    if storage.shadow is None or (
+        span <= len(_ZEROS) and storage.shadow.startswith(_ZEROS[:span], region.start)
+    ):
+        region.sound_at = storage.taintings
+        return True
+    return False
 
 
 def read(block: Block, region: Region, itemsize: int) -> Taint:
@@ -82,6 +87,7 @@ def read(block: Block, region: Region, itemsize: int) -> Taint:
 def write(block: Block, region: Region, taint: Taint) -> None:
     storage = region.buffer.storage
     if taint is not None:
+        storage.taintings += 1
         taint = taint.ravel().repeat(region.nbytes // taint.size)
         if storage.is_global and region.buffer.role != "workspace":
             kept = taint if region.end <= region.buffer.end else taint[region.addresses() < region.buffer.end]

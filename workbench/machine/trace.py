@@ -13,17 +13,16 @@ from .source import Site
 PIPES = ("S", "V", "MTE1", "MTE2", "MTE3", "M", "FIX")
 S, V, MTE1, MTE2, MTE3, M, FIX = range(len(PIPES))
 
-Clock = tuple[int, ...]  # for each pipe, how many of its instructions are known to be complete
+Clock = list[int]  # for each pipe, how many of its instructions are known to be complete
 
 
 class Flag:
     """A flag from one pipe to another, set by the kernel or by a queue call."""
 
-    __slots__ = ("clock", "set_at", "source", "target", "waited_at")
+    __slots__ = ("clock", "set_at", "source", "target")
 
     def __init__(self, source: int, target: int, clock: Clock, set_at: Site) -> None:
         self.source, self.target, self.clock, self.set_at = source, target, clock, set_at
-        self.waited_at: Site | None = None
 
     @property
     def event(self) -> str:
@@ -56,7 +55,7 @@ class Instruction:
     tick: int = field(init=False)  # the scalar unit's own work so far, in cycles
     scalar: Instruction | None = field(init=False)  # the last instruction on the scalar pipe before it
     after: tuple[Instruction, ...] = field(init=False)  # what must be complete before it starts
-    flags: tuple[Flag, ...] = field(init=False)  # flags that its pipe awaited just before it
+    awaited: int = field(init=False)  # a bit for each pipe whose flag its own pipe awaited just before it
 
     # Filled in by timing.
     start: int = -1
@@ -66,6 +65,11 @@ class Instruction:
     @property
     def pipe(self) -> str:
         return PIPES[self.lane]
+
+    @property
+    def flags(self) -> list[str]:
+        """The events that it awaited."""
+        return [f"{source}_{self.pipe}" for lane, source in enumerate(PIPES) if self.awaited >> lane & 1]
 
     @property
     def route(self) -> tuple[str, str] | None:

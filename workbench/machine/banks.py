@@ -1,0 +1,64 @@
+"""UB bank conflicts. UB's 32 B rows go round 16 groups, each of which serves one row in a cycle.
+
+Every 64 KiB has a bank of its own in each group. Two reads clash within a group, and so do two writes. A read
+and a write clash only within a bank, and only if they are out of step.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from .dtypes import Array
+from .memory import BLOCK, Region
+
+_GROUPS, _ROWS_IN_A_SET = 16, 2048
+_OUT_OF_STEP = 1.75  # cycles for a repeat whose write overlaps part of the banks that a source is read from
+
+Shape = tuple[int, int, bytes | None]  # a region, without its buffer
+
+
+def cycles(reads: tuple[Region, ...], target: Region, repeats: int, least: int) -> int:
+    """What the repeats of a vector instruction take, at `least` cycles each when nothing clashes."""
+    shapes = [(r.start, r.run, None if r.offsets is None else r.offsets.tobytes()) for r in (target, *reads)]
+    return _cycles(repeats, least, *shapes)
+
+
+def _rows(shape: Shape, repeats: int) -> Array | None:
+    """The rows that each repeat touches, for an operand that goes repeat by repeat."""
+    start, run, offsets = shape
+    if offsets is None:
+        each = 8 if run > (repeats - 1) * 8 * BLOCK else run // repeats // BLOCK
+        return start // BLOCK + np.arange(repeats * each).reshape(repeats, each) if each else None
+    rows = (start + np.frombuffer(offsets, np.int64)[:, None] + np.arange(0, run, BLOCK)).ravel() // BLOCK
+    return None if len(rows) % repeats else rows.reshape(repeats, -1)
+
+
+def _busiest_group(rows: Array) -> Array:
+    """For each repeat, the most different rows that any one group must serve."""
+    rows = np.sort(rows, axis=1)
+    distinct = np.diff(rows, axis=1, prepend=-1) != 0
+    places = np.arange(len(rows))[:, None] * _GROUPS + rows % _GROUPS
+    return np.bincount(places[distinct], minlength=len(rows) * _GROUPS).reshape(-1, _GROUPS).max(axis=1)
+
+
+def _banks(rows: Array) -> Array:
+    return rows % _GROUPS + rows // _ROWS_IN_A_SET * _GROUPS
+
+
+@lru_cache(maxsize=1024)
+def _cycles(repeats: int, least: int, target: Shape, *sources: Shape) -> int:
+    written = _rows(target, repeats)
+    read = [rows for source in sources if (rows := _rows(source, repeats)) is not None]
+    each = np.full(repeats, float(least))
+    if read:
+        passes = (
+            min(least, 2) if len(read) > 1 else 1
+        )  # a slower two-source operation reads its sources twice
+        each = np.maximum(each, passes * _busiest_group(np.hstack(read)))
+    if written is not None:
+        each = np.maximum(each, _busiest_group(written))
+        for rows in read:
+            if rows.shape == written.shape:
+                shared = (_banks(written)[:, :, None] == _banks(rows)[:, None, :]).any(axis=2)
+                each = np.maximum(each, _OUT_OF_STEP * (shared.any(axis=1) & ~shared.all(axis=1)))
+    return int(each.sum())
