@@ -1,7 +1,8 @@
 import ast
 import sys
 
-ORDER = [
+ORDER = ["machine", "asc", "waiting", "operators", "planner", "verification", "cpp", "figures", "lab"]
+ORDER += ["exercises", "chapters", "check", "cli"]
     "machine",
     "asc",
     "waiting",

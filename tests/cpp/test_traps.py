@@ -178,3 +178,10 @@ def test_a_macro_field_that_overflows(tmp_path):
     op = wb.load_operator(edited(tmp_path, "SinhCustom", "op_host/*.h", "uint32_t, total", "uint16_t, total"))
     (finding,) = wb.verify(op, np.sinh, [70_000]).run.findings
     assert (finding.rule, "set_total" in finding.site.text) == ("field-range", True)
+
+
+def test_defines_may_have_short_names_and_override_constants():
+    source = "constexpr int K = 1;\n#define M 2\n__global__ void k(float* y) { *y = T(N) + K + M; }"
+    kernel, y = wb.compile_cpp(source, {"N": "(100 + 200)", "T": "int32", "K": 20}), np.zeros(1, np.float32)
+    assert kernel[1](y).expect(y, 322).passed
+    assert kernel.with_defines(M=5, T=np.uint8)[1](y).expect(y, 44 + 25).passed

@@ -91,7 +91,7 @@ def compile_error(sources: Sources, output: str) -> KernelError:
             return build_error(site, message, hint)
     for noise, plain in _PLAINER.items():
         text = re.sub(noise, plain, text)
-    more = f" There are {len(errors) - 1} more errors, which may follow from this one." * (len(errors) > 1)
+    more = " Further errors may follow from this one." * (len(errors) > 1)
     return build_error(site, text[:400], f"This is the compiler's own message.{more}")
 
 

@@ -27,6 +27,7 @@ from .project import decode, read_source
 CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
     dtype: str(dtype) for dtype in (dtypes.half, dtypes.float32, dtypes.float64, dtypes.bool_)
 }
+_NAMED = {dtype.dtype.name: dtype for dtype in dtypes.ALL}
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,10 @@ class CppKernel(Kernel):
     def _build(self, asserts: bool) -> None:
         sources, recipe = self._sources, self._recipe
         files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
-        text = toolchain.preprocess(
-            sources, files, [recipe.main], f'#include "wb_kernel.h"\n{recipe.declarations}', defines
-        )
+        # The macros come after our headers, where one called N or T would do harm.
+        macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
+        prelude = f'#include "wb_kernel.h"\n{recipe.declarations}\n{macros}'
+        text = toolchain.preprocess(sources, files, [recipe.main], prelude)
         text, entries = rewrite.kernel_text(text, recipe.tiling_type, asserts)
         wanted, bracket, arguments = (recipe.entry or "").partition("<")
         chosen = [entry for entry in entries if entry.name == wanted] or entries
@@ -146,20 +148,17 @@ def spelled(defines: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
     """Python values as C++ text. An element type becomes its C++ name."""
     pairs = []
     for name, value in defines.items():
-        dtype = None if isinstance(value, Real) else dtypes.find(value)
+        dtype = (
+            None
+            if isinstance(value, Real)
+            else _NAMED.get(value)
+            if isinstance(value, str)
+            else dtypes.find(value)
+        )
         text = CPP_TYPES[dtype] if dtype else str(value).lower() if isinstance(value, bool) else str(value)
         if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or "\n" in text:
             raise ValueError(f"{name!r} = {value!r} is not a name and a one-line value")
-        pairs.append(
-            (
-                name,
-                "1"
-                if value is None
-                else value
-                if isinstance(value, str) and not value[-1:].isdigit()
-                else text,
-            )
-        )
+        pairs.append((name, "1" if value is None else text))
     return tuple(pairs)
 
 

@@ -111,7 +111,7 @@ class CppOperator(Operator):
         )
         self._site = self._sources.site(name, number) or Site(name, number)
         mains.sort(key=lambda name: "OP_ADD" in self._code[name])
-        text = toolchain.preprocess(self._sources, self._sources.files, mains, '#include "wb_host.h"', {})
+        text = toolchain.preprocess(self._sources, self._sources.files, mains, '#include "wb_host.h"')
         self._host, _ = toolchain.build(self._sources, text + "\nint main() { wb::plan(); }\n")
 
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
@@ -181,7 +181,7 @@ class CppOperator(Operator):
         }
         if keyed or _KEY_IS_CONSTANT.search(code):
             defines["TILING_KEY_VAR"] = f"{plan.key}UL"
-            lines.append("constexpr uint64_t wb_key = TILING_KEY_VAR;")
+            lines.append(f"constexpr uint64_t wb_key = {plan.key}UL;")
 
         # The kernel never includes the tiling macros. Its struct is written from what they declared.
         for struct, fields in plan.structs.items():

@@ -75,9 +75,7 @@ def _command(*cxx: str) -> list[str]:
     return [*cxx, *_FLAGS, *known]
 
 
-def preprocess(
-    sources: Sources, files: Mapping[str, str], mains: Sequence[str], prelude: str, defines: Mapping[str, str]
-) -> str:
+def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str], prelude: str) -> str:
     """Preprocess a copy of the files, so that nothing is ever written into the learner's project."""
     command = [*_command(*compiler()), "-E", "-xc++", f"-I{INCLUDE}"]
     with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
@@ -94,7 +92,6 @@ def preprocess(
             "-include",
             f"{folder}/prelude.h",
         ]
-        command += [f"-D{name}={value}" for name, value in defines.items()]
         command += [word for name in mains[:-1] for word in ("-include", f"./{name}")]
         done = _run([*command, f"./{mains[-1]}"], folder=f"{folder}/src")
     if done.returncode:

@@ -45,9 +45,7 @@
 #define GET_TILING_DATA_WITH_STRUCT(T, name, address) T name = ::wb::load<T>(address);
 #define GET_TILING_DATA_MEMBER(T, member, name, address) auto wb_##name = ::wb::load<T>(address); auto& name = wb_##name.member;
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(wb_tiling_type, name, address)
-#ifndef TILING_KEY_VAR
 #define TILING_KEY_VAR ::wb::tiling_key
-#endif
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
 #define WB_DT(name, number) DT_##name = number,
