@@ -25,9 +25,11 @@ WATCH = """(box, plots) => { window.watched = new Promise((resolve, reject) => {
     const seen = {scenes: 0}, target = box.querySelector(plots), stop = new AbortController();
     let timer = setTimeout(() => reject(new Error('the slider changed nothing')), 30000);
     for (const kind of ['keydown', 'mouseup'])
-        addEventListener(kind, e => seen.input = e.timeStamp, {capture: true, signal: stop.signal});
+        addEventListener(kind, e => (seen.input = e.timeStamp, seen.dragged = kind === 'mouseup'),
+            {capture: true, signal: stop.signal});
     const finish = () => {
-        if (!seen.input || box.querySelector('.wb-stale')) return timer = setTimeout(finish, 100);
+        const settled = performance.now() - seen.input > 1000 || seen.painted > seen.input && !seen.dragged;
+        if (!settled || box.querySelector('.wb-stale')) return timer = setTimeout(finish, 100);
         observer.disconnect(), stop.abort(), resolve(seen);
     };
     const observer = new MutationObserver(changes => {
@@ -79,7 +81,8 @@ def drag(lab: Any) -> tuple[int, dict[str, Any]]:
     )
     lab.evaluate(WATCH, ".wb-canvas")
     mouse.down()
-    for x in [track["x"], track["x"] + track["width"]] * 4 + [home]:
+    ends = sorted([track["x"], track["x"] + track["width"]], key=lambda x: abs(x - home))
+    for x in [*ends * 4, home]:  # home from the far end, so that the value changes until the release
         mouse.move(x, y, steps=6)
     mouse.up()
     seen = lab.page.evaluate("window.watched")
