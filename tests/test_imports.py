@@ -3,20 +3,6 @@ import sys
 
 ORDER = ["machine", "asc", "waiting", "operators", "planner", "verification", "cpp", "figures", "lab"]
 ORDER += ["exercises", "chapters", "check", "cli"]
-    "machine",
-    "asc",
-    "waiting",
-    "operators",
-    "planner",
-    "verification",
-    "cpp",
-    "figures",
-    "lab",
-    "exercises",
-    "chapters",
-    "check",
-    "cli",
-]
 
 
 def imports(package, path):

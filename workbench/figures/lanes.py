@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,6 +17,7 @@ from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
 _ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a lane and of its bars
+_PIXELS = 800  # about the width of the plot
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 
 
@@ -40,17 +41,41 @@ def _marks(instructions: list[Instruction], each: int, reached: int) -> Iterator
         yield _Mark(group, idle_since, max(group[0].start, idle_since), reached, busy)
 
 
+def _joined(marks: Iterable[_Mark], thinnest: float) -> list[_Mark]:
+    """A bar too thin to see joins the one before it, if one line made both for the same tile, back to back."""
+    joined: list[_Mark] = []
+    for mark in marks:
+        last = (
+            joined[-1]
+            if joined and mark.end - mark.start < thinnest and mark.start == mark.idle_since
+            else None
+        )
+        if last and _alike(last.instructions[0], mark.instructions[-1]):
+            last.instructions, last.end, last.busy = (
+                last.instructions + mark.instructions,
+                mark.end,
+                last.busy + mark.busy,
+            )
+        else:
+            joined.append(mark)
+    return joined
+
+
+def _alike(one: Instruction, other: Instruction) -> bool:
+    return one.site is other.site and one.tile == other.tile
+
+
 def _hover(mark: _Mark) -> str:
     first, last = mark.instructions[0], mark.instructions[-1]
     nbytes = sum(i.nbytes or sum(region.nbytes for region in i.writes) for i in mark.instructions)
     amount = f"{nbytes:,} B · " if nbytes else ""
     cycles = f"{amount}cycles {first.start:,} to {last.end:,}"
-    if first is not last:
+    if not _alike(first, last):
         share = mark.busy / max(mark.end - mark.start, 1)
         return f"<b>{len(mark.instructions):,} instructions</b> · busy {share:.0%}<br>{cycles}"
     sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
     rows = [
-        f"<b>{plain(first.op)}</b> · tile {first.tile}",
+        f"<b>{plain(first.op)}</b>{f' × {len(mark.instructions):,}' * (first is not last)} · tile {first.tile}",
         cycles,
         plain(f"{first.site}  {first.site.text}"),
     ]
@@ -100,8 +125,13 @@ class Lanes:
         self.merged = self.count > theme.MAX_MARKS
         # Bars that stand for many instructions say no more for being thin, and each costs time to draw.
         budget = max(1, theme.MAX_MARKS // 3 // len(lanes)) if self.merged else theme.MAX_MARKS
+        thinnest = 0 if self.merged else (window[1] - window[0]) / _PIXELS
         self.lanes = [
-            (variant, pipe, list(_marks(instructions, max(1, -(-len(instructions) // budget)), reached)))
+            (
+                variant,
+                pipe,
+                _joined(_marks(instructions, max(1, -(-len(instructions) // budget)), reached), thinnest),
+            )
             for variant, pipe, instructions, reached in lanes
         ]
 
@@ -127,7 +157,7 @@ class Lanes:
                 top += pitch
                 for mark in marks:
                     first, length = mark.instructions[0], mark.end - mark.start
-                    alone = len(mark.instructions) == 1
+                    alone = len(mark.instructions) == 1 or not self.merged
                     bars["base"].append(mark.start)
                     bars["x"].append(length)
                     bars["y"].append(y)

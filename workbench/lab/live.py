@@ -24,6 +24,7 @@ from ..figures.tiles import tile_plot
 from ..figures.use import stacked, use_plot
 from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..machine import progress
+from ..machine.launch import rehearsing
 from ..machine.run import KernelError, Run
 from ..waiting import progress_bar
 from . import verdicts
@@ -136,16 +137,19 @@ class Lab(ipywidgets.VBox):
         self._draw()
 
     def _largest_fit(self, moved: str | None) -> str:
-        """Try lower values of each slider, the one that moved first. Runs that overflow stop early."""
+        """Try lower values of each slider, the one that moved first. Each trial is cut short."""
         for name in sorted(self.controls, key=lambda name: name != moved):
             slider = self.controls[name]
             if not isinstance(slider, ipywidgets.SelectionSlider):
                 continue
             for value in sorted((value for _, value in slider.options if value < slider.value), reverse=True):
+                token = rehearsing.set(True)
                 try:
                     self._run(**{name: value})
                 except Exception:
                     continue
+                finally:
+                    rehearsing.reset(token)
                 return f"With the other settings as they are, the largest {name} that fits is {value}."
         return ""
 

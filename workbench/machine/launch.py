@@ -26,6 +26,10 @@ DEFAULT_LIMIT = 2_000_000
 MAX_BLOCKS = 65_535
 _CALLS_PER_REPORT = 5_000
 
+_REHEARSED_CALLS = 300
+
+# While this is set, a launch ends soon after its first block has reserved its buffers: enough to tell if they fit.
+rehearsing: ContextVar[bool] = ContextVar("rehearsing", default=False)
 running: ContextVar[Block | None] = ContextVar("running", default=None)
 
 
@@ -53,6 +57,10 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
+class _Rehearsed(Fault):
+    """Ends a rehearsal. It is no error, unless the buffers had overflowed by then."""
+
+
 class Launch:
     """What the blocks of a launch share. Nothing outlives it but the Run."""
 
@@ -70,6 +78,9 @@ class Launch:
         self.codes: dict[int, object] = {}  # kept alive, so that those ids stay theirs
         self.calls = 0
         self.checkpoint = min(limit, _CALLS_PER_REPORT)  # when `calls` passes it, `reached_checkpoint` is due
+        self._rehearsal = rehearsing.get()
+        if self._rehearsal:
+            self.checkpoint = _REHEARSED_CALLS
         self.tripped = False  # NumPy met an overflow or an invalid value since this was cleared
         self._traces: list[BlockTrace] = []
         self._finished = self._calls_finished = 0
@@ -80,6 +91,8 @@ class Launch:
     def reached_checkpoint(self) -> None:
         if self._over:
             raise Abandoned
+        if self._rehearsal:
+            raise _Rehearsed("limit", "this was only a rehearsal.", "")
         if self.calls > self.limit:
             raise Fault(
                 "limit",
@@ -106,6 +119,8 @@ class Launch:
             self._stop = self._stop or Finding(
                 fault.rule, "error", fault.site or self.entry, fault.message, fault.hint
             )
+            if isinstance(fault, _Rehearsed) and self._stop.rule != "capacity":
+                return self._result()
             traceback = fault.__traceback__
         else:
             return self._result()

@@ -63,7 +63,7 @@ class Buffer:
         self.aliases: object = self  # buffers that may share bytes have the same key here
         self.allocations: list[int] = []  # how many instructions came before each alloc_tensor
         self.tile = -1  # which of its queue's tiles it holds now
-        self.regions: dict[Any, Region] = {}  # tiles reuse their regions, which keeps a trace small
+        self.regions: dict[Any, Any] = {}  # tiles reuse their regions, which keeps a trace small and quick
         storage.buffers.append(self)
 
     @property
@@ -95,6 +95,11 @@ def _grid(dims: Dims) -> Array:
     for count, pitch in dims:
         offsets = (offsets[:, None] + np.arange(count) * pitch).ravel()
     return offsets
+
+
+@lru_cache(maxsize=256)
+def _void(nbytes: int) -> np.dtype[Any]:
+    return np.dtype(f"V{nbytes}")
 
 
 class Region:
@@ -129,7 +134,7 @@ class Region:
 
     def _windows(self, data: Array) -> Array:
         count = self.end - self.start - self.run + 1
-        return np.ndarray((count,), f"V{self.run}", data, self.start, (1,))
+        return np.ndarray((count,), _void(self.run), data, self.start, (1,))
 
     def take(self, data: Array, beyond: int = 0) -> Array:
         """These bytes of a memory (or of its shadow), flat. Any past the buffer's end read as `beyond`."""
@@ -149,7 +154,7 @@ class Region:
         elif self.offsets is None:
             data[self.start : self.end] = raw
         else:
-            self._windows(data)[self.offsets] = np.ascontiguousarray(raw).view(f"V{self.run}")
+            self._windows(data)[self.offsets] = np.ascontiguousarray(raw).view(_void(self.run))
 
     def shared(self, other: Region) -> tuple[int, int] | None:
         """The first range of bytes that both regions touch, if they touch any."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _BITS = 20  # for each of the two places; the matrix's number is above them, and 0 means no tag
 _PLACE = (1 << _BITS) - 1
+_TURNED = 1 << 62  # the two places are to be swapped
 
 
 def _tags(region: Region) -> Array:
@@ -31,7 +32,12 @@ def _tags(region: Region) -> Array:
 def _slots(region: Region, step: int = BLOCK) -> Array | slice:
     if region.offsets is None:
         return slice(region.start // BLOCK, region.end // BLOCK, step // BLOCK)
-    return (region.starts()[:, None] + np.arange(0, region.run, step)).ravel() // BLOCK
+    known, key = region.buffer.regions, (region, step)
+    if (slots := known.get(key)) is None:
+        slots = (region.starts()[:, None] + np.arange(0, region.run, step)).ravel() // BLOCK
+        if len(known) < 1024:
+            known[key] = slots
+    return slots
 
 
 def forget(target: Region) -> None:
@@ -42,7 +48,7 @@ def forget(target: Region) -> None:
 
 def tag_strips(block: Block, target: Region, matrices: int, strips: int, rows: int) -> None:
     block.matrices += matrices
-    numbers = (block.matrices - np.arange(matrices)) % (1 << 23)
+    numbers = (block.matrices - np.arange(matrices)) % (1 << 22)
     tags = numbers[:, None, None] << 2 * _BITS | np.arange(strips)[:, None] | np.arange(rows) << _BITS
     _tags(target)[_slots(target)] = tags.ravel()
 
@@ -51,14 +57,14 @@ def carry(source: Region, target: Region, turned_size: int) -> None:
     """Pass tags on with a load. `turned_size` is the size of an element if it transposes, or else 0."""
     if source.buffer.storage.tags is None or target.buffer.memory == "L1":
         return forget(target)
-    fractals = 2 if turned_size in (1, 4) else 1  # in one square
-    tags = source.buffer.storage.tags[_slots(source, fractals * FRACTAL)].repeat(fractals)
+    if turned_size in (1, 4):  # a square is two fractals, which are cut the other way once it is turned
+        tags = source.buffer.storage.tags[_slots(source, 2 * FRACTAL)].repeat(2)
+        second = np.arange(len(tags)) % 2
+        tags += (tags & _PLACE) + second if turned_size == 1 else second << _BITS
+    else:
+        tags = source.buffer.storage.tags[_slots(source, FRACTAL)]
     if turned_size:
-        row, strip, second = tags >> _BITS & _PLACE, tags & _PLACE, np.arange(len(tags)) % 2
-        outer, inner = (
-            (2 * strip + second, row) if turned_size == 1 else (strip, row + second * (turned_size == 4))
-        )
-        tags = tags >> 2 * _BITS << 2 * _BITS | outer << _BITS | inner
+        tags = tags | _TURNED
     _tags(target)[_slots(target, FRACTAL)] = tags
 
 
@@ -67,6 +73,9 @@ def check_operand(block: Block, region: Region, grid: tuple[int, int], k_outside
     if tags is None:
         return
     tags = tags[_slots(region, FRACTAL)].reshape(grid)
+    if (turned := tags & _TURNED).any():
+        swapped = tags >> 2 * _BITS << 2 * _BITS | (tags & _PLACE) << _BITS | tags >> _BITS & _PLACE
+        tags = np.where(turned, swapped, tags) & ~_TURNED
     tags = tags.T if k_outside else tags
     for first, second, shared in (
         (tags[:, :-1], tags[:, 1:], _PLACE << _BITS),
