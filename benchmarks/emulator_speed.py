@@ -3,11 +3,12 @@
 import tracemalloc
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from statistics import median
 from typing import Any
 
-import cube_kernels
 import kernels
 import numpy as np
 import numpy_loops
@@ -23,8 +24,15 @@ def add(x: np.ndarray, y: np.ndarray, z: np.ndarray, tile: int) -> wb.Run:
     return wb.launch(kernels.add, x, y, z, x.size, tile, 2, cores=8)
 
 
+@cache
+def residency() -> Any:
+    """The kernel that chapter 5's sliders run."""
+    with redirect_stdout(None):
+        return kernels.chapter("05_matmul_residency", until="def matmul(")["matmul"]
+
+
 def matmul(a: np.ndarray, b: np.ndarray, c: np.ndarray, tile: int) -> wb.Run:
-    return wb.launch(cube_kernels.matmul, a, b, c, len(a), *b.shape, tile, b.shape[1], "B", cores=1)
+    return residency()[1](a, b, c, len(a), *b.shape, tile, b.shape[1], "B", 1, 1)
 
 
 @dataclass

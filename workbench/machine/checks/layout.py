@@ -7,6 +7,7 @@ along k share their outer place, and those that follow each other across k share
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,14 +69,11 @@ def carry(source: Region, target: Region, turned_size: int) -> None:
     _tags(target)[_slots(target, FRACTAL)] = tags
 
 
-def check_operand(block: Block, region: Region, grid: tuple[int, int], k_outside: bool) -> None:
-    tags = region.buffer.storage.tags
-    if tags is None:
-        return
-    tags = tags[_slots(region, FRACTAL)].reshape(grid)
-    if (turned := tags & _TURNED).any():
-        swapped = tags >> 2 * _BITS << 2 * _BITS | (tags & _PLACE) << _BITS | tags >> _BITS & _PLACE
-        tags = np.where(turned, swapped, tags) & ~_TURNED
+@lru_cache(maxsize=256)
+def _in_order(packed: bytes, grid: tuple[int, int], k_outside: bool) -> bool:
+    tags = np.frombuffer(packed, np.int64).reshape(grid)
+    swapped = tags >> 2 * _BITS << 2 * _BITS | (tags & _PLACE) << _BITS | tags >> _BITS & _PLACE
+    tags = np.where(tags & _TURNED, swapped, tags) & ~_TURNED
     tags = tags.T if k_outside else tags
     for first, second, shared in (
         (tags[:, :-1], tags[:, 1:], _PLACE << _BITS),
@@ -84,17 +82,24 @@ def check_operand(block: Block, region: Region, grid: tuple[int, int], k_outside
         differ = first ^ second
         related = (first >> 2 * _BITS > 0) & (differ >> 2 * _BITS == 0)
         if (related & ((differ & shared != 0) | (differ == 0))).any():
-            name, order = region.buffer.group, "Zn" if k_outside else "Zz"
-            message = (
-                f"mmad reads {name} as {grid[0]} x {grid[1]} fractals in {order} order, and they were loaded in another "
-                "order or for another shape. The chip multiplies them as they lie."
-            )
-            hint = (
-                "Check load_data's strides"
-                + " and if_transpose" * k_outside
-                + " against m, n and k: see 04_cube."
-            )
-            return block.report("layout", "error", message, hint, region, subject=order)
+            return False
+    return True
+
+
+def check_operand(block: Block, region: Region, grid: tuple[int, int], k_outside: bool) -> None:
+    tags = region.buffer.storage.tags
+    if tags is not None and not _in_order(tags[_slots(region, FRACTAL)].tobytes(), grid, k_outside):
+        name, order = region.buffer.group, "Zn" if k_outside else "Zz"
+        message = (
+            f"mmad reads {name} as {grid[0]} x {grid[1]} fractals in {order} order, and they were loaded in another "
+            "order or for another shape. The chip multiplies them as they lie."
+        )
+        hint = (
+            "Check load_data's strides"
+            + " and if_transpose" * k_outside
+            + " against m, n and k: see 04_cube."
+        )
+        block.report("layout", "error", message, hint, region, subject=order)
 
 
 def check_result(block: Block, op: str, region: Region, rows: int) -> None:
