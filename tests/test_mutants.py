@@ -16,7 +16,7 @@ from workbench.machine.block import Block
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 DELETED = {"enque", "free_tensor", "set_flag", "wait_flag", "pipe_barrier", "sync_all"}
 UNWAITED = {"alloc_tensor", "deque"}  # the kernel needs their result, so they lose only their wait
-FAULTY = {"no_barrier", "WithDefault"}  # shown in their chapters as mistakes
+FAULTY = {"no_barrier", "WithDefault", "NeverFrees"}  # shown in their chapters as mistakes
 
 # Waits that order nothing new, and why.
 HARMLESS = {
@@ -59,6 +59,9 @@ def launches(name, c):
         elif name == "05_matmul_residency":
             for stays in ("none", "A", "B"):
                 yield c["matmul"], (a, b, product[2].copy(), 64, 64, 48, 32, 16, stays, buffers, buffers)
+        elif name == "07_debugging":
+            for version in ("Exp", "WithFlags"):
+                yield c["exp"], (x, blank(512), 512, 128, buffers, c[version])
         elif name == "06_tiling":
             tiling = c["MatmulTiling"]()
             t = tiling.cube
@@ -139,7 +142,7 @@ class Chapter(ast.NodeTransformer):
         return self.run()
 
 
-CHAPTERS = {path.stem: Chapter(path.stem) for path in sorted(NOTEBOOKS.glob("0[0-6]_*.ipynb"))}
+CHAPTERS = {path.stem: Chapter(path.stem) for path in sorted(NOTEBOOKS.glob("0[0-7]_*.ipynb"))}
 SITES = {label: chapter for chapter in CHAPTERS.values() for label in chapter.sites}
 
 

@@ -1,6 +1,6 @@
 """Drive real JupyterLab in Chromium. As a script, save a picture of each widget in a chapter:
 
-python tests/browser/driver.py notebooks/01_add.ipynb /tmp/shots [--dark]
+python tests/browser/driver.py notebooks/01_add.ipynb shots [--dark]
 """
 
 import argparse

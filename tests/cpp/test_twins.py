@@ -1,6 +1,7 @@
 """The C++ kernels against the chapters' Python ones: the same bytes, transfers and cycles."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,20 @@ class Plan(asc.TilingData):
     tile: asc.uint32
 
 
-def test_add():
+def chapter_add():
     cells = json.loads((Path(__file__).parents[2] / "notebooks/08_cpp.ipynb").read_text("utf-8"))["cells"]
-    cpp = wb.compile_cpp(next("".join(c["source"][1:]) for c in cells if c["source"][0] == "%%ascendc\n"))
+    return next("".join(cell["source"][1:]) for cell in cells if cell["source"][0] == "%%ascendc\n")
+
+
+@pytest.mark.parametrize("call", re.findall(r"\w+\.(?:EnQue|FreeTensor)\(\w+\);", chapter_add()))
+def test_deleting_a_queue_call_is_reported(call):
+    x = random(512)
+    with pytest.raises(wb.KernelError, match=r"queue-empty|no-free-buffer"):
+        wb.compile_cpp(chapter_add().replace(call, ""))[1](x, x, x.copy(), Plan(size=512, tile=128))
+
+
+def test_add():
+    cpp = wb.compile_cpp(chapter_add())
     python, (x, y) = chapter("01_add", until="def add(")["add"], random((2, 16384))
     assert_twins(
         lambda z: python[8](x, y, z, x.size, 128, 2),
