@@ -44,7 +44,7 @@ def dataflow(run: Runs, *, core: int | None = None, time: int | None = None) -> 
 def memory_map(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """One core's buffers at their addresses, against each memory's capacity."""
     views = views_of(run, core)
-    return to_figure(memory_plot(views, whole(views)), time)
+    return to_figure(memory_plot(views, whole(views), cursor=time is not None), time)
 
 
 def tile_map(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:

@@ -128,13 +128,13 @@ class _Map:
             self.labels.add(50, y - 17, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
 
 
-def memory_plot(views: list[View], window: Window) -> Spec:
+def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
     """One map for each view, on one scale."""
     drawn = _Map(views, window)
     for view in views:
         drawn.add(view)
     top = drawn.top
-    if drawn.glows:
+    if drawn.glows and cursor:
         key = [
             f'<span style="color:{c}">■</span> {s}' for c, s in ((_FILLING, "filling"), (_IN_USE, "in use"))
         ]

@@ -99,8 +99,11 @@ def _strip(
         fills[colour].append(theme.rectangle(start * scale, end * scale, upper, lower))
         hover = f"{_span('element', start, end - 1)}<br>{_who(group)}"
         labels.add((start + end) / 2 * scale, (upper + lower) / 2, "", hover=hover)
+        if stretches and stretches[-1][0] != core and stretches[-1][1] == start:  # written twice
+            core, (_, start, reach) = -1, stretches.pop()
+            end = max(end, reach)
         if stretches and stretches[-1][0] == core:
-            stretches[-1][2] = end
+            stretches[-1][2] = max(end, stretches[-1][2])
         else:
             stretches.append([core, start, end])
     free = -100.0
