@@ -149,3 +149,10 @@ def test_mistakes_stop_at_their_line(rule, kernel, chip, words):
 
 def test_fixpipe_never_infers_a_conversion():
     assert "F322F16" in stops("dtype", raw, random(256), random(256), random(256), 16, 16, 16).hint
+
+
+def test_the_summary_names_the_l0_that_overflowed():
+    assert "L0" not in run_matmul(32, 32, 32, 32, 32).summary
+    with pytest.raises(wb.KernelError) as caught:
+        run_matmul(16, 256, 256, 16, 256)
+    assert "L0B 200%" in caught.value.run.summary

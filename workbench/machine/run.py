@@ -160,6 +160,8 @@ class Run:
         """The figures of the run, in one line."""
         model = "model estimate" if self.chip.calibrated else "uncalibrated estimate"
         used = [memory for memory in LOCAL_MEMORIES if self.peak_bytes(memory)]
+        if "L1" in used:  # on the cube path, an L0 is worth the room only when it overflows
+            used = [m for m in used if m in ("UB", "L1") or self.peak_bytes(m) > self.chip.capacity(m)]
         shares = [
             f"{memory} {_percent(self.peak_bytes(memory), self.chip.capacity(memory))}" for memory in used
         ]
@@ -169,7 +171,7 @@ class Run:
         ]
         copies = _plural(self.transfers(), "transfer")
         if "L1" in used:  # the many short loads into L0 would hide the few that matter
-            shares, copies = shares[:1], f"{_plural(self.transfers('GM'), 'transfer')} from GM"
+            copies = f"{_plural(self.transfers('GM'), 'transfer')} from GM"
         return " · ".join([*([] if self.stopped else time), *shares, copies])
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
