@@ -6,7 +6,7 @@ from typing import Any
 
 from measuring import seconds
 
-from workbench.lab.live import Lab
+from workbench.labs.live import Lab
 
 Position = tuple[int, ...]  # the index of each control
 

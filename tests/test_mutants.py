@@ -11,7 +11,7 @@ import pytest
 from kernels import random
 
 import workbench as wb
-from workbench.machine.block import Block
+from workbench.machine.core import Core
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 DELETED = {"enque", "free_tensor", "set_flag", "wait_flag", "pipe_barrier", "sync_all"}
@@ -119,7 +119,7 @@ class Chapter(ast.NodeTransformer):
 
         def mutated(*args, **kwargs):
             if call.__name__ in UNWAITED:
-                with mock.patch.object(Block, "wait_flag"):
+                with mock.patch.object(Core, "wait_flag"):
                     return call(*args, **kwargs)
 
         return mutated

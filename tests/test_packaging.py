@@ -52,7 +52,7 @@ def test_the_wheel_writes_its_own_chapters_outside_the_checkout(checkout, unpack
         environment = os.environ | {"PYTHONPATH": str(unpacked_wheel)}
         return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment, text=True)
 
-    origin = python("-c", "from workbench import chapters; print(chapters.shipped())")
+    origin = python("-c", "from workbench.cli import chapters; print(chapters.shipped())")
     assert origin.strip() == str(unpacked_wheel / "workbench" / "notebooks")
     python("-m", "workbench", "init", "mine")
     assert files_in(tmp_path / "mine") == files_in(checkout / "notebooks")

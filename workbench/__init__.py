@@ -8,20 +8,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import asc
-from .asc.kernel import launch
-from .chapters import example
+from .checks.findings import Finding
+from .host.examples import example
+from .host.kernel import launch
+from .host.operators import operator
+from .host.planner import plan_matmul
+from .host.verifier import verify
 from .machine.chips import chip
-from .machine.findings import Finding
-from .machine.run import BuildError, KernelError, Run
-from .operators import operator
-from .planner import plan_matmul
-from .verification import verify
+from .results.errors import BuildError, KernelError
+from .results.run import Run
 
 if TYPE_CHECKING:
     from . import exercises, figures
     from .cpp import compile_cpp, load_operator
     from .figures import sweep
-    from .lab import lab, predict, show
+    from .labs import lab, predict, show
 
 __all__ = [
     "BuildError",
@@ -52,9 +53,9 @@ _LAZY = {
     "exercises": ("exercises", None),
     "figures": ("figures", None),
     "sweep": ("figures", "sweep"),
-    "lab": ("lab", None),
-    "predict": ("lab", "predict"),
-    "show": ("lab", "show"),
+    "lab": ("labs", "lab"),
+    "predict": ("labs", "predict"),
+    "show": ("labs", "show"),
 }
 
 

@@ -9,11 +9,12 @@ from kernels import run_add
 import workbench as wb
 from workbench.figures import theme
 from workbench.figures.figure import on_canvas
-from workbench.figures.lanes import Lanes
+from workbench.figures.timelines import Lanes
 from workbench.figures.views import coarse, views_of
 from workbench.machine.memory import Buffer, Memory, Region
 from workbench.machine.source import Site
 from workbench.machine.trace import PIPES, BlockTrace, Instruction
+from workbench.results.occupancy import occupancies
 
 OF_A_RUN = [wb.figures.dataflow, wb.figures.memory_map, wb.figures.timeline, wb.figures.memory_use]
 
@@ -97,7 +98,7 @@ def test_memory_use_agrees_with_a_count_of_live_buffers():
     run = run_add()
     line = trace(wb.figures.memory_use(run), "UB")
     for time, used in zip(line.x, line.y, strict=True):
-        assert used == sum(s.buffer.nbytes for s in run.blocks[0].spells if s.start <= time < s.end)
+        assert used == sum(s.buffer.nbytes for s in occupancies(run.blocks[0]) if s.start <= time < s.end)
     assert 0 < max(line.y) <= run.peak_bytes("UB")
 
 
@@ -113,7 +114,7 @@ def cube_run():
         step.start, step.end, step.tile, step.tick = 100 * number, 100 * number + 100, 0, 0
         step.site = Site("cube.py", 1)
         block.instructions.append(step)
-        block.lanes[step.lane].append(step)
+        block.by_pipe[step.pipe_id].append(step)
     return wb.Run("cube", wb.chip(), [block], [], [], stopped=False)
 
 

@@ -6,7 +6,7 @@ from kernels import ALL, gm, run_add, scratch
 
 import workbench as wb
 from workbench import asc
-from workbench.figures.lanes import Lanes
+from workbench.figures.timelines import Lanes
 from workbench.figures.views import views_of
 
 

@@ -4,7 +4,7 @@ from cube_kernels import run_matmul
 
 import workbench as wb
 from workbench import asc
-from workbench.machine.structs import TilingData
+from workbench.host.structs import TilingData
 from workbench.machine.trace import FIX
 
 
@@ -72,7 +72,7 @@ def test_coverage_names_both_writers_of_an_overlap_and_clips_at_the_end():
 
 def test_coverage_follows_strided_writes():
     run = run_matmul(64, 64, 64, 32, 32, cores=2)
-    assert run.blocks[0].lanes[FIX][0].writes[0].offsets is not None
+    assert run.blocks[0].by_pipe[FIX][0].writes[0].offsets is not None
     assert "every element written once" in said(wb.figures.coverage({"cube": run}))
     with pytest.raises(ValueError, match="no array called 'q'"):
         wb.figures.coverage(run, "q")

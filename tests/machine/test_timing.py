@@ -33,7 +33,7 @@ def test_the_schedule_respects_pipes_flags_cores_and_the_bus(seed):
     for block in run.blocks:
         assert block.start == free.get(block.core, 0)
         free[block.core] = block.end
-        for lane in block.lanes:
+        for lane in block.by_pipe:
             assert [i.start for i in lane] == sorted(i.start for i in lane)
         for number in range(0, len(block.instructions), 4):
             x, y, add, out = block.instructions[number : number + 4]

@@ -1,5 +1,7 @@
 """The kernel language: Ascend C, spelled in Python. See docs/api.md."""
 
+from ..host.kernel import ConstExpr, jit
+from ..host.structs import TilingData
 from ..machine.dtypes import (
     bfloat16,
     bool_,
@@ -15,15 +17,16 @@ from ..machine.dtypes import (
     uint32,
     uint64,
 )
-from ..machine.structs import TilingData
+from ..machine.global_memory import GlobalAddress
 from . import adv
-from .cast import cast
-from .comparison import compare, compare_scalar, select
-from .composite import log, sigmoid, sinh, tanh
-from .copies import data_copy
-from .cube import fixpipe, mmad
-from .debug import dump_tensor, printf
-from .elementwise import (
+from .adv.composite import log, sigmoid, sinh, tanh
+from .enums import CO2Layout, HardEvent, PipeID, QuantModes, RoundMode, TPosition
+from .missing import stand_in as __getattr__  # noqa: F401
+from .ops.cast import cast
+from .ops.comparison import compare, compare_scalar, select
+from .ops.copies import data_copy
+from .ops.cube import fixpipe, mmad
+from .ops.elementwise import (
     abs,
     add,
     add_relu,
@@ -54,13 +57,10 @@ from .elementwise import (
     sub,
     sub_relu,
 )
-from .enums import CO2Layout, HardEvent, PipeID, QuantModes, RoundMode, TPosition
-from .kernel import ConstExpr, jit
-from .loads import load_data, load_data_with_transpose
-from .missing import stand_in as __getattr__  # noqa: F401
-from .moves import set_atomic_add, set_atomic_none
-from .padded import data_copy_pad
-from .params import (
+from .ops.loads import load_data, load_data_with_transpose
+from .ops.moves import set_atomic_add, set_atomic_none
+from .ops.padded import data_copy_pad
+from .ops.params import (
     DataCopyExtParams,
     DataCopyPadExtParams,
     DataCopyPadParams,
@@ -71,9 +71,9 @@ from .params import (
     MmadParams,
     Nd2NzParams,
 )
-from .queues import TBuf, TPipe, TQue, TQueBind
-from .rearrange import brcb, copy, create_vec_index, gather, gather_mask
-from .reductions import (
+from .ops.printing import dump_tensor, printf
+from .ops.rearrange import brcb, copy, create_vec_index, gather, gather_mask
+from .ops.reductions import (
     block_reduce_max,
     block_reduce_min,
     block_reduce_sum,
@@ -85,10 +85,7 @@ from .reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
-from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, sync_all, wait_flag
-from .tensors import GlobalAddress, GlobalTensor, LocalTensor
-from .tiling import get_tiling_data, tiling_key_is
-from .vector_params import (
+from .ops.vector_params import (
     CMPMODE,
     BinaryRepeatParams,
     BrcbRepeatParams,
@@ -98,6 +95,10 @@ from .vector_params import (
     SelMode,
     UnaryRepeatParams,
 )
+from .queues import TBuf, TPipe, TQue, TQueBind
+from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, sync_all, wait_flag
+from .tensors import GlobalTensor, LocalTensor
+from .tiling import get_tiling_data, tiling_key_is
 
 float16 = half
 float_ = float32

@@ -2,7 +2,7 @@
 
 from typing import Any, NoReturn
 
-from ..machine.findings import Fault
+from ..machine.faults import Fault
 from .call import enter
 
 # By their C++ names. The Python spelling is the same in snake case.

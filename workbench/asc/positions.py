@@ -1,7 +1,7 @@
 """Which memory each position names, and which pipes a queue there joins."""
 
-from ..machine.block import Block
-from ..machine.findings import Fault
+from ..machine.core import Core
+from ..machine.faults import Fault
 from ..machine.trace import FIX, MTE1, MTE2, MTE3, M, V
 from .enums import TPosition as P
 from .missing import unsupported
@@ -30,11 +30,11 @@ HOPS = {
 }
 
 
-def memory_of(block: Block, position: P) -> str:
+def memory_of(core: Core, position: P) -> str:
     if position in _MEMORIES:
         return _MEMORIES[position]
     if position in (P.GM, P.CO2):
-        message = f"position {position} is global memory on {block.chip}, and the kernel cannot reserve that."
+        message = f"position {position} is global memory on {core.chip}, and the kernel cannot reserve that."
         raise Fault("position", message, "Pass an array to the kernel, and reach it with a GlobalTensor.")
     raise unsupported(f"position {position}")
 

@@ -8,16 +8,18 @@ from __future__ import annotations
 from collections import Counter, deque
 from typing import Any
 
-from ..machine.block import Block
-from ..machine.findings import Fault, Finding
-from ..machine.memory import BLOCK, Buffer, Region, round_up
+from ..checks.findings import Finding
+from ..machine.arguments import element_type, member, ranged
+from ..machine.core import Core
+from ..machine.faults import Fault
+from ..machine.memory import DATA_BLOCK, Buffer, Region, round_up
 from ..machine.source import learner_frames, variable_name
 from ..machine.trace import Flag
-from .call import element_type, enter, member, ranged
+from .call import enter
 from .enums import HardEvent, TPosition
 from .positions import ENDS, hop, memory_of
 from .sync import EVENT_IDS
-from .tensors import Lease, LocalTensor, expect_tensor
+from .tensors import Allocation, LocalTensor, expect_tensor
 
 _MAX_BUFFERS = 64
 
@@ -68,7 +70,7 @@ class TBuf(_Owner):
         buffer, dtype, offset = self._buffers[0], element_type(dtype), ranged(buf_offset, "the offset")
         room = (buffer.nbytes - offset) // dtype.itemsize
         size = max(room, 0) if size is None else ranged(size, "the size")
-        if offset % BLOCK:
+        if offset % DATA_BLOCK:
             message = f"the offset into {self._label} is {offset:,} B, which is not a multiple of 32 B."
             raise Fault("alignment", message, "This offset counts bytes. Round it up to a multiple of 32.")
         if size > room:
@@ -97,7 +99,7 @@ class TQueBind(_Owner):
         super().__init__(position)
         self._depth = ranged(depth, "the depth", _MAX_BUFFERS, low=1)
         self._waiting: deque[tuple[LocalTensor, Flag]] = deque()
-        self._leases: list[Lease | None] = []
+        self._leases: list[Allocation | None] = []
 
     def _receive(self, pipe: TPipe, buffers: list[Buffer]) -> None:
         super()._receive(pipe, buffers)
@@ -108,35 +110,35 @@ class TQueBind(_Owner):
 
     def alloc_tensor(self, dtype: Any) -> LocalTensor:
         """Take the next free buffer. The filling pipe will wait until its last tenant is done with it."""
-        block = enter()
+        core = enter()
         if not self._used:
             self._first_use()
         dtype, leases, slot = element_type(dtype), self._leases, self._cursor
         while leases[slot] is not None:
             slot = (slot + 1) % len(leases)
             if slot == self._cursor:
-                raise self._exhausted(block)
+                raise self._exhausted(core)
         self._cursor = (slot + 1) % len(leases)
         if flag := self._freed[slot]:
             self._freed[slot] = None
-            block.wait_flag(flag)
+            core.wait_flag(flag)
         elif self._producer != self._consumer:
             self._pipe._claim_event(self)
         buffer = self._buffers[slot]
-        buffer.allocations.append(len(block.trace.instructions))
+        buffer.allocations.append(len(core.trace.instructions))
         buffer.tile, self._tiles = self._tiles, self._tiles + 1
-        lease = leases[slot] = Lease(self, slot, block.site)
+        lease = leases[slot] = Allocation(self, slot, core.site)
         return LocalTensor._at(
             buffer, buffer.start, (buffer.end - buffer.start) // dtype.itemsize, dtype, lease
         )
 
     def enque(self, tensor: LocalTensor, src: TPosition | None = None, dst: TPosition | None = None) -> bool:
         """Hand a filled tensor on: sets a flag on the filling pipe. `src` and `dst` name another hop."""
-        block = enter()
-        lease = self._own(block, "enque", tensor)
+        core = enter()
+        lease = self._own(core, "enque", tensor)
         if lease.state == "enqueued":
             message = (
-                f"{tensor._name()} is already waiting in {self._label}, since {block.site_of(lease.since)}."
+                f"{tensor._name()} is already waiting in {self._label}, since {core.site_of(lease.since)}."
             )
             raise Fault("queue-full", message, "Give every enque its deque.")
         if len(self._waiting) >= self._depth:
@@ -147,13 +149,13 @@ class TQueBind(_Owner):
                 "deque before the next enque, or declare the queue with a greater depth.",
             )
         pipes = (self._producer, self._consumer) if src is None else _named_hop(src, dst)
-        lease.state, lease.since = "enqueued", block.site
-        self._waiting.append((tensor, block.set_flag(*pipes)))
+        lease.state, lease.since = "enqueued", core.site
+        self._waiting.append((tensor, core.set_flag(*pipes)))
         return True
 
     def deque(self, dtype: Any, src: TPosition | None = None, dst: TPosition | None = None) -> LocalTensor:
         """Take the oldest tensor. This holds the draining pipe until the data is there, not the program."""
-        block = enter()
+        core = enter()
         if not self._used:
             self._first_use()
         if not self._waiting:
@@ -167,29 +169,29 @@ class TQueBind(_Owner):
         if src is not None and _named_hop(src, dst) != (flag.source, flag.target):
             message = f"deque from {src} to {dst} waits for a flag that nothing sets: enque set {flag.event}."
             raise Fault("flag", message, "Name the same two positions in enque and deque.")
-        block.wait_flag(flag)
+        core.wait_flag(flag)
         dtype, buffer, lease = element_type(dtype), tensor._buffer, tensor._lease
         assert lease is not None
-        lease.state, lease.since = "dequeued", block.site
+        lease.state, lease.since = "dequeued", core.site
         return LocalTensor._at(
             buffer, buffer.start, (buffer.end - buffer.start) // dtype.itemsize, dtype, lease
         )
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Give the buffer back: sets a flag on the draining pipe, which its next tenant waits for."""
-        block = enter()
-        lease = self._own(block, "free_tensor", tensor)
-        lease.freed_at = block.site
+        core = enter()
+        lease = self._own(core, "free_tensor", tensor)
+        lease.freed_at = core.site
         self._leases[lease.slot] = None
-        self._freed[lease.slot] = block.set_flag(self._consumer, self._producer)
+        self._freed[lease.slot] = core.set_flag(self._consumer, self._producer)
 
     def free_all_event(self) -> None:
         """Wait out the flags of the freed buffers, so that other queues can use their ids."""
-        block = enter()
+        core = enter()
         for slot in range(len(self._buffers)):
             if flag := self._freed[slot]:
                 self._freed[slot] = None
-                block.wait_flag(flag)
+                core.wait_flag(flag)
                 self._pipe._live[self] -= 1
 
     def has_tensor_in_que(self) -> bool:
@@ -208,7 +210,7 @@ class TQueBind(_Owner):
         enter()
         return None in self._leases
 
-    def _own(self, block: Block, op: str, tensor: LocalTensor) -> Lease:
+    def _own(self, core: Core, op: str, tensor: LocalTensor) -> Allocation:
         if type(tensor) is not LocalTensor:
             expect_tensor(tensor, op)
         lease = tensor._lease
@@ -221,12 +223,12 @@ class TQueBind(_Owner):
                 "A tensor goes back to the queue that it came from.",
             )
         if lease.freed_at is not None:
-            raise tensor._freed(block, op)
+            raise tensor._freed(core, op)
         return lease
 
-    def _exhausted(self, block: Block) -> Fault:
+    def _exhausted(self, core: Core) -> Fault:
         held = "; ".join(
-            f"{buffer.name} was {lease.state} at {block.site_of(lease.since)}"
+            f"{buffer.name} was {lease.state} at {core.site_of(lease.since)}"
             for buffer, lease in zip(self._buffers, self._leases, strict=True)
             if lease
         )
@@ -253,15 +255,15 @@ class TPipe:
     """Hands out a core's memories, back to back in call order. Its buffers last until the block ends."""
 
     def __init__(self) -> None:
-        block = enter()
-        if block.pipe is not None:
+        core = enter()
+        if core.pipe is not None:
             raise Fault(
                 "position",
-                f"a TPipe is already live, from {block.site_of(block.pipe._site)}. "
+                f"a TPipe is already live, from {core.site_of(core.pipe._site)}. "
                 "On the chip the two would hand out the same addresses.",
                 "Make one TPipe and pass it around, or call destroy() on the first.",
             )
-        block.pipe, self._site = self, block.site
+        core.pipe, self._site = self, core.site
         self._owners: list[_Owner] = []
         self._live: Counter[TQueBind] = Counter()  # buffers that hold an event id
         self._event_ids: set[tuple[HardEvent, int]] = set()
@@ -275,7 +277,7 @@ class TPipe:
         buf: TBuf | None = None,
     ) -> None:
         """`init_buffer(queue, number, bytes)` or `init_buffer(tbuf, bytes)`. Sizes round up to 32 B."""
-        block, owner = enter(), que or buf
+        core, owner = enter(), que or buf
         if isinstance(owner, TBuf) and (num is None or len is None):
             num, len = 1, num if len is None else len
         if not isinstance(owner, _Owner) or num is None or len is None:
@@ -286,8 +288,8 @@ class TPipe:
         if total > _MAX_BUFFERS:
             message = f"this makes {total} buffers, and a kernel may have {_MAX_BUFFERS}, queues and TBufs together."
             raise Fault("capacity", message, "Use fewer buffers: cut one TBuf up with get_with_offset.")
-        memory = memory_of(block, owner._position)
-        buffers = [block.reserve(owner._label, memory, nbytes) for _ in range(num)]
+        memory = memory_of(core, owner._position)
+        buffers = [core.reserve(owner._label, memory, nbytes) for _ in range(num)]
         for buffer in buffers:
             buffer.position = owner._position.name
         owner._receive(self, buffers)
@@ -295,15 +297,15 @@ class TPipe:
 
     def reset(self) -> None:
         """Wait for all pipes, then drop every buffer and event id."""
-        block = enter()
-        block.barrier_all()
+        core = enter()
+        core.barrier_all()
         for owner in self._owners:
             for lease in getattr(owner, "_leases", ()):
                 if lease:
-                    lease.freed_at = block.site
+                    lease.freed_at = core.site
             owner._receive(self, [])
-        for memory in block.memories.values():
-            memory.top, memory.buffers = 0, memory.buffers if block.overflowed else []
+        for memory in core.memories.values():
+            memory.top, memory.buffers = 0, memory.buffers if core.overflowed else []
         self._owners, self._live, self._event_ids = [], Counter(), set()
 
     def destroy(self) -> None:
@@ -335,7 +337,7 @@ class TPipe:
             id, event = event, id
         self._event_ids.discard((member(HardEvent, event), id))
 
-    def _report_leaks(self, block: Block) -> None:
+    def _report_leaks(self, core: Core) -> None:
         for owner in self._owners:
             for buffer, lease in zip(owner._buffers, getattr(owner, "_leases", ()), strict=False):
                 if lease:
@@ -350,7 +352,7 @@ class TPipe:
                     finding = Finding(
                         "leak", "warning", lease.allocated_at, message, hint, lease.since, region=region
                     )
-                    block.launch.log.add(finding, block.index)
+                    core.launch.log.add(finding, core.block)
 
     def _claim_event(self, queue: TQueBind) -> None:
         self._live[queue] += 1

@@ -1,9 +1,10 @@
 """Flags and barriers written by hand, and a block's place in the launch."""
 
-from ..machine.block import Block
-from ..machine.findings import Fault
+from ..machine.arguments import member, ranged
+from ..machine.core import Core
+from ..machine.faults import Fault
 from ..machine.trace import FIX, MTE1, PIPES, M, V
-from .call import enter, member, ranged
+from .call import enter
 from .enums import HardEvent, PipeID
 
 EVENT_IDS = 8
@@ -13,7 +14,7 @@ _LANES = {event: tuple(PIPES.index(pipe) for pipe in event.name.split("_")) for 
 
 def get_block_idx() -> int:
     """Which block this is, from 0."""
-    return enter().index
+    return enter().block
 
 
 def get_block_num() -> int:
@@ -21,64 +22,64 @@ def get_block_num() -> int:
     return enter().launch.block_count
 
 
-def _flag_key(block: Block, event: HardEvent, event_id: int) -> tuple[int, int, int]:
+def _flag_key(core: Core, event: HardEvent, event_id: int) -> tuple[int, int, int]:
     source, target = _LANES[member(HardEvent, event)]
-    if block.chip.split and block.memories and {source, target} & _ABSENT[block.trace.kind]:
-        message = f"a {block.trace.kind} core of {block.chip} lacks a pipe of {member(HardEvent, event)}."
+    if core.chip.split and core.memories and {source, target} & _ABSENT[core.trace.kind]:
+        message = f"a {core.trace.kind} core of {core.chip} lacks a pipe of {member(HardEvent, event)}."
         raise Fault("position", message, "Vector cores have S, V, MTE2 and MTE3. Cube cores have all but V.")
     return source, target, ranged(event_id, "the event id", EVENT_IDS - 1)
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
     """Set a flag once the event's first pipe has finished all its earlier work."""
-    block = enter()
-    key = _flag_key(block, event, event_id)
-    if earlier := block.flags.get(key):
+    core = enter()
+    key = _flag_key(core, event, event_id)
+    if earlier := core.flags.get(key):
         raise Fault(
             "flag",
-            f"flag {earlier.event} (id {event_id}) was set at {block.site_of(earlier.set_at)} and not awaited "
+            f"flag {earlier.event} (id {event_id}) was set at {core.site_of(earlier.set_at)} and not awaited "
             "since. A flag is one bit, so on the chip a later wait can hang.",
             "Put a wait_flag between the two, or use another id.",
         )
-    block.flags[key] = block.set_flag(key[0], key[1])
+    core.flags[key] = core.set_flag(key[0], key[1])
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
     """Hold the event's second pipe until the flag is set, then clear it."""
-    block = enter()
-    flag = block.flags.pop(_flag_key(block, event, event_id), None)
+    core = enter()
+    flag = core.flags.pop(_flag_key(core, event, event_id), None)
     if flag is None:
         raise Fault(
             "flag",
             f"nothing has set flag {member(HardEvent, event)} (id {event_id}), so the chip would wait for ever.",
             "Call set_flag with the same event and id first. A loop's first pass needs one before the loop.",
         )
-    block.wait_flag(flag)
+    core.wait_flag(flag)
 
 
 def pipe_barrier(pipe: PipeID) -> None:
     """Later work on this pipe waits until its earlier work is complete. PIPE_ALL drains every pipe."""
-    block, pipe = enter(), member(PipeID, pipe)
+    core, pipe = enter(), member(PipeID, pipe)
     if pipe is PipeID.PIPE_S:
         raise Fault(
             "flag", "the chip has no barrier for PIPE_S.", "Remove it: the scalar pipe keeps its own order."
         )
     if pipe is PipeID.PIPE_ALL:
-        block.barrier_all()
+        core.barrier_all()
     else:
-        block.barrier(PIPES.index(pipe.name.removeprefix("PIPE_")))
+        core.barrier(PIPES.index(pipe.name.removeprefix("PIPE_")))
 
 
 def sync_all(*workspaces: object) -> None:
     """Wait until every block has finished its work so far. The software form's workspaces are not needed."""
-    block = enter()
-    blocks, cores = block.launch.block_count, block.chip.cores(block.trace.kind)
+    core = enter()
+    blocks, cores = core.launch.block_count, core.chip.cores(core.trace.kind)
     if blocks > cores:
         raise Fault(
             "flag",
-            f"sync_all waits for all {blocks} blocks, and {block.chip} runs only {cores} at once. The others "
+            f"sync_all waits for all {blocks} blocks, and {core.chip} runs only {cores} at once. The others "
             "cannot start until these end, so the chip would hang.",
             f"Launch at most {cores} blocks.",
         )
-    block.barrier_all("sync_all")
-    block.launch.sync_all(block)
+    core.barrier_all("sync_all")
+    core.launch.sync_all(core)

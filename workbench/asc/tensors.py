@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from ..checks.capacity import check_capacity, rows_that_fit
 from ..machine import costs, shadow
-from ..machine.block import Block
-from ..machine.checks.capacity import check_capacity, rows_that_fit
+from ..machine.arguments import element_type, member, ranged, scalar_of, whole
+from ..machine.core import Core
 from ..machine.dtypes import DType
-from ..machine.findings import Fault
-from ..machine.memory import BLOCK, Buffer, Dims, GlobalArray, Region, round_up
+from ..machine.faults import Fault
+from ..machine.global_memory import GlobalAddress
+from ..machine.memory import DATA_BLOCK, Buffer, Dims, Region, round_up
 from ..machine.source import Site, learner_frames, variable_name
 from ..machine.trace import Instruction, S
-from .call import element_type, enter, member, ranged, scalar_of, whole
+from .call import enter
 from .enums import TPosition
 from .positions import memory_of
 
 _CACHED_REGIONS = 4096  # for each buffer
 
 
-class Lease:
+class Allocation:
     """One tenancy of a queue's buffer, from alloc_tensor to free_tensor. Views share their tensor's lease."""
 
     __slots__ = ("allocated_at", "freed_at", "queue", "since", "slot", "state")
@@ -36,13 +38,15 @@ class Tensor:
 
     __slots__ = ("_buffer", "_lease", "_size", "_start", "dtype")
     _buffer: Buffer
-    _lease: Lease | None
+    _lease: Allocation | None
     _size: int
     _start: int
     dtype: DType
 
     @classmethod
-    def _at(cls, buffer: Buffer, start: int, size: int, dtype: DType, lease: Lease | None = None) -> Self:
+    def _at(
+        cls, buffer: Buffer, start: int, size: int, dtype: DType, lease: Allocation | None = None
+    ) -> Self:
         tensor = object.__new__(cls)
         tensor._buffer, tensor._start, tensor._size = buffer, start, size
         tensor.dtype, tensor._lease = dtype, lease
@@ -86,25 +90,25 @@ class Tensor:
 
     def get_value(self, index: int) -> Any:
         """One element as a Python number, read by the scalar unit."""
-        block = enter()
-        region = self._element(block, "get_value", index)
-        values, taint = block.read(region, self.dtype)
-        shadow.consume(block, taint, "a scalar")
-        block.issue(Instruction("get_value", S, (region,), (), costs.SCALAR_ACCESS))
+        core = enter()
+        region = self._element(core, "get_value", index)
+        values, taint = core.read(region, self.dtype)
+        shadow.consume(core, taint, "a scalar")
+        core.issue(Instruction("get_value", S, (region,), (), costs.SCALAR_ACCESS))
         return values[0].item()
 
     def set_value(self, index: int, value: Any) -> None:
         """Store one element, by the scalar unit."""
-        block = enter()
+        core = enter()
         if self._buffer.memory not in ("GM", "UB"):
             raise Fault(
                 "position",
                 f"set_value cannot reach {self._name()}, which is in {self._buffer.memory}.",
                 "The scalar unit writes only to UB and GM.",
             )
-        region = self._element(block, "set_value", index)
-        block.write(region, scalar_of(value, self.dtype))
-        block.issue(Instruction("set_value", S, (), (region,), costs.SCALAR_ACCESS))
+        region = self._element(core, "set_value", index)
+        core.write(region, scalar_of(value, self.dtype))
+        core.issue(Instruction("set_value", S, (), (region,), costs.SCALAR_ACCESS))
 
     def reinterpret_cast(self, dtype: Any) -> Self:
         """The same bytes, read as another type."""
@@ -137,21 +141,21 @@ class Tensor:
         name = variable_name(lambda value: value is self, frames) or variable_name(is_kin, frames)
         return name or self._buffer.group
 
-    def _element(self, block: Block, op: str, index: int) -> Region:
+    def _element(self, core: Core, op: str, index: int) -> Region:
         size = self.dtype.itemsize
-        return self._region(block, op, size, skip=whole(index, "an index") * size, align=1)
+        return self._region(core, op, size, skip=whole(index, "an index") * size, align=1)
 
     def _region(
-        self, block: Block, op: str, run: int, dims: Dims = (), skip: int = 0, align: int = BLOCK
+        self, core: Core, op: str, run: int, dims: Dims = (), skip: int = 0, align: int = DATA_BLOCK
     ) -> Region:
         """The bytes that an instruction touches, once they are known to be live, aligned and in bounds."""
         buffer, start = self._buffer, self._start + skip
         if self._lease is not None and self._lease.freed_at is not None:
-            raise self._freed(block, op)
+            raise self._freed(core, op)
         region = buffer.regions.get(key := (start, run, dims))
         if region is None:
-            if block.overflowed and block.overflowed.storage is buffer.storage:
-                check_capacity(block)
+            if core.overflowed and core.overflowed.storage is buffer.storage:
+                check_capacity(core)
             region = Region.strided(buffer, start, run, dims) if dims else Region(buffer, start, run)
             if len(buffer.regions) < _CACHED_REGIONS:
                 buffer.regions[key] = region
@@ -163,16 +167,16 @@ class Tensor:
                 f"The chip would fault. Keep offsets to multiples of {align // self.dtype.itemsize} {self.dtype}.",
             )
         if region.end > self._start + self._size * self.dtype.itemsize or region.end > buffer.end or skip < 0:
-            self._overrun(block, op, region)
+            self._overrun(core, op, region)
         return region
 
-    def _overrun(self, block: Block, op: str, region: Region) -> None:
+    def _overrun(self, core: Core, op: str, region: Region) -> None:
         size, memory = self.dtype.itemsize, self._buffer.memory
-        if memory in ("L0A", "L0B") and region.end > (capacity := block.chip.capacity(memory)):
-            message = f"{op} needs {memory} up to byte {region.end:,}, and {block.chip} has {capacity:,} B."
+        if memory in ("L0A", "L0B") and region.end > (capacity := core.chip.capacity(memory)):
+            message = f"{op} needs {memory} up to byte {region.end:,}, and {core.chip} has {capacity:,} B."
             raise Fault(
                 "capacity",
-                message + rows_that_fit(block, memory, capacity),
+                message + rows_that_fit(core, memory, capacity),
                 "Move the tile in several blocks.",
             )
         reach = (region.start if region.start < self._start else region.end - 1) - self._start
@@ -186,11 +190,11 @@ class Tensor:
             hint,
         )
 
-    def _freed(self, block: Block, op: str) -> Fault:
+    def _freed(self, core: Core, op: str) -> Fault:
         assert self._lease and self._lease.freed_at
         return Fault(
             "use-after-free",
-            f"{op} uses {self._name()}, which was freed at {block.site_of(self._lease.freed_at)}. "
+            f"{op} uses {self._name()}, which was freed at {core.site_of(self._lease.freed_at)}. "
             "On the chip its buffer may already hold the next tile.",
             "Call free_tensor once, after the tensor's last use.",
         )
@@ -207,16 +211,16 @@ class LocalTensor(Tensor):
         """`tile_size` elements at byte `addr` of the position's memory. Nothing synchronises them for you."""
         if pos is None:
             return
-        block = enter()
+        core = enter()
         if isinstance(dtype, TPosition):  # the C++ order, with the type last
             dtype, pos, addr, tile_size = tile_size, dtype, pos, addr
         self.dtype, self._lease = element_type(dtype), None
         self._start, self._size = ranged(addr, "the address"), ranged(tile_size, "the size")
         position, nbytes = member(TPosition, pos), round_up(self._size * self.dtype.itemsize)
-        storage = block.memory(memory_of(block, position))
+        storage = core.memory(memory_of(core, position))
         same = (b for b in storage.buffers if (b.start, b.nbytes, b.aliases) == (addr, nbytes, storage))
-        name = block.site.text.partition("=")[0].strip().removeprefix("self.")
-        self._buffer = next(same, None) or block.reserve(
+        name = core.site.text.partition("=")[0].strip().removeprefix("self.")
+        self._buffer = next(same, None) or core.reserve(
             name if name.isidentifier() else f"{position}@{addr}", storage.name, nbytes, self._start
         )
         self._buffer.position = position.name
@@ -229,34 +233,6 @@ class LocalTensor(Tensor):
             message = f"set_size asks for {size:,} elements, and the buffer of {self._name()} has room for {room:,}."
             raise Fault("out-of-bounds", message, "Reserve more bytes with init_buffer.")
         self._size = int(size)
-
-
-class GlobalAddress:
-    """A typed pointer into GM: what an array becomes inside a kernel. Adding to it counts elements."""
-
-    __slots__ = ("_array", "_start", "dtype")
-
-    def __init__(self, array: GlobalArray, start: int, dtype: DType) -> None:
-        self._array, self._start, self.dtype = array, start, dtype
-
-    def __add__(self, elements: int) -> GlobalAddress:
-        step = whole(elements, "an offset") * self.dtype.itemsize
-        return GlobalAddress(self._array, self._start + step, self.dtype)
-
-    __radd__ = __add__
-
-    def __sub__(self, elements: int) -> GlobalAddress:
-        return self + -elements
-
-    def reinterpret_cast(self, dtype: Any) -> GlobalAddress:
-        """The same address, pointing at another type. A workspace arrives as bytes."""
-        enter(0)
-        return GlobalAddress(self._array, self._start, element_type(dtype))
-
-    def __repr__(self) -> str:
-        return (
-            f"<GlobalAddress {self._array.name} + {(self._start - self._array.start) // self.dtype.itemsize}>"
-        )
 
 
 class GlobalTensor(Tensor):
@@ -283,10 +259,10 @@ class GlobalTensor(Tensor):
                 "Check the offset that is added to it.",
             )
 
-    def _overrun(self, block: Block, op: str, region: Region) -> None:
+    def _overrun(self, core: Core, op: str, region: Region) -> None:
         """Copies move whole 32 B blocks, so one may pass the end by less than that."""
         array, size = self._buffer, self.dtype.itemsize
-        grain = 1 if op in ("get_value", "set_value") else BLOCK
+        grain = 1 if op in ("get_value", "set_value") else DATA_BLOCK
         if region.end > array.start + round_up(array.nbytes, grain):
             raise Fault(
                 "out-of-bounds",
@@ -296,9 +272,9 @@ class GlobalTensor(Tensor):
             )
         declared = self._start + round_up(self._size * size, grain)
         if region.start < self._start or declared < region.end <= array.end:
-            super()._overrun(block, op, region)
+            super()._overrun(core, op, region)
         if region.end > array.end:
-            block.report(
+            core.report(
                 "out-of-bounds",
                 "warning",
                 f"{op} passes the end of {array.name} by {region.end - array.end} B, up to the next 32 B. "

@@ -4,10 +4,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..machine.findings import Fault
-from ..machine.structs import TilingData
+from ..host.structs import TilingData
+from ..machine.faults import Fault
+from ..machine.global_memory import GlobalAddress
 from .call import enter
-from .tensors import GlobalAddress
 
 T = TypeVar("T", bound=TilingData)
 

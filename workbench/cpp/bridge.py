@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from .. import asc
-from ..asc.call import element_type, enter
+from ..asc.call import enter
 from ..asc.missing import unsupported
 from ..asc.tensors import Tensor
-from ..machine.block import Block
-from ..machine.findings import Fault
+from ..machine.arguments import element_type
+from ..machine.core import Core
+from ..machine.faults import Fault
 from ..machine.memory import GlobalArray
 from ..machine.source import Site
 from .arena import Arena
@@ -39,7 +40,7 @@ def snake(name: str) -> str:
 
 class Bridge(Child):
     def __init__(
-        self, program: Path, sources: Sources, arena: Arena, block: Block, arguments: dict[str, Any]
+        self, program: Path, sources: Sources, arena: Arena, block: Core, arguments: dict[str, Any]
     ) -> None:
         super().__init__(program, sources, arena, block.site)
         block.pinned = True
@@ -187,7 +188,7 @@ class Bridge(Child):
 
     def on_assert(self, condition: str) -> None:
         hint = "The chip skips ASSERT, and would go on regardless. Check the values that lead here."
-        raise Fault("crash", f"ASSERT({text_of(condition)}) failed on block {self._block.index}.", hint)
+        raise Fault("crash", f"ASSERT({text_of(condition)}) failed on block {self._block.block}.", hint)
 
     # Starting up
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from ..machine.findings import Fault
+from ..machine.faults import Fault
 from ..machine.source import Site
 from . import toolchain
 from .arena import Arena

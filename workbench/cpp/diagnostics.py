@@ -5,10 +5,9 @@ import re
 from collections.abc import Mapping
 
 from ..asc import missing
-from ..machine.findings import Finding
-from ..machine.launch import host_error
-from ..machine.run import BuildError, KernelError
+from ..checks.findings import Finding
 from ..machine.source import Site, caller_site
+from ..results.errors import BuildError, KernelError, host_error
 
 _LINE = re.compile(r"^(.+?):(\d+):(?:\d+:)?\s+(?:(?:fatal )?(error|warning|note): )?(.*)$", re.MULTILINE)
 _UNKNOWN = re.compile(

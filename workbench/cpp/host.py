@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..checks.findings import Finding
 from ..machine import dtypes
 from ..machine.chips import Chip
-from ..machine.findings import Fault, Finding
+from ..machine.faults import Fault
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import Site
 from .arena import Arena

@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ..asc.kernel import Kernel, Setting
+from ..checks.findings import Finding
+from ..host.kernel import Kernel, Setting
+from ..host.structs import TilingData
 from ..machine import dtypes
-from ..machine.findings import Finding
 from ..machine.global_memory import check_array
-from ..machine.run import BuildError, Run
 from ..machine.source import Site, at_learners_line
-from ..machine.structs import TilingData
+from ..results.errors import BuildError
+from ..results.run import Run
 from . import arena, rewrite, toolchain
 from .bridge import Bridge
 from .diagnostics import Sources, build_error, warnings_of

@@ -7,15 +7,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..asc.kernel import Setting
 from ..asc.missing import unsupported
+from ..checks.findings import Finding
+from ..host.kernel import Setting
+from ..host.operators import Operator
 from ..machine import chips, dtypes
 from ..machine.dtypes import Array
-from ..machine.findings import Fault, Finding
-from ..machine.launch import host_error
-from ..machine.run import BuildError, KernelError, Run
+from ..machine.faults import Fault
 from ..machine.source import Site, at_learners_line
-from ..operators import Operator
+from ..results.errors import BuildError, KernelError, host_error
+from ..results.run import Run
 from . import arena, toolchain
 from .diagnostics import Sources, build_error
 from .host import DATA_TYPES, TYPE_NUMBERS, Declaration, Plan

@@ -12,12 +12,13 @@ import numpy as np
 
 import workbench
 
-from ..asc.kernel import Kernel, launch
-from ..machine.findings import Finding
-from ..machine.run import KernelError, Run
+from ..checks.findings import Finding
+from ..host.kernel import Kernel, launch
+from ..host.operators import Operator, signature_of
+from ..host.verifier import poisoned, random_array, widened
 from ..machine.trace import S
-from ..operators import Operator, signature_of
-from ..verification import poisoned, random_array, widened
+from ..results.errors import KernelError
+from ..results.run import Run
 from . import kit
 
 _MEASURES: dict[str, tuple[str, Callable[[Run], int]]] = {
@@ -29,7 +30,7 @@ _MEASURES: dict[str, tuple[str, Callable[[Run], int]]] = {
 
 
 def _scalar_accesses(run: Run) -> int:
-    return sum(bool(i.reads or i.writes) for block in run.blocks for i in block.lanes[S])
+    return sum(bool(i.reads or i.writes) for block in run.blocks for i in block.by_pipe[S])
 
 
 @dataclass(repr=False)

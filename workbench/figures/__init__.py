@@ -8,7 +8,6 @@ from __future__ import annotations
 from .charts import bars, lines
 from .figure import Figure, to_figure
 from .flow import flow_plot
-from .lanes import Lanes
 from .layouts import fractals
 from .memory import memory_plot
 from .roofs import roofline
@@ -16,6 +15,7 @@ from .strips import coverage
 from .structs import struct_bytes
 from .sweeps import sweep
 from .tiles import tile_plot
+from .timelines import Lanes
 from .use import use_plot
 from .views import Runs, views_of, whole
 

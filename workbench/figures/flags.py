@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 
-from ..machine.findings import Finding
+from ..checks.findings import Finding
 from . import theme
 from .theme import Spec, plain
 from .views import View, grave

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ..machine.findings import Finding
+from ..checks.findings import Finding
 from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
+from ..results.occupancy import occupancies
 from . import theme
 from .flags import Flags, findings_of
 from .theme import Outline, Spec, plain, size
@@ -17,7 +18,7 @@ _FILLING, _IN_USE = theme.BLUE, theme.ORANGE
 
 def _states(block: BlockTrace) -> dict[Buffer, dict[str, list[tuple[int, int]]]]:
     states: dict[Buffer, dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
-    for spell in block.spells:
+    for spell in occupancies(block):
         states[spell.buffer][_FILLING].append((spell.start, spell.filled))
         states[spell.buffer][_IN_USE].append((spell.filled, spell.end))
     return states

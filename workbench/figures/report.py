@@ -10,8 +10,8 @@ from pathlib import Path
 
 import plotly.io as pio
 
-from ..machine.run import Run
-from ..verification import Report
+from ..host.verifier import Report
+from ..results.run import Run
 from . import coverage, dataflow, memory_map, timeline
 from .figure import Figure
 from .views import views_of

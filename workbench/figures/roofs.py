@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..machine.run import Run
 from ..machine.trace import M
+from ..results.run import Run
 from . import theme
 from .charts import frame
 from .figure import Figure, to_figure
@@ -19,7 +19,7 @@ _SYMBOLS = ("circle", "diamond-open", "square-open", "x")
 
 def _measure(label: str, run: Run) -> tuple[float, float, int, int]:
     """Operations per GM byte and per cycle, then the cube's peak and the bandwidth of the cores used."""
-    shapes = [i.shape for block in run.blocks for i in block.lanes[M] if i.shape]
+    shapes = [i.shape for block in run.blocks for i in block.by_pipe[M] if i.shape]
     moved = run.bytes_moved("GM")
     if run.stopped or not shapes or not moved:
         why = "stopped early" if run.stopped else "read nothing from GM" if shapes else "has no mmad"

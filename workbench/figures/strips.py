@@ -8,7 +8,7 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.memory import GlobalArray
-from ..machine.run import Run
+from ..results.run import Run
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Outline, Spec, plain
@@ -27,7 +27,7 @@ def _writes(run: Run, array: GlobalArray) -> Array:
         for tile, (instruction, region) in enumerate(mine):
             starts = region.starts() - array.start
             part = np.empty((len(starts), 5), np.int64)
-            part[:, 0], part[:, 1] = starts // size, -(-(starts + region.run) // size)
+            part[:, 0], part[:, 1] = starts // size, -(-(starts + region.burst) // size)
             part[:, 2:] = block.index, tile, instruction.atomic
             rows.append(part)
     writes = np.concatenate(rows)

@@ -8,8 +8,8 @@ from itertools import product
 from numbers import Real
 from typing import Any
 
-from ..machine.run import KernelError
-from ..waiting import in_steps
+from ..host.progress_bar import in_steps
+from ..results.errors import KernelError
 from . import theme
 from .charts import lines
 from .figure import Figure

@@ -8,7 +8,8 @@ from collections import defaultdict
 import numpy as np
 
 from ..machine.memory import Buffer, GlobalArray, Region
-from ..machine.trace import BlockTrace, Spell
+from ..machine.trace import BlockTrace
+from ..results.occupancy import Occupancy, occupancies
 from . import theme
 from .theme import Outline, Spec, plain
 from .views import View, Window, coarse
@@ -24,7 +25,7 @@ def _box(array: GlobalArray, region: Region) -> Box:
     """The smallest rectangle of the matrix that holds the region."""
     size, width = array.dtype.itemsize, array.shape[1]
     offsets = np.zeros(1, np.int64) if region.offsets is None else region.offsets
-    starts, length = (region.start - array.start + offsets) // size, region.run // size
+    starts, length = (region.start - array.start + offsets) // size, region.burst // size
     left, right = int((starts % width).min()), int((starts % width).max()) + length
     rows = int(starts.min()) // width, (int(starts.max()) + length - 1) // width + 1
     return (*rows, left, right) if right <= width else (*rows, 0, width)
@@ -33,8 +34,8 @@ def _box(array: GlobalArray, region: Region) -> Box:
 def _matrices(block: BlockTrace) -> dict[tuple[GlobalArray, bool], Stays]:
     """The tiles of each matrix, keyed by the array and whether it was written."""
     found: dict[tuple[GlobalArray, bool], Stays] = defaultdict(lambda: defaultdict(list))
-    spells: dict[Buffer, list[Spell]] = defaultdict(list)
-    for spell in block.spells:
+    spells: dict[Buffer, list[Occupancy]] = defaultdict(list)
+    for spell in occupancies(block):
         spells[spell.buffer].append(spell)
     for instruction in block.instructions:
         written = instruction.route == ("L0C", "GM")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..machine.trace import Spell
+from ..results.occupancy import Occupancy, occupancies
 from . import theme
-from .lanes import timed_layout
 from .theme import Spec, plain, size
+from .timelines import timed_layout
 from .views import View, Window
 
 
-def _steps(spells: list[Spell], window: Window) -> tuple[list[int], list[int], bool]:
+def _steps(spells: list[Occupancy], window: Window) -> tuple[list[int], list[int], bool]:
     """The times at which use changes, the bytes in use from each, and whether they were thinned to peaks."""
     sizes = np.array([spell.buffer.nbytes for spell in spells], np.int64)
     edges = np.array([*(s.start for s in spells), *(s.end for s in spells), *window], np.int64)
@@ -33,7 +33,7 @@ def use_plot(views: list[View], window: Window, height: int = 180) -> Spec:
     suffix = "%" if shares else " B"
     data, key, thinned, most, limits = [], [], False, 1.0, set()
     for number, (view, memory) in enumerate(pairs):
-        times, used, thin = _steps([s for s in view.block.spells if s.buffer.memory == memory], window)
+        times, used, thin = _steps([s for s in occupancies(view.block) if s.buffer.memory == memory], window)
         capacity = view.run.chip.capacity(memory)
         unit = capacity / 100 if shares else 1
         thinned, most = thinned or thin, max(most, view.block.reserved[memory] / unit)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
-from ..machine.findings import Finding
-from ..machine.run import Run
 from ..machine.trace import BlockTrace
+from ..results.run import Run
 from . import theme
 
 Runs = Run | Mapping[str, Run]

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from .dtypes import Array
-from .memory import BLOCK, Region
+from .memory import DATA_BLOCK, Region
 
 _GROUPS, _ROWS_IN_A_SET = 16, 2048
 _OUT_OF_STEP = 1.75  # cycles for a repeat whose write overlaps part of the banks that a source is read from
@@ -19,7 +19,9 @@ Shape = tuple[int, int, bytes | None]  # a region, without its buffer
 
 def cycles(reads: tuple[Region, ...], target: Region, repeats: int, least: int) -> int:
     """What the repeats of a vector instruction take, at `least` cycles each when nothing clashes."""
-    shapes = [(r.start, r.run, None if r.offsets is None else r.offsets.tobytes()) for r in (target, *reads)]
+    shapes = [
+        (r.start, r.burst, None if r.offsets is None else r.offsets.tobytes()) for r in (target, *reads)
+    ]
     return _cycles(repeats, least, *shapes)
 
 
@@ -27,9 +29,11 @@ def _rows(shape: Shape, repeats: int) -> Array | None:
     """The rows that each repeat touches, for an operand that goes repeat by repeat."""
     start, run, offsets = shape
     if offsets is None:
-        each = 8 if run > (repeats - 1) * 8 * BLOCK else run // repeats // BLOCK
-        return start // BLOCK + np.arange(repeats * each).reshape(repeats, each) if each else None
-    rows = (start + np.frombuffer(offsets, np.int64)[:, None] + np.arange(0, run, BLOCK)).ravel() // BLOCK
+        each = 8 if run > (repeats - 1) * 8 * DATA_BLOCK else run // repeats // DATA_BLOCK
+        return start // DATA_BLOCK + np.arange(repeats * each).reshape(repeats, each) if each else None
+    rows = (
+        start + np.frombuffer(offsets, np.int64)[:, None] + np.arange(0, run, DATA_BLOCK)
+    ).ravel() // DATA_BLOCK
     return None if len(rows) % repeats else rows.reshape(repeats, -1)
 
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from contextvars import copy_context
 
-from .findings import Fault
+from .faults import Fault
 from .source import Site
 
 

@@ -26,12 +26,12 @@ def _on_the_bus(gm: Region, rate: int) -> tuple[int, int]:
 
     GM serves a burst line by line. One that straddles more lines than its length needs pays for the extra line.
     """
-    start, spare = gm.start - gm.buffer.start, -gm.run % _LINE  # an argument starts on a line
+    start, spare = gm.start - gm.buffer.start, -gm.burst % _LINE  # an argument starts on a line
     if gm.offsets is None:
         bursts, straddling = 1, int(start % _LINE > spare)
     else:
         bursts, straddling = len(gm.offsets), int(np.count_nonzero((start + gm.offsets) % _LINE > spare))
-    carried = bursts * (gm.run + _BURST_OVERHEAD) + straddling * min(gm.run, _LINE)
+    carried = bursts * (gm.burst + _BURST_OVERHEAD) + straddling * min(gm.burst, _LINE)
     return max(_COPY_MINIMUM, bursts * _BURST_MINIMUM, -(-carried // rate)), carried
 
 

@@ -1,10 +1,42 @@
 """NumPy arrays as global memory: used in place, with any overlap between them kept."""
 
+from __future__ import annotations
+
+from typing import Any
+
 import numpy as np
 
 from . import dtypes
-from .dtypes import Array
+from .arguments import element_type, whole
+from .dtypes import Array, DType
 from .memory import GlobalArray, Memory
+
+
+class GlobalAddress:
+    """A typed pointer into GM: what an array becomes inside a kernel. Adding to it counts elements."""
+
+    __slots__ = ("_array", "_start", "dtype")
+
+    def __init__(self, array: GlobalArray, start: int, dtype: DType) -> None:
+        self._array, self._start, self.dtype = array, start, dtype
+
+    def __add__(self, elements: int) -> GlobalAddress:
+        step = whole(elements, "an offset") * self.dtype.itemsize
+        return GlobalAddress(self._array, self._start + step, self.dtype)
+
+    __radd__ = __add__
+
+    def __sub__(self, elements: int) -> GlobalAddress:
+        return self + -elements
+
+    def reinterpret_cast(self, dtype: Any) -> GlobalAddress:
+        """The same address, pointing at another type. A workspace arrives as bytes."""
+        return GlobalAddress(self._array, self._start, element_type(dtype))
+
+    def __repr__(self) -> str:
+        return (
+            f"<GlobalAddress {self._array.name} + {(self._start - self._array.start) // self.dtype.itemsize}>"
+        )
 
 
 def address_of(array: Array) -> int:

@@ -12,10 +12,10 @@ _SCAN = 16  # a longer list of unfinished accesses is folded into the map instea
 class History:
     """Accesses in program order. Only the latest to each byte matters, as a pipe's work is awaited in order."""
 
-    __slots__ = ("_crowded", "_ends", "_folded", "_latest", "_starts", "lane", "last", "recent", "writes")
+    __slots__ = ("_crowded", "_ends", "_folded", "_latest", "_starts", "last", "pipe_id", "recent", "writes")
 
     def __init__(self, lane: int, writes: bool = True) -> None:
-        self.lane, self.writes = lane, writes
+        self.pipe_id, self.writes = lane, writes
         self.last = 0  # the number of the latest instruction here
         self.recent: list[Access] = []
         self._crowded = 256
@@ -45,7 +45,7 @@ class History:
                 return access
         if self._folded > complete:
             for start in region.starts().tolist():
-                low, high = bisect_right(self._ends, start), bisect_left(self._starts, start + region.run)
+                low, high = bisect_right(self._ends, start), bisect_left(self._starts, start + region.burst)
                 for access in self._latest[low:high]:
                     if access[0].seq > complete:
                         return access
@@ -54,7 +54,7 @@ class History:
     def _fold(self) -> None:
         for access in self.recent:
             for start in access[1].starts().tolist():
-                self._paint(start, start + access[1].run, access)
+                self._paint(start, start + access[1].burst, access)
         self._folded = self.last
         self.recent.clear()
 

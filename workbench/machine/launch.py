@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import advice, cores, outputs, traffic
+from ..checks.capacity import capacity_fault
+from ..checks.findings import Finding, Log
+from ..results.errors import KernelError
+from ..results.run import Run
 from . import progress, timing
 from .barrier import Abandoned, Suspendable, unmatched
-from .block import Block
-from .checks import advice, cores, outputs, traffic
-from .checks.capacity import capacity_fault
-from .chips import CHIPS, Chip
-from .findings import Fault, Finding, Log
+from .chips import Chip
+from .core import Core, running
+from .faults import Fault
 from .memory import GlobalArray
-from .run import KernelError, Run
 from .shadow import Origins
-from .source import Site, caller_site
+from .source import Site
 from .trace import BlockTrace
 
 DEFAULT_LIMIT = 2_000_000
@@ -29,20 +31,7 @@ _CALLS_PER_REPORT = 5_000
 _REHEARSED_CALLS = 300
 
 # While this is set, a launch ends soon after its first block has reserved its buffers: enough to tell if they fit.
-rehearsing: ContextVar[bool] = ContextVar("rehearsing", default=False)
-running: ContextVar[Block | None] = ContextVar("running", default=None)
-
-
-def stop(rule: str, message: str, hint: str) -> BaseException:
-    """The exception that stops a run at the caller's line, whether a kernel or the host is running."""
-    if running.get():
-        return Fault(rule, message, hint, caller_site())
-    return host_error(Finding(rule, "error", caller_site(), message, hint))
-
-
-def host_error(finding: Finding, kind: type[KernelError] = KernelError) -> KernelError:
-    """An error from before any block ran."""
-    return kind(finding, Run("host", CHIPS["910B1"], [BlockTrace(0)], [], [finding], stopped=True))
+sizing_only: ContextVar[bool] = ContextVar("sizing_only", default=False)
 
 
 @contextmanager
@@ -78,7 +67,7 @@ class Launch:
         self.codes: dict[int, object] = {}  # kept alive, so that those ids stay theirs
         self.calls = 0
         self.checkpoint = min(limit, _CALLS_PER_REPORT)  # when `calls` passes it, `reached_checkpoint` is due
-        self._rehearsal = rehearsing.get()
+        self._rehearsal = sizing_only.get()
         if self._rehearsal:
             self.checkpoint = _REHEARSED_CALLS
         self.tripped = False  # NumPy met an overflow or an invalid value since this was cleared
@@ -109,7 +98,7 @@ class Launch:
         progress.tell((self._finished + within) / self.block_count)
 
     @_without_collection()
-    def execute(self, body: Callable[[Block], None]) -> Run:
+    def execute(self, body: Callable[[Core], None]) -> Run:
         """Run `body` once for each block."""
         self._body = body
         try:
@@ -140,39 +129,39 @@ class Launch:
             for other in self._suspended.values():
                 other.abandon()
 
-    def sync_all(self, block: Block) -> None:
+    def sync_all(self, core: Core) -> None:
         """Return once every block has come this far."""
-        if block.index:
-            if block.index not in self._suspended:
-                raise unmatched(block.index, 0, block.site)
-            return self._suspended[block.index].pause(block.site)
+        if core.block:
+            if core.block not in self._suspended:
+                raise unmatched(core.block, 0, core.site)
+            return self._suspended[core.block].pause(core.site)
         for index in range(1, self.block_count):
             if index not in self._suspended:
                 self._suspended[index] = Suspendable(partial(self._run_block, index))
             self._suspended[index].resume()
             if not self._suspended[index].waiting_at:
-                raise unmatched(0, index, block.site)
+                raise unmatched(0, index, core.site)
 
     def _trip(self, *_: Any) -> None:
         self.tripped = True
 
     def _run_block(self, index: int) -> None:
         __kernel_boundary__ = True  # noqa: F841 - the search for the learner's names stops at this frame
-        block = Block(self, index)
-        self._traces.append(block.trace)
-        token = running.set(block)
+        core = Core(self, index)
+        self._traces.append(core.trace)
+        token = running.set(core)
         try:
-            self._body(block)
-            block.finish()
+            self._body(core)
+            core.finish()
         except Fault as raised:
-            fault = capacity_fault(block) or raised  # what follows an overflow is only its consequence
+            fault = capacity_fault(core) or raised  # what follows an overflow is only its consequence
             if self._stop is None:
-                self._stop = Finding(fault.rule, "error", fault.site or block.site, fault.message, fault.hint)
+                self._stop = Finding(fault.rule, "error", fault.site or core.site, fault.message, fault.hint)
                 self._stop.blocks.add(index)
             raise
         finally:
             running.reset(token)
-            block.release()
+            core.release()
         self._finished, self._calls_finished = self._finished + 1, self.calls
 
     def _result(self) -> Run:

@@ -10,13 +10,13 @@ import numpy as np
 from .dtypes import Array, DType
 from .source import Site
 
-BLOCK = 32  # the bytes that the chip moves and aligns by
+DATA_BLOCK = 32  # the bytes that the chip moves and aligns by
 FRACTAL = 512  # the bytes that the cube takes as one piece: 16 rows of one block each
 POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
 NEVER_WRITTEN = 1  # in a shadow: see shadow.py
 
 
-def round_up(value: int, multiple: int = BLOCK) -> int:
+def round_up(value: int, multiple: int = DATA_BLOCK) -> int:
     return -(-value // multiple) * multiple
 
 
@@ -105,10 +105,10 @@ def _void(nbytes: int) -> np.dtype[Any]:
 class Region:
     """The bytes of one operand: `run` bytes at `start`, or at each of `start + offsets`, in that order."""
 
-    __slots__ = ("buffer", "end", "offsets", "run", "sound_at", "start")
+    __slots__ = ("buffer", "burst", "end", "offsets", "sound_at", "start")
 
     def __init__(self, buffer: Buffer, start: int, run: int, offsets: Array | None = None) -> None:
-        self.buffer, self.start, self.run, self.offsets = buffer, start, run, offsets
+        self.buffer, self.start, self.burst, self.offsets = buffer, start, run, offsets
         self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
         self.end = start + run + (0 if offsets is None else int(offsets.max()))
 
@@ -122,7 +122,7 @@ class Region:
 
     @property
     def nbytes(self) -> int:
-        return self.run if self.offsets is None else self.run * len(self.offsets)
+        return self.burst if self.offsets is None else self.burst * len(self.offsets)
 
     def starts(self) -> Array:
         """The address of every run."""
@@ -130,11 +130,11 @@ class Region:
 
     def addresses(self) -> Array:
         """The address of every byte."""
-        return (self.starts()[:, None] + np.arange(self.run)).ravel()
+        return (self.starts()[:, None] + np.arange(self.burst)).ravel()
 
     def _windows(self, data: Array) -> Array:
-        count = self.end - self.start - self.run + 1
-        return np.ndarray((count,), _void(self.run), data, self.start, (1,))
+        count = self.end - self.start - self.burst + 1
+        return np.ndarray((count,), _void(self.burst), data, self.start, (1,))
 
     def take(self, data: Array, beyond: int = 0) -> Array:
         """These bytes of a memory (or of its shadow), flat. Any past the buffer's end read as `beyond`."""
@@ -154,7 +154,7 @@ class Region:
         elif self.offsets is None:
             data[self.start : self.end] = raw
         else:
-            self._windows(data)[self.offsets] = np.ascontiguousarray(raw).view(_void(self.run))
+            self._windows(data)[self.offsets] = np.ascontiguousarray(raw).view(_void(self.burst))
 
     def shared(self, other: Region) -> tuple[int, int] | None:
         """The first range of bytes that both regions touch, if they touch any."""
@@ -164,8 +164,8 @@ class Region:
             return max(self.start, other.start), min(self.end, other.end)
         mine, theirs = np.sort(self.starts()), np.sort(other.starts())
         # For each of my runs, the first of their runs that ends after mine begins.
-        nearest = theirs[np.minimum(np.searchsorted(theirs + other.run, mine, "right"), len(theirs) - 1)]
-        low, high = np.maximum(mine, nearest), np.minimum(mine + self.run, nearest + other.run)
+        nearest = theirs[np.minimum(np.searchsorted(theirs + other.burst, mine, "right"), len(theirs) - 1)]
+        low, high = np.maximum(mine, nearest), np.minimum(mine + self.burst, nearest + other.burst)
         hits = np.flatnonzero(low < high)
         return (int(low[hits[0]]), int(high[hits[0]])) if len(hits) else None
 

@@ -54,7 +54,7 @@ class Ordering:
 
     def place(self, instruction: Instruction) -> list[Hazard]:
         """Put an instruction on its pipe, and return the hazards that no flag, barrier or compiler covers."""
-        lane = instruction.lane
+        lane = instruction.pipe_id
         own, clock = self._lanes[lane], self.clocks[lane]
         instruction.seq = len(own) + 1
         hazards: list[Hazard] = []
@@ -64,9 +64,9 @@ class Ordering:
                 histories = self._histories[region.buffer.aliases]
                 mine = None
                 for history in histories:
-                    if history.lane == lane and history.writes is writing:
+                    if history.pipe_id == lane and history.writes is writing:
                         mine = history
-                    complete = clock[history.lane]
+                    complete = clock[history.pipe_id]
                     if history.last > complete and (writing or history.writes):
                         found = history.unfinished(region, complete)
                         if found and not self._covered(instruction, found[0]):
@@ -83,16 +83,16 @@ class Ordering:
         waits.clear()
         own.append(instruction)
         if hazards:  # a missing hand-over between pipes explains more than a clash within one
-            hazards.sort(key=lambda hazard: hazard.earlier.lane == lane)
+            hazards.sort(key=lambda hazard: hazard.earlier.pipe_id == lane)
         return hazards
 
     def _covered(self, later: Instruction, earlier: Instruction) -> bool:
         """Whether the compiler or the hardware orders these two. The compiler's wait is put in here."""
-        lane = later.lane
-        if lane == S or lane == earlier.lane == V:
-            self.wait(lane, self.signal(earlier.lane))
+        lane = later.pipe_id
+        if lane == S or lane == earlier.pipe_id == V:
+            self.wait(lane, self.signal(earlier.pipe_id))
             return True
-        if lane != earlier.lane:
+        if lane != earlier.pipe_id:
             return False
         if lane == M and earlier.shape:
             return -(-earlier.shape[0] // 16) * -(-earlier.shape[1] // 16) >= _SMALL_MMAD

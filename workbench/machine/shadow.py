@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..checks.findings import Finding
 from .dtypes import Array
-from .findings import Finding
 from .memory import NEVER_WRITTEN, Region, describe
 
 if TYPE_CHECKING:
-    from .block import Block
+    from .core import Core
 
 Taint = Array | None  # one value for each element, or None when all are sound
 _ZEROS = memoryview(bytes(1 << 20))
@@ -68,7 +68,7 @@ def is_sound(region: Region) -> bool:
     return False
 
 
-def read(block: Block, region: Region, itemsize: int) -> Taint:
+def read(core: Core, region: Region, itemsize: int) -> Taint:
     storage = region.buffer.storage
     size = len(storage.data)
     shadow = np.zeros(size, np.uint8) if storage.shadow is None else np.frombuffer(storage.shadow, np.uint8)
@@ -77,21 +77,21 @@ def read(block: Block, region: Region, itemsize: int) -> Taint:
         return None
     fresh = taint == NEVER_WRITTEN
     if fresh.any():
-        key = "uninitialized", block.site, region.buffer.group
-        value = block.launch.origins.value(key, lambda: _never_written(block, region, fresh))
+        key = "uninitialized", core.site, region.buffer.group
+        value = core.launch.origins.value(key, lambda: _never_written(core, region, fresh))
         taint = np.where(fresh, np.uint8(value), taint)
     widest: Array = taint.reshape(-1, itemsize).max(axis=1) if itemsize > 1 else taint.copy()
     return widest
 
 
-def write(block: Block, region: Region, taint: Taint) -> None:
+def write(core: Core, region: Region, taint: Taint) -> None:
     storage = region.buffer.storage
     if taint is not None:
         storage.taintings += 1
         taint = taint.ravel().repeat(region.nbytes // taint.size)
         if storage.is_global and region.buffer.role != "workspace":
             kept = taint if region.end <= region.buffer.end else taint[region.addresses() < region.buffer.end]
-            consume(block, kept, f"{region.buffer.name} in GM")
+            consume(core, kept, f"{region.buffer.name} in GM")
             taint = None
         elif storage.shadow is None:
             storage.shadow = bytearray(len(storage.data))
@@ -100,27 +100,27 @@ def write(block: Block, region: Region, taint: Taint) -> None:
         region.put(shadow, np.zeros(region.nbytes, np.uint8) if taint is None else taint)
 
 
-def consume(block: Block, taint: Taint, result: str) -> None:
+def consume(core: Core, taint: Taint, result: str) -> None:
     """These values decide a result, so report any that are unsound. The result itself then counts as sound."""
-    if taint is None or not (origin := block.launch.origins.finding(int(taint.max(initial=0)))):
+    if taint is None or not (origin := core.launch.origins.finding(int(taint.max(initial=0)))):
         return
-    if not block.launch.log.again(origin.rule, origin.site, block.index):
-        elsewhere = origin.site is not block.site
-        where = f" at {block.site.beside(origin.site)}" if elsewhere else ""
+    if not core.launch.log.again(origin.rule, origin.site, core.block):
+        elsewhere = origin.site is not core.site
+        where = f" at {core.site.beside(origin.site)}" if elsewhere else ""
         message = origin.message.replace("{result}", result + where)
-        other = block.site if elsewhere else None
-        block.note(
+        other = core.site if elsewhere else None
+        core.note(
             Finding(origin.rule, origin.severity, origin.site, message, origin.hint, other, (), origin.region)
         )
 
 
-def _never_written(block: Block, region: Region, fresh: Array) -> Finding:
+def _never_written(core: Core, region: Region, fresh: Array) -> Finding:
     addresses = region.addresses()[fresh]
     start, end = int(addresses.min()), int(addresses.max()) + 1
     return Finding(
         "uninitialized",
         "error",
-        block.site,
+        core.site,
         f"this line reads {describe(region.buffer, start, end)}, where no data was ever written, and that "
         "reaches {result}. The chip would use padding, or whatever an earlier kernel left there.",
         "Fill it first with a copy or with duplicate, or shorten the count so that it is left out.",

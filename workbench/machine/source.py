@@ -11,10 +11,7 @@ from types import FrameType, TracebackType
 from typing import Any, TypeVar, cast
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-LIBRARY = tuple(
-    os.path.join(_PACKAGE, part)
-    for part in ("machine", "asc", "cpp", "operators.py", os.path.join("exercises", "kit.py"))
-)
+LIBRARY = (_PACKAGE + os.sep,)
 F = TypeVar("F", bound=Callable[..., Any])
 
 

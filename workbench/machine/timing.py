@@ -60,7 +60,7 @@ class _Simulation:
         for later in range(index, len(self.blocks), self.cores):
             block = self.blocks[later]
             block.core, block.start, block.end = later % self.cores, time, time
-            if pipes := [_Pipe(block, lane) for lane in block.lanes if lane]:
+            if pipes := [_Pipe(block, lane) for lane in block.by_pipe if lane]:
                 self.unfinished[block] = len(pipes)
                 self.runnable += pipes
                 return

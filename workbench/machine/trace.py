@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from .dtypes import Array
 from .memory import Buffer, Region
@@ -34,7 +32,7 @@ class Instruction:
     """One piece of work on one pipe. Times are in cycles from the launch."""
 
     op: str
-    lane: int  # the pipe, as an index into PIPES
+    pipe_id: int  # the pipe, as an index into PIPES
     reads: tuple[Region, ...]
     writes: tuple[Region, ...]
     cost: int  # cycles for which it occupies its pipe
@@ -64,7 +62,7 @@ class Instruction:
 
     @property
     def pipe(self) -> str:
-        return PIPES[self.lane]
+        return PIPES[self.pipe_id]
 
     @property
     def flags(self) -> list[str]:
@@ -89,17 +87,6 @@ def busy_cycles(instructions: list[Instruction]) -> int:
     return busy
 
 
-@dataclass
-class Spell:
-    """A buffer holding one tile: filling from `start` to `filled`, then in use until `end`."""
-
-    buffer: Buffer
-    tile: int
-    start: int
-    filled: int
-    end: int
-
-
 @dataclass(eq=False, repr=False)
 class BlockTrace:
     """What one block did, in program order."""
@@ -110,42 +97,14 @@ class BlockTrace:
     start: int = 0
     end: int = 0
     instructions: list[Instruction] = field(default_factory=list)
-    lanes: list[list[Instruction]] = field(default_factory=lambda: [[] for _ in PIPES])
+    by_pipe: list[list[Instruction]] = field(default_factory=lambda: [[] for _ in PIPES])
     buffers: list[Buffer] = field(default_factory=list)
     reserved: dict[str, int] = field(default_factory=dict)  # the most bytes at once, by memory
 
     def busy_cycles(self, lane: int) -> int:
         """Cycles in which the pipe had work under way."""
         if lane == S:  # issuing calls is the scalar unit's work too
-            return self.instructions[-1].tick + sum(i.cost for i in self.lanes[S]) if self.instructions else 0
-        return busy_cycles(self.lanes[lane])
-
-    @cached_property
-    def spells(self) -> list[Spell]:
-        """When each on-chip buffer held live data: from a tile's first write to its last use."""
-        spells: list[Spell] = []
-        current: dict[Buffer, tuple[int, bool, Spell]] = {}  # allocation number, read yet, spell
-        for index, instruction in enumerate(self.instructions):
-            read = {region.buffer for region in instruction.reads}
-            for region in (*instruction.reads, *instruction.writes):
-                buffer = region.buffer
-                if buffer.storage.is_global:
-                    continue
-                turn = bisect_right(buffer.allocations, index)
-                known_turn, was_read, spell = current.get(buffer, (-1, False, None))
-                refilled = was_read and buffer not in read and not buffer.allocations
-                if spell is None or turn != known_turn or refilled:
-                    was_read = False
-                    spell = Spell(buffer, instruction.tile, *[instruction.start] * 3)
-                    spells.append(spell)
-                was_read = was_read or buffer in read
-                if not was_read:
-                    spell.filled = max(spell.filled, instruction.end)
-                spell.start, spell.end = min(spell.start, instruction.start), max(spell.end, instruction.end)
-                current[buffer] = turn, was_read, spell
-        reached: dict[Buffer, int] = {}
-        for spell in spells:  # in a race two tiles may share a buffer, which still counts once
-            spell.start = max(spell.start, reached.get(spell.buffer, 0))
-            spell.filled = max(spell.filled, spell.start)
-            spell.end = reached[spell.buffer] = max(spell.end, spell.start)
-        return spells
+            return (
+                self.instructions[-1].tick + sum(i.cost for i in self.by_pipe[S]) if self.instructions else 0
+            )
+        return busy_cycles(self.by_pipe[lane])

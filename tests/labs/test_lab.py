@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+
+import ipywidgets
+import numpy as np
+import pytest
+from kernels import run_add
+
+import workbench as wb
+from workbench.labs import live
+from workbench.machine import progress
+
+
+def scene(lab):
+    return json.loads(lab.children[-1].scene)
+
+
+def test_stays_callable_once_the_package_is_imported():
+    code = "import workbench.labs.live, workbench as wb; print(wb.lab(wb.launch(lambda: None)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "<lab>"
+
+
+def test_controls_come_from_the_choices_and_the_signature():
+    lab = wb.lab(
+        run_add, tile=np.array([64, 256]), dtype=["float32", "float16"], cores=2, size={"small": 16384}
+    )
+    assert isinstance(lab.controls["tile"], ipywidgets.SelectionSlider)
+    assert [text for text, _ in lab.controls["tile"].options] == ["64", "128", "256"]
+    assert isinstance(lab.controls["dtype"], ipywidgets.Dropdown)
+    assert [control.label for control in lab.controls.values()] == ["128", "float16", "small"]
+    assert lab.runs[""].cores == 2
+    assert lab._repr_mimebundle_()["text/plain"] == "<lab: tile, dtype, size>"
+
+
+def test_a_control_reruns_and_redraws_at_once():
+    lab = wb.lab(run_add, tile=[128, 256])
+    before = scene(lab)
+    lab.controls["tile"].value = 256
+    assert lab.runs[""].transfers() == 192 and "192 transfers" in scene(lab)["head"]
+    assert scene(lab)["serial"] == before["serial"] + 1
+    assert all(old != new for old, new in zip(before["plots"], scene(lab)["plots"], strict=True))
+
+
+def test_a_preset_is_one_run_of_a_whole_setting():
+    calls = []
+
+    def experiment(tile=128, buffers=2, cores=8):
+        calls.append((tile, buffers, cores))
+        return run_add(tile=tile, buffers=buffers, cores=cores)
+
+    lab = wb.lab(experiment, {"big": {"tile": 512, "buffers": 1}}, tile=[128], buffers=[1, 2], cores=[4, 8])
+    lab.controls["cores"].value = 4
+    lab.presets["big"].click()
+    assert calls == [(128, 2, 8), (128, 2, 4), (512, 1, 8)]
+
+
+def test_an_overflow_names_the_largest_value_that_fits_and_recovers():
+    lab = wb.lab(run_add, buffers=[1, 2], tile=[128, 8192, 16384, 32768, 65536], size=65536, cores=1)
+    lab.controls["tile"].value = 65536
+    assert lab.error.finding.rule == "capacity"
+    assert "the largest tile that fits is 16384" in scene(lab)["head"]
+    assert [plot["name"] for plot in scene(lab)["plots"]] == ["memory_map"]
+    lab.controls["tile"].value = 16384
+    assert lab.error is None and lab.runs[""].passed and len(scene(lab)["plots"]) == 3
+
+
+def test_any_other_exception_replaces_the_plots():
+    def experiment(n=1):
+        if n == 2:
+            raise ValueError("<img src=x>")
+        return run_add() if n == 1 else None
+
+    lab = wb.lab(experiment, n=[1, 2, 3])
+    lab.controls["n"].value = 2
+    head = scene(lab)["head"]
+    assert not scene(lab)["plots"] and not lab.runs
+    assert "raise ValueError" in head and "&lt;img" in head and "<img" not in head
+    lab.controls["n"].value = 3
+    assert "expected a Run" in scene(lab)["head"]
+
+
+def test_variants_share_a_time_axis():
+    runs = {"<b>one": run_add(buffers=1), "two": run_add()}
+    drawn = scene(wb.lab(runs))
+    assert drawn["plots"][-1]["layout"]["xaxis"]["range"] == [0, max(run.cycles for run in runs.values())]
+    assert "&lt;b&gt;one" in drawn["head"] and drawn["player"]["labels"] == list(runs)
+
+
+def test_the_core_picker_redraws_without_running_again():
+    lab = wb.lab(run_add, cores=[2, 8])
+    run = lab.runs[""]
+    lab.core.value = 7
+    assert lab.runs[""] is run and "core 7" in json.dumps(scene(lab))
+    lab.controls["cores"].value = 2
+    assert (lab.core.value, len(lab.core.options)) == (0, 2)
+
+
+def test_the_player_steps_through_every_instruction_with_its_line():
+    run = run_add()
+    player = scene(wb.lab(run))["player"]
+    steps = sorted((start, player["lines"][line][1]) for start, _, _, line in player["steps"])
+    assert steps == sorted((i.start, i.site.text) for i in run.blocks[0].instructions)
+
+
+def test_progress_reaches_the_page(monkeypatch):
+    monkeypatch.setattr(live, "_PATIENCE", 0)
+    lab, sent = wb.lab(lambda n=1: (progress.tell(0.5), run_add())[1], n=[1, 2]), []
+    monkeypatch.setattr(lab.children[-1], "send", sent.append)
+    lab.controls["n"].value = 2
+    assert {"kind": "progress", "serial": scene(lab)["serial"], "fraction": 0.5} in sent
+    assert progress.listener.get() is None
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda: wb.lab(run_add, tiles=[1]), "unexpected keyword argument 'tiles'"),
+        (lambda: wb.lab(lambda tile: None), "missing a required argument: 'tile'"),
+        (lambda: wb.lab(run_add, tile=[]), "tile has no values"),
+        (lambda: wb.lab(run_add, {"p": {"cores": 1}}, tile=[128]), "preset 'p' sets cores"),
+        (lambda: wb.lab(run_add(), tile=[128]), "finished run"),
+        (lambda: wb.lab(3), "got int"),
+        (lambda: wb.show(run_add()), "takes a Plotly figure"),
+    ],
+)
+def test_bad_input_names_its_cause(call, complaint):
+    with pytest.raises((TypeError, ValueError), match=complaint):
+        call()

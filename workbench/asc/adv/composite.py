@@ -1,0 +1,128 @@
+"""Functions that the chip has no instruction for, as short programs of element-wise operations in float.
+
+Their intermediate values are kept outside UB. In the trace, each step reads src and writes tmp, or dst
+where there is no tmp.
+"""
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
+
+from ...checks.overflow import taint_overflow
+from ...machine.arguments import ranged
+from ...machine.core import Core
+from ...machine.dtypes import float32, half
+from ...machine.trace import V
+from ..call import enter, named
+from ..ops.elementwise import OPERATIONS
+from ..ops.lanes import counted
+from ..ops.vector import check_operands, check_same, finish, saturate
+from ..tensors import LocalTensor, Tensor
+
+Step = tuple[Any, ...]  # the result's name, the operation, then names or numbers; the input is "x"
+
+
+def _odd(limit: float, *steps: Step) -> tuple[Step, ...]:
+    """f(x) = f(a) * x / a with a = max(|x|, 0.01), where f(a) would otherwise lose its digits."""
+    start = (
+        ("x", "mins", "x", limit),
+        ("x", "maxs", "x", -limit),
+        ("a", "abs", "x"),
+        ("a", "maxs", "a", 0.01),
+    )
+    return (*start, ("x", "div", "x", "a"), *steps, ("x", "mul", "x", "a"))
+
+
+_SIGMOID = (
+    ("x", "muls", "x", -1),
+    ("x", "exp", "x"),
+    ("x", "adds", "x", 1),
+    ("a", "duplicate", 1),
+    ("x", "div", "a", "x"),
+)
+_SINH = _odd(
+    100,
+    ("a", "adds", "a", -math.log(2)),
+    ("a", "exp", "a"),
+    ("b", "duplicate", 0.25),
+    ("b", "div", "b", "a"),
+    ("a", "sub", "a", "b"),
+)
+_TANH = _odd(
+    20,
+    ("a", "muls", "a", 2),
+    ("a", "exp", "a"),
+    ("b", "adds", "a", 1),
+    ("a", "adds", "a", -1),
+    ("a", "div", "a", "b"),
+)
+
+
+def _run(
+    core: Core, op: str, steps: tuple[Step, ...], dst: LocalTensor, src: LocalTensor, tmp: Any, count: Any
+) -> None:
+    if count is None and tmp is not None and not isinstance(tmp, Tensor):
+        tmp, count = None, tmp
+    check_same(core, op, (half, float32), dst, src)
+    if tmp is not None:
+        check_operands(core, op, tmp)
+    lanes = counted(4, src.get_size() if count is None else ranged(count, "the count"))
+    if not lanes.count:
+        return
+    source, target = lanes.region(core, op, src, 1), lanes.region(core, op, dst, 0)
+    room = 0 if tmp is None else min(tmp.get_size() * tmp.dtype.itemsize, 4 * lanes.count)
+    work = tmp._region(core, op, room) if room else target
+    given, taint = core.read(source, src.dtype)
+    values = {"x": given.astype(np.float32)}
+    if src.dtype is half:
+        steps = (("x", "cast", "x"), *steps, ("x", "cast", "x"))
+    for number, (into, name, *arguments) in enumerate(steps, 1):
+        operands = [
+            values[a] if isinstance(a, str) else np.full(lanes.count, a, np.float32) for a in arguments
+        ]
+        operation = OPERATIONS.get(name)  # cast and duplicate pass their operand on
+        values[into] = (operation.compute(*operands) if operation else operands[0]).astype(np.float32)
+        cycles = operation.cycles[1] if operation else 1
+        if number < len(steps):
+            finish(
+                core,
+                name,
+                lanes,
+                (source,),
+                work,
+                values[into].view(np.uint8)[:room] if room else None,
+                None,
+                cycles,
+            )
+            core.barrier(V)
+        else:
+            result = values[into].astype(dst.dtype.dtype)
+            taint = taint_overflow(core, op, result, [given], taint)
+            finish(core, name, lanes, (source,), target, saturate(core, result), taint, cycles)
+
+
+class Composite(Protocol):
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src: LocalTensor,
+        tmp: LocalTensor | int | None = None,
+        count: int | None = None,
+    ) -> None: ...
+
+
+def _composite(name: str, formula: str, steps: tuple[Step, ...]) -> Composite:
+    def call(
+        dst: LocalTensor, src: LocalTensor, tmp: LocalTensor | int | None = None, count: int | None = None
+    ) -> None:
+        _run(enter(), name, steps, dst, src, tmp, count)
+
+    doc = f"dst = {formula}. `tmp` may be left out; without a count, all of src. Types: half, float."
+    return named(call, name, doc)
+
+
+sigmoid = _composite("sigmoid", "1 / (1 + e ** -src)", _SIGMOID)
+sinh = _composite("sinh", "the hyperbolic sine of src", _SINH)
+tanh = _composite("tanh", "the hyperbolic tangent of src", _TANH)
+log = _composite("log", "the natural logarithm of src", (("x", "ln", "x"),))

@@ -1,0 +1,1 @@
+"""The instructions: vector, copies and cube, with their parameter structs."""

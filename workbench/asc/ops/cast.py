@@ -1,0 +1,121 @@
+"""Conversion between element types, with the pairs and rounding modes that the chip has."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...checks.overflow import taint_overflow
+from ...machine.arguments import member
+from ...machine.core import Core
+from ...machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16, int32, int64, uint8
+from ...machine.faults import Fault
+from ..call import enter
+from ..enums import RoundMode as R
+from ..missing import unsupported
+from ..tensors import LocalTensor
+from .lanes import Mask, either_form
+from .vector import Input, check_operands, lanewise, saturate
+from .vector_params import UnaryRepeatParams
+
+_NONE = (R.CAST_NONE,)
+_FIVE = (R.CAST_RINT, R.CAST_FLOOR, R.CAST_CEIL, R.CAST_ROUND, R.CAST_TRUNC)
+MODES: dict[DType, dict[DType, tuple[R, ...]]] = {
+    half: {float32: _NONE, int8: _NONE + _FIVE, uint8: _NONE + _FIVE, int16: _FIVE, int32: _FIVE},
+    bfloat16: {float32: _NONE, int32: _FIVE},
+    float32: {half: tuple(R), bfloat16: _FIVE, float32: _FIVE, int16: _FIVE, int32: _FIVE, int64: _FIVE},
+    int8: {half: _NONE},
+    uint8: {half: _NONE},
+    int16: {half: _NONE + _FIVE, float32: _NONE},
+    int32: {half: _NONE, float32: _NONE + _FIVE, int16: _NONE, int64: _NONE},
+    int64: {float32: _FIVE, int32: _NONE},
+}
+_FORMATS = {half: (11, -24), bfloat16: (8, -133), float32: (24, -149)}  # significant bits, least exponent
+
+
+def _to_odd(values: Array) -> Array:
+    cut = np.trunc(values)
+    return np.where((cut != values) & (cut % 2 == 0), cut + np.sign(values), cut)
+
+
+_TO_WHOLE: dict[R, Callable[[Array], Array]] = {
+    R.CAST_NONE: np.rint,
+    R.CAST_RINT: np.rint,
+    R.CAST_FLOOR: np.floor,
+    R.CAST_CEIL: np.ceil,
+    R.CAST_ROUND: lambda values: np.trunc(values + np.copysign(0.5, values)),
+    R.CAST_TRUNC: np.trunc,
+    R.CAST_ODD: _to_odd,
+}
+
+
+def convert(values: Array, src: DType, dst: DType, mode: R) -> Array:
+    """Round to another type. Integers saturate, and NaN becomes 0 in them."""
+    to_whole = _TO_WHOLE[mode]
+    if not dst.is_float:
+        limits = np.iinfo(dst.dtype)
+        if not src.is_float:
+            return values.astype(np.int64).clip(limits.min, limits.max).astype(dst.dtype)
+        whole = np.nan_to_num(to_whole(values.astype(np.float64)))
+        too_high = whole >= float(limits.max)
+        return np.where(too_high, limits.max, np.where(too_high, 0, whole.clip(limits.min)).astype(dst.dtype))
+    if src is dst:  # float to float rounds to a whole number
+        return np.asarray(to_whole(values.astype(np.float64)), dst.dtype)
+    if mode in (R.CAST_NONE, R.CAST_RINT) and src is not int64:
+        return values.astype(dst.dtype)
+    if src is int64:  # float64 holds 53 bits, so keep of a larger number's low bits only whether any is set
+        values = np.where(
+            np.abs(values >> 1) < 2**52, values, (values & ~0x7FF) | ((values & 0x7FF != 0) << 11)
+        )
+    wide = values.astype(np.float64)
+    bits, least = _FORMATS[dst]
+    step = np.maximum(np.frexp(wide)[1] - bits, least)  # the exponent of the last bit that is kept
+    rounded = np.ldexp(to_whole(np.ldexp(wide, -step)), step)
+    largest = float(np.nextafter(np.array(np.inf, dst.dtype), np.array(0, dst.dtype)))
+    inward = {R.CAST_FLOOR: wide > 0, R.CAST_CEIL: wide < 0, R.CAST_TRUNC: True, R.CAST_ODD: True}.get(
+        mode, False
+    )
+    return np.where(np.isfinite(wide) & inward, rounded.clip(-largest, largest), rounded).astype(dst.dtype)
+
+
+def _check_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
+    if (src, dst) == (int32, half) and core.chip.family == "910B":
+        raise unsupported("cast from int32 to half, which on this chip is scaled by SetDeqScale,")
+    targets = MODES.get(src, {})
+    if dst not in targets:
+        via = next((str(middle) for middle in targets if dst in MODES.get(middle, {})), None)
+        hint = (
+            f"Cast to {via} first."
+            if via and src is not dst
+            else f"From {src} it can reach: {list(targets)}."
+        )
+        raise Fault("dtype", f"{core.chip} has no cast from {src} to {dst}.", hint)
+    if mode not in targets[dst]:
+        message = f"{core.chip} has no cast from {src} to {dst} with {mode}."
+        raise Fault("dtype", message, f"Use {', '.join(map(str, targets[dst]))}.")
+
+
+def cast(
+    dst: LocalTensor,
+    src: LocalTensor,
+    round_mode: R,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    repeat_params: UnaryRepeatParams | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """Convert to the type of dst. In the repeat form, the wider type decides how many lanes a repeat has."""
+    core, op, mode = enter(), "cast", member(R, round_mode)
+    check_operands(core, op, dst, src)
+    _check_pair(core, src.dtype, dst.dtype, mode)
+    size = max(src.dtype.itemsize, dst.dtype.itemsize)
+    lanes = either_form(op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+
+    def compute(inputs: list[Input], part: slice) -> Input:
+        values, taint = inputs[0]
+        result = convert(values, src.dtype, dst.dtype, mode)
+        if dst.dtype.is_float and dst.dtype.itemsize < src.dtype.itemsize:
+            taint = taint_overflow(core, op, result, [values], taint)
+        return saturate(core, result), taint
+
+    lanewise(core, op, lanes, dst, (src,), compute)

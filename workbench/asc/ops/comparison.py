@@ -1,0 +1,145 @@
+"""Comparing into bits, one for each element and lowest first, and selecting by those bits."""
+
+from typing import Any
+
+import numpy as np
+
+from ...machine import shadow
+from ...machine.arguments import member, scalar_of
+from ...machine.core import Core
+from ...machine.costs import REPEAT
+from ...machine.dtypes import float32, half, int8, int32, uint8, uint16, uint32, uint64
+from ...machine.memory import Region
+from ..call import enter
+from ..tensors import LocalTensor, Tensor
+from .lanes import Lanes, Mask, counted, either_form
+from .vector import Input, check_operands, check_same, check_type, finish, lanewise
+from .vector_params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
+
+BIT_TYPES = (uint8, int8, uint16, uint32, uint64)
+_FLOATS = (half, float32)
+_ALSO = {("910B", CMPMODE.EQ): (int32,)}
+_TESTS = (np.less, np.greater, np.equal, np.less_equal, np.greater_equal, np.not_equal)  # as in CMPMODE
+
+
+def _whole_repeats(core: Core, op: str, dst: LocalTensor, src: LocalTensor, lanes: Lanes) -> Lanes:
+    asked, size = lanes.count, src.dtype.itemsize
+    kept = asked - asked % lanes.width
+    start, end = dst._start + kept // 8, min(dst._start + -(-asked // 8), dst._buffer.end)
+    tail = Region(dst._buffer, start, end - start) if start < end else None
+    if tail and not core.overflowed:
+        shadow.write(core, tail, None)  # one finding is enough: what follows from the gap draws none
+    if not core.launch.log.again("lost-tail", core.site, core.block):
+        lost = f"Element {kept} is" if kept == asked - 1 else f"Elements {kept}..{asked - 1} are"
+        core.report(
+            "lost-tail",
+            "error",
+            f"{op} of {asked} {src.dtype} is {asked * size} B, and the chip compares only whole {REPEAT} B "
+            f"repeats. {lost} not compared, so {dst._name()} keeps its old bits there.",
+            f"Round the count up to a multiple of {lanes.width}, and make the buffers that large.",
+            tail,
+        )
+    return counted(size, kept)
+
+
+def _compare(
+    core: Core,
+    op: str,
+    dst: LocalTensor,
+    sources: tuple[LocalTensor, ...],
+    cmp_mode: CMPMODE,
+    form: tuple[Any, Any, Any, Any, Any],
+    *scalars: Any,
+) -> None:
+    mode = member(CMPMODE, cmp_mode)
+    check_same(core, op, _FLOATS + _ALSO.get((core.chip.family, mode), ()), *sources)
+    check_same(core, op, BIT_TYPES, dst)
+    dtype = sources[0].dtype
+    lanes = either_form(op, dtype.itemsize, *form)
+    if not lanes.strides and lanes.count % lanes.width:
+        lanes = _whole_repeats(core, op, dst, sources[0], lanes)
+    if not lanes.count:
+        return
+    reads = tuple(lanes.region(core, op, source, i) for i, source in enumerate(sources, 1))
+    target = dst._region(core, op, lanes.repeats * lanes.width // 8)
+    inputs = [core.read(region, dtype) for region in reads]
+    passed = _TESTS[mode](*[values for values, _ in inputs], *[scalar_of(value, dtype) for value in scalars])
+    taint = shadow.worst(*[taint for _, taint in inputs])
+    if taint is not None:  # a byte with any sound lane stays sound: its other lanes may be padding
+        least = lanes.spread(taint.astype(np.uint16), 256).reshape(-1, 8).min(axis=1)
+        taint = (least % 256).astype(np.uint8)
+    finish(core, op, lanes, reads, target, np.packbits(lanes.spread(passed, False), bitorder="little"), taint)
+
+
+def compare(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    cmp_mode: CMPMODE,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    repeat_params: BinaryRepeatParams | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """Set bit i of dst where src0[i] passes the test against src1[i]. A count must fill whole 256 B repeats."""
+    form = (BinaryRepeatParams, count, mask, repeat_times, repeat_params)
+    _compare(enter(), "compare", dst, (src0, src1), cmp_mode, form)
+
+
+def compare_scalar(
+    dst: LocalTensor,
+    src: LocalTensor,
+    scalar: Any,
+    cmp_mode: CMPMODE,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    repeat_params: UnaryRepeatParams | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """Set bit i of dst where src[i] passes the test against a number. A count must fill whole 256 B repeats."""
+    form = (UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+    _compare(enter(), "compare_scalar", dst, (src,), cmp_mode, form, scalar)
+
+
+def select(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    src1: Any,
+    sel_mode: SelMode,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    repeat_params: BinaryRepeatParams | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """dst = src0 where the bit of sel_mask is 1, and src1 (a tensor or a number) where it is 0."""
+    core, op, mode = enter(), "select", member(SelMode, sel_mode)
+    scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
+    if scalar == isinstance(src1, Tensor):
+        raise TypeError(
+            f"select with {mode} takes {'a number' if scalar else 'a tensor'} as src1, not {src1!r}"
+        )
+    sources = (src0,) if scalar else (src0, src1)
+    check_same(core, op, _FLOATS, dst, *sources)
+    check_operands(core, op, sel_mask)
+    check_type(core, op, sel_mask, BIT_TYPES)
+    lanes = either_form(op, dst.dtype.itemsize, BinaryRepeatParams, count, mask, repeat_times, repeat_params)
+    if not lanes.count:
+        return
+    places = lanes.positions() % lanes.width if mode is SelMode.VSEL_CMPMASK_SPR else lanes.positions()
+    region = sel_mask._region(core, op, int(places.max()) // 8 + 1)
+    packed, doubt = core.read(region, uint8)
+    bits = np.unpackbits(packed, bitorder="little")[places].astype(bool)
+
+    def compute(inputs: list[Input], part: slice) -> Input:
+        (a, a_taint), (b, b_taint) = inputs[0], (scalar_of(src1, dst.dtype), None) if scalar else inputs[1]
+        taint = None if doubt is None else doubt[places[part] // 8]
+        if a_taint is not None or b_taint is not None:
+            either = [np.uint8(0) if each is None else each for each in (a_taint, b_taint)]
+            taint = shadow.worst(taint, np.where(bits[part], either[0], either[1]))
+        return np.where(bits[part], a, b), taint
+
+    lanewise(core, op, lanes, dst, sources, compute, also_reads=(region,))

@@ -1,0 +1,158 @@
+"""The cube unit: Mmad on the fractals in L0A and L0B, and Fixpipe out of L0C.
+
+Mmad takes no strides. It works out where each fractal is from its own m, n and k, so data that was laid out
+for another shape is misread here just as it is on the chip.
+"""
+
+import numpy as np
+
+from ...checks import layout
+from ...checks.overflow import taint_overflow
+from ...machine import costs, shadow
+from ...machine.arguments import member, ranged
+from ...machine.core import Core
+from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
+from ...machine.faults import Fault
+from ...machine.memory import DATA_BLOCK, FRACTAL, Region, round_up
+from ...machine.trace import FIX, M
+from ..call import enter
+from ..enums import CO2Layout, QuantModes
+from ..missing import unsupported
+from ..tensors import GlobalTensor, LocalTensor, expect_tensor, mixed_types
+from .moves import check_route, store
+from .params import FixpipeParamsV220, MmadParams, check
+from .vector import saturate
+
+_RESULTS = {half: float32, bfloat16: float32, float32: float32, int8: int32}
+_CONVERSIONS = {QuantModes.F322F16: (float32, half), QuantModes.F322BF16: (float32, bfloat16)}
+_C_ROW = 64  # bytes in one row of a result fractal: 16 elements of 32 bits
+
+
+def _check_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
+    for tensor, memory, position in ((dst, "L0C", "CO1"), (fm, "L0A", "A2"), (weights, "L0B", "B2")):
+        expect_tensor(tensor, "mmad")
+        if tensor._buffer.memory != memory:
+            message = f"mmad needs {tensor._name()} in {memory}, and it is in {tensor._buffer.memory}."
+            raise Fault(
+                "position", message, f"The order is mmad(c, a, b). Take this one from position {position}."
+            )
+    if fm.dtype is not weights.dtype:
+        raise mixed_types("mmad", fm, weights)
+    if _RESULTS.get(fm.dtype) is not dst.dtype:
+        pairs = ", ".join(f"{a} to {b}" for a, b in _RESULTS.items())
+        message = f"the cube has no mmad from {fm.dtype} to {dst.dtype}. It has {pairs}."
+        raise Fault("dtype", message, "Accumulate in 32 bits, and let fixpipe convert the result.")
+
+
+def _rows(fractals: Array, grid: tuple[int, int], k: int, k_outside: bool) -> Array:
+    """Fractals as a plain matrix whose rows run along k: A itself, or B transposed."""
+    blocks = fractals.reshape(*grid, 16, -1).transpose((1, 2, 0, 3) if k_outside else (0, 2, 1, 3))
+    return blocks.reshape(blocks.shape[0] * 16, -1)[:, :k]
+
+
+def _to_nz(matrix: Array) -> Array:
+    return matrix.reshape(len(matrix), -1, 16).swapaxes(0, 1).ravel()
+
+
+def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams, *more: object) -> None:
+    """dst = fm @ filter, or dst += that if `cmatrix_init_val` is false. fm is in Zz, filter in Zn, dst in NZ."""
+    core, op, p = enter(), "mmad", params
+    if more or (isinstance(p, MmadParams) and p.cmatrix_source and not p.cmatrix_init_val):
+        raise unsupported("mmad with a bias")
+    check(p, MmadParams)
+    _check_operands(dst, fm, filter)
+    if not (p.m and p.n and p.k):
+        return
+    m1, n1, k1 = -(-p.m // 16), -(-p.n // 16), -(-p.k * fm.dtype.itemsize // DATA_BLOCK)
+    gemv = p.m == 1  # one row is read as it lies, not as fractals
+    left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
+    right = filter._region(core, op, k1 * n1 * FRACTAL, align=FRACTAL)
+    target = dst._region(core, op, m1 * n1 * 16 * _C_ROW, align=2 * FRACTAL)
+
+    if not gemv:
+        layout.check_operand(core, left, (m1, k1), k_outside=False)
+    layout.check_operand(core, right, (k1, n1), k_outside=True)
+    if not p.cmatrix_init_val and n1 > 1:
+        layout.check_result(core, op, target, 16 * m1)
+    layout.tag_result(target, 16 * m1)
+
+    def a_rows(flat: Array) -> Array:
+        return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
+
+    (a, a_taint), (b, b_taint) = core.read(left, fm.dtype), core.read(right, fm.dtype)
+    # A stack of fractal-sized products keeps BLAS on one thread, which on a busy machine is many times faster.
+    columns = _rows(b, (k1, n1), p.k, True).astype(np.float64).reshape(n1, 1, 16, p.k).swapaxes(2, 3)
+    product = (a_rows(a).astype(np.float64).reshape(m1, 16, p.k) @ columns).ravel()  # in NZ order
+    taint = shadow.worst(
+        None if a_taint is None else a_rows(a_taint).max(axis=1)[:, None],
+        None if b_taint is None else _rows(b_taint, (k1, n1), p.k, True).max(axis=1),
+    )
+    taint = _to_nz(np.broadcast_to(taint, (16 * m1, 16 * n1))) if taint is not None and taint.any() else None
+    reads: tuple[Region, ...] = (left, right)
+    if not p.cmatrix_init_val:
+        before, old_taint = core.read(target, dst.dtype)
+        product, taint, reads = product + before, shadow.worst(taint, old_taint), (*reads, target)
+    core.write(
+        target, (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype), taint
+    )
+    if p.unit_flag:
+        _hand_over(core, FIX, M)
+    core.issue(costs.mmad(reads, target, (p.m, p.n, p.k), m1 * n1 * k1 * (2 if fm.dtype is float32 else 1)))
+
+
+def _hand_over(core: Core, source: int, target: int) -> None:
+    """With unit_flag, the hardware keeps Mmad and Fixpipe in order by itself."""
+    core.wait_flag(core.set_flag(source, target))
+
+
+def fixpipe(
+    dst: GlobalTensor, src: LocalTensor, params: FixpipeParamsV220, config: CO2Layout = CO2Layout.ROW_MAJOR
+) -> None:
+    """Write a result from L0C to GM, by default in row-major order. It can apply ReLU, and narrow floats."""
+    core, op, p = enter(), "fixpipe", params
+    check(p, FixpipeParamsV220)
+    if isinstance(dst, LocalTensor) and dst._buffer.memory == "L1":
+        raise unsupported("fixpipe into L1")
+    check_route(core, op, dst, src, (("L0C", "GM"),))
+    mode = member(QuantModes, p.quant_pre)
+    if p.is_channel_split or (mode and mode not in _CONVERSIONS):
+        raise unsupported(f"fixpipe with {'is_channel_split' if p.is_channel_split else mode}")
+    pair = src.dtype, dst.dtype
+    if pair != _CONVERSIONS.get(mode, (src.dtype, src.dtype)) or src.dtype not in (float32, int32):
+        right = next((str(mode) for mode, ends in _CONVERSIONS.items() if ends == pair), None)
+        raise Fault(
+            "dtype",
+            f"fixpipe with quant_pre {mode} does not turn {src.dtype} into {dst.dtype}. The chip never infers a conversion.",
+            f"Set quant_pre to QuantModes.{right}."
+            if right
+            else "NoQuant keeps float and int32; F322F16 makes half.",
+        )
+    if not (p.m_size and p.n_size and p.nd_num):
+        return
+    ranged(p.dst_stride, "FixpipeParamsV220.dst_stride", 2**32 - 1, low=1)
+    size, strips = dst.dtype.itemsize, round_up(p.n_size, 16) // 16
+    matrices = p.nd_num, p.src_nd_stride * 2 * FRACTAL
+    source = src._region(
+        core, op, p.m_size * _C_ROW, (matrices, (strips, p.src_stride * _C_ROW)), align=_C_ROW
+    )
+    if strips > 1:
+        layout.check_result(core, op, source, p.src_stride)
+    matrices = p.nd_num, p.dst_nd_stride * size
+    values, taint = core.read(source, src.dtype)
+    if member(CO2Layout, config) is CO2Layout.NZ:
+        target = dst._region(core, op, p.m_size * 16 * size, (matrices, (strips, p.dst_stride * DATA_BLOCK)))
+    else:
+        ranged(p.m_size, "FixpipeParamsV220.m_size", 8192)
+        target = dst._region(core, op, p.n_size * size, (matrices, (p.m_size, p.dst_stride * size)))
+
+        def to_rows(flat: Array) -> Array:
+            rows = flat.reshape(p.nd_num, strips, p.m_size, 16).swapaxes(1, 2).reshape(-1, 16 * strips)
+            return rows[:, : p.n_size].ravel()
+
+        values, taint = to_rows(values), None if taint is None else to_rows(taint)
+    result = (np.maximum(values, 0) if p.relu_en else values).astype(dst.dtype.dtype)
+    if mode:
+        taint = taint_overflow(core, op, result, [values], taint)
+    if p.unit_flag:
+        _hand_over(core, M, FIX)
+    store(core, costs.fixpipe(core.chip, source, target), saturate(core, result), taint)

@@ -1,0 +1,221 @@
+"""The element-wise operations, as a table. Every result is rounded to its tensor's type."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from ...machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint16, uint32
+from ..call import enter, named
+from ..tensors import LocalTensor
+from .lanes import Mask
+from .vector import Operation, elementwise
+from .vector_params import BinaryRepeatParams, UnaryRepeatParams
+
+_FLOATS = (half, float32)
+_NUMBERS = (half, float32, int16, int32)
+_BITS = (int16, uint16)
+_INTEGERS = (int16, uint16, int32, uint32)
+_SLOW = (4, 2)
+OPERATIONS: dict[str, Operation] = {}
+F = TypeVar("F")
+
+
+class Unary(Protocol):
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src: LocalTensor,
+        count: Mask | None = None,
+        repeat_times: int | None = None,
+        repeat_params: UnaryRepeatParams | None = None,
+        *,
+        mask: Mask | None = None,
+    ) -> None: ...
+
+
+class Binary(Protocol):
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src0: LocalTensor,
+        src1: LocalTensor,
+        count: Mask | None = None,
+        repeat_times: int | None = None,
+        repeat_params: BinaryRepeatParams | None = None,
+        *,
+        mask: Mask | None = None,
+    ) -> None: ...
+
+
+class WithScalar(Protocol):
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src: LocalTensor,
+        scalar: Any,
+        count: Mask | None = None,
+        repeat_times: int | None = None,
+        repeat_params: UnaryRepeatParams | None = None,
+        *,
+        mask: Mask | None = None,
+    ) -> None: ...
+
+
+def _named(function: F, operation: Operation, formula: str) -> F:
+    OPERATIONS[operation.name] = operation
+    doc = (
+        f"dst = {formula}, for the first `count` elements, or for the lanes of `mask` in each repeat. "
+        f"Types: {', '.join(map(str, operation.types))}."
+    )
+    return named(function, operation.name, doc)
+
+
+def _unary(formula: str, operation: Operation) -> Unary:
+    def call(
+        dst: LocalTensor,
+        src: LocalTensor,
+        count: Mask | None = None,
+        repeat_times: int | None = None,
+        repeat_params: UnaryRepeatParams | None = None,
+        *,
+        mask: Mask | None = None,
+    ) -> None:
+        elementwise(
+            enter(), operation, dst, (src,), (UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+        )
+
+    return _named(call, operation, formula)
+
+
+def _binary(formula: str, operation: Operation) -> Binary:
+    def call(
+        dst: LocalTensor,
+        src0: LocalTensor,
+        src1: LocalTensor,
+        count: Mask | None = None,
+        repeat_times: int | None = None,
+        repeat_params: BinaryRepeatParams | None = None,
+        *,
+        mask: Mask | None = None,
+    ) -> None:
+        elementwise(
+            enter(),
+            operation,
+            dst,
+            (src0, src1),
+            (BinaryRepeatParams, count, mask, repeat_times, repeat_params),
+        )
+
+    return _named(call, operation, formula)
+
+
+def _with_scalar(formula: str, operation: Operation) -> WithScalar:
+    def call(
+        dst: LocalTensor,
+        src: LocalTensor,
+        scalar: Any,
+        count: Mask | None = None,
+        repeat_times: int | None = None,
+        repeat_params: UnaryRepeatParams | None = None,
+        *,
+        mask: Mask | None = None,
+    ) -> None:
+        elementwise(
+            enter(),
+            operation,
+            dst,
+            (src,),
+            (UnaryRepeatParams, count, mask, repeat_times, repeat_params),
+            scalar,
+        )
+
+    return _named(call, operation, formula)
+
+
+def _wide(function: Callable[..., Array]) -> Callable[..., Array]:
+    """Computed in float64 and rounded once, so that every machine gets the same bits."""
+    return lambda *operands: function(*[operand.astype(np.float64) for operand in operands])
+
+
+def _nine_bits(values: Array) -> Array:
+    fraction, exponent = np.frexp(values)
+    rounded: Array = np.ldexp(np.rint(fraction * 512), exponent - 9)
+    return rounded
+
+
+add = _binary("src0 + src1", Operation("add", np.add, _NUMBERS, clamps=True))
+sub = _binary("src0 - src1", Operation("sub", np.subtract, _NUMBERS, clamps=True))
+mul = _binary("src0 * src1", Operation("mul", np.multiply, _NUMBERS, clamps=True))
+div = _binary("src0 / src1", Operation("div", np.divide, _FLOATS, _SLOW))
+max = _binary("the larger of src0 and src1", Operation("max", np.maximum, _NUMBERS))
+min = _binary("the smaller of src0 and src1", Operation("min", np.minimum, _NUMBERS))
+add_relu = _binary(
+    "src0 + src1, or 0 where negative",
+    Operation("add_relu", lambda a, b: np.maximum(a + b, 0), (half, float32, int16), clamps=True),
+)
+sub_relu = _binary(
+    "src0 - src1, or 0 where negative",
+    Operation("sub_relu", lambda a, b: np.maximum(a - b, 0), (half, float32, int16), clamps=True),
+)
+mul_add_dst = _binary(
+    "src0 * src1 + dst",
+    Operation(
+        "mul_add_dst", _wide(lambda a, b, d: a * b + d), _FLOATS, (2, 2), accumulates=True, widens=True
+    ),
+)
+fused_mul_add = _binary(
+    "src0 * dst + src1",
+    Operation("fused_mul_add", _wide(lambda a, b, d: a * d + b), _FLOATS, (2, 2), accumulates=True),
+)
+
+bitwise_and = _binary("src0 & src1", Operation("bitwise_and", np.bitwise_and, _BITS))
+bitwise_or = _binary("src0 | src1", Operation("bitwise_or", np.bitwise_or, _BITS))
+bitwise_not = _unary("~src", Operation("bitwise_not", np.invert, _BITS))
+shift_left = _with_scalar("src << scalar", Operation("shift_left", np.left_shift, _INTEGERS, shifts=True))
+shift_right = _with_scalar("src >> scalar", Operation("shift_right", np.right_shift, _INTEGERS, shifts=True))
+
+adds = _with_scalar("src + scalar", Operation("adds", np.add, _NUMBERS, clamps=True))
+muls = _with_scalar("src * scalar", Operation("muls", np.multiply, _NUMBERS, clamps=True))
+maxs = _with_scalar("the larger of src and scalar", Operation("maxs", np.maximum, _NUMBERS))
+mins = _with_scalar("the smaller of src and scalar", Operation("mins", np.minimum, _NUMBERS))
+leaky_relu = _with_scalar(
+    "src, times scalar where negative",
+    Operation("leaky_relu", lambda x, a: np.where(x < 0, x * a, x), _FLOATS),
+)
+axpy = _with_scalar(
+    "dst + scalar * src",
+    Operation("axpy", _wide(lambda x, y, a: a * x + y), _FLOATS, accumulates=True, widens=True),
+)
+
+exp = _unary("e ** src", Operation("exp", _wide(np.exp), _FLOATS, _SLOW))
+ln = _unary("the natural logarithm of src", Operation("ln", _wide(np.log), _FLOATS, _SLOW))
+sqrt = _unary("the square root of src", Operation("sqrt", _wide(np.sqrt), _FLOATS, _SLOW))
+abs = _unary("the magnitude of src", Operation("abs", np.abs, _FLOATS, also={"310B": (int16,)}))
+relu = _unary(
+    "src, or 0 where negative", Operation("relu", lambda x: np.maximum(x, 0), (half, float32, int32))
+)
+reciprocal = _unary(
+    "1 / src, to 9 significant bits", Operation("reciprocal", _wide(lambda x: _nine_bits(1 / x)), _FLOATS)
+)
+rsqrt = _unary(
+    "1 / sqrt(src), to 9 significant bits",
+    Operation("rsqrt", _wide(lambda x: _nine_bits(1 / np.sqrt(x))), _FLOATS),
+)
+
+_DUPLICATE = Operation("duplicate", lambda value: value, (*_NUMBERS, bfloat16, uint16, uint32))
+
+
+def duplicate(
+    dst: LocalTensor,
+    scalar: Any,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    dst_block_stride: int | None = None,
+    dst_repeat_stride: int | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """Fill the first `count` elements, or the lanes of `mask` in each repeat, with one number."""
+    strides = None if dst_block_stride is dst_repeat_stride is None else (dst_block_stride, dst_repeat_stride)
+    elementwise(enter(), _DUPLICATE, dst, (), (None, count, mask, repeat_times, strides), scalar)

@@ -1,0 +1,139 @@
+"""Which elements a vector instruction touches, whether it is given a count or a mask, repeats and strides."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ...machine.arguments import ranged
+from ...machine.core import Core
+from ...machine.costs import REPEAT
+from ...machine.dtypes import Array
+from ...machine.faults import Fault
+from ...machine.memory import DATA_BLOCK, Region
+from ..tensors import _CACHED_REGIONS, LocalTensor
+from .params import U8, U16, check
+
+Mask = int | Sequence[int]
+Strides = tuple[tuple[int, int], ...]  # (block, repeat) for the destination, then for each source
+
+
+@lru_cache(maxsize=256)
+def _active(bits: int) -> Array:
+    packed = np.frombuffer(bits.to_bytes(-(-bits.bit_length() // 8), "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+
+
+@lru_cache(maxsize=256)
+def _layout(bits: int, repeats: int, size: int, blk: int, rep: int) -> tuple[int, int, int, Array | None]:
+    """An operand's first byte, the end of its last, its run, and the offsets of its runs from the first."""
+    blocks, within = np.divmod(_active(bits) * size, DATA_BLOCK)
+    places = blocks * blk * DATA_BLOCK + within
+    breaks = np.flatnonzero(np.diff(places) != size) + 1
+    step = int(np.gcd.reduce(np.append(breaks, len(places))))
+    first, run, pitch = int(places.min()), step * size, rep * DATA_BLOCK
+    end = int(places.max()) + size + (repeats - 1) * pitch
+    if step == len(places) and (repeats == 1 or run == pitch):
+        return first, end, run * repeats, None
+    return first, end, run, (np.arange(repeats)[:, None] * pitch + places[::step] - first).ravel()
+
+
+class Lanes:
+    """`count` elements in `repeats` repeats of `width` lanes. The count form has no `strides`."""
+
+    __slots__ = ("bits", "count", "repeats", "strides", "width")
+
+    def __init__(self, width: int, count: int, repeats: int, bits: int = 0, strides: Strides = ()) -> None:
+        self.width, self.count, self.repeats, self.bits, self.strides = width, count, repeats, bits, strides
+
+    def positions(self) -> Array:
+        """`repeat * width + lane` for every element, in the order in which regions list them."""
+        if not self.strides:
+            return np.arange(self.count)
+        return (np.arange(self.repeats)[:, None] * self.width + _active(self.bits)).ravel()
+
+    def spread(self, values: Array, fill: Any) -> Array:
+        """The elements as one row for each repeat, with `fill` in the lanes that are off."""
+        rows = np.full(self.repeats * self.width, fill, values.dtype)
+        rows[self.positions()] = values
+        return rows.reshape(self.repeats, self.width)
+
+    def region(self, core: Core, op: str, tensor: LocalTensor, operand: int) -> Region:
+        """The bytes of the destination (operand 0) or of a source (1, 2)."""
+        size = tensor.dtype.itemsize
+        if not self.strides:
+            return tensor._region(core, op, self.count * size)
+        shape = (self.bits, self.repeats, size, *self.strides[operand])
+        if operand == 0 and self.strides[0][0] == 0 and self.bits >> DATA_BLOCK // size:
+            raise Fault(
+                "field-range",
+                f"{op} has a destination block stride of 0, so its blocks land on each other. "
+                "The chip's result is undefined.",
+                "Use 1 for blocks that follow each other: these strides go start to start.",
+            )
+        first, end, run, offsets = _layout(*shape)
+        tensor._region(core, op, end)
+        cache, key = tensor._buffer.regions, (tensor._start, shape)
+        if (region := cache.get(key)) is None:
+            region = Region(tensor._buffer, tensor._start + first, run, offsets)
+            if len(cache) < _CACHED_REGIONS:
+                cache[key] = region
+        return region
+
+    def part(self, region: Region, repeat: int) -> Region:
+        """What one repeat touches of a region made for the repeat form."""
+        if region.offsets is None:
+            run = region.burst // self.repeats
+            return Region(region.buffer, region.start + repeat * run, run)
+        offsets = region.offsets.reshape(self.repeats, -1)[repeat]
+        return Region(region.buffer, region.start, region.burst, offsets)
+
+
+@lru_cache(maxsize=1024)
+def counted(size: int, count: int) -> Lanes:
+    """The first `count` elements of `size` bytes."""
+    return Lanes(REPEAT // size, count, -(-count * size // REPEAT))
+
+
+def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int = U8) -> Lanes:
+    """The repeat form, for elements of `size` bytes."""
+    width = REPEAT // size
+    if isinstance(mask, list | tuple) or (isinstance(mask, np.ndarray) and mask.ndim):
+        if len(mask) != 2:
+            raise TypeError(f"a mask is one number of lanes or two 64-bit words, not {len(mask)} words")
+        low, high = (
+            ranged(word, f"word {i} of the mask", 2 ** min(64, max(0, width - 64 * i)) - 1)
+            for i, word in enumerate(mask)
+        )
+        bits = low | high << 64
+    else:
+        bits = (1 << min(ranged(mask, "the mask", 2**64 - 1), width)) - 1
+    repeats = ranged(repeat_times, "repeat_times", most)
+    return Lanes(width, repeats * bits.bit_count(), repeats, bits, strides)
+
+
+def strides_of(params: Any, kind: Any) -> Strides:
+    """Every struct lists its block strides and then its repeat strides."""
+    check(params, kind)
+    values = [getattr(params, name) for name in kind.__slots__]
+    return tuple(zip(values[: len(values) // 2], values[len(values) // 2 :], strict=True))
+
+
+def either_form(
+    op: str, size: int, kind: Any, count: Any, mask: Any, repeat_times: Any, params: Any
+) -> Lanes:
+    """The lanes of a call. A mask given by position arrives as `count`.
+
+    `params` is a struct of this `kind`; without a kind it is the destination's two strides, or None.
+    """
+    if repeat_times is None and params is None and mask is None and count is not None:
+        return counted(size, ranged(count, "the count"))
+    if repeat_times is None or params is None or (count is None) == (mask is None):
+        rest = f"an asc.{kind.__name__}" if kind else "dst_block_stride and dst_repeat_stride"
+        raise TypeError(f"{op} ends either with a count, or with a mask, repeat_times and {rest}")
+    if kind:
+        strides = strides_of(params, kind)
+    else:
+        strides = ((ranged(params[0], "dst_block_stride", U16), ranged(params[1], "dst_repeat_stride", U8)),)
+    return masked(size, count if mask is None else mask, repeat_times, strides)

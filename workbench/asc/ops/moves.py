@@ -1,0 +1,68 @@
+"""What every copy has in common: a legal path, and bytes that travel together with their taint."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from ...machine.arguments import element_type
+from ...machine.core import Core
+from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, uint8
+from ...machine.faults import Fault
+from ...machine.shadow import Taint, worst
+from ...machine.trace import Instruction
+from ..call import enter
+from ..tensors import Tensor, expect_tensor, mixed_types
+
+_ATOMIC = (half, bfloat16, float32, int8, int16, int32)
+_WAYS = {
+    "GM": "From GM, data_copy reaches UB and L1.",
+    "UB": "From UB, data_copy reaches GM and UB.",
+    "L1": "From L1, load_data reaches L0A and L0B, and data_copy reaches GM.",
+    "L0C": "From L0C, fixpipe reaches GM.",
+}
+
+
+def check_route(core: Core, op: str, dst: Tensor, src: Tensor, routes: Collection[tuple[str, str]]) -> None:
+    if not (isinstance(dst, Tensor) and isinstance(src, Tensor)):
+        expect_tensor(dst, op)
+        expect_tensor(src, op)
+    route = src._buffer.memory, dst._buffer.memory
+    if route not in routes:
+        hint = _WAYS.get(route[0], f"Only mmad reads {route[0]}.") if routes else "Choose a 910B chip."
+        raise Fault("position", f"{core.chip} has no {op} from {route[0]} to {route[1]}.", hint)
+    if dst.dtype is not src.dtype and op != "fixpipe":
+        raise mixed_types(op, dst, src)
+
+
+def move(core: Core, instruction: Instruction, rearrange: Callable[[Array], Array] | None = None) -> None:
+    """Carry out a copy. `rearrange` maps the bytes read to the bytes written, and any that it adds are zero."""
+    values, taint = core.read(instruction.reads[0], uint8)
+    if rearrange:
+        values, taint = rearrange(values), None if taint is None else rearrange(taint)
+    store(core, instruction, values, taint)
+
+
+def store(core: Core, instruction: Instruction, values: Array, taint: Taint) -> None:
+    """Finish a copy: write the values, or in atomic mode add them to what GM holds."""
+    target, dtype = instruction.writes[0], core.atomic
+    if dtype and target.buffer.storage.is_global:
+        before, old_taint = core.read(target, dtype)
+        values = before + values.ravel().view(dtype.dtype)
+        taint = worst(old_taint, None if taint is None else taint.reshape(len(values), -1).max(axis=1))
+        instruction.atomic = True
+    core.write(target, values, taint)
+    core.issue(instruction)
+
+
+def set_atomic_add(dtype: Any) -> None:
+    """From now on, copies to GM add to what is there. Nothing clears it first."""
+    core, kind = enter(), element_type(dtype)
+    if kind not in _ATOMIC:
+        raise Fault(
+            "dtype", f"{core.chip} has no atomic add for {kind}.", f"It has {', '.join(map(str, _ATOMIC))}."
+        )
+    core.atomic = kind
+
+
+def set_atomic_none() -> None:
+    """Copies to GM overwrite again."""
+    enter().atomic = None

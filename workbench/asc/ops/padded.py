@@ -1,0 +1,63 @@
+"""data_copy_pad: copies between GM and UB that are exact to the byte."""
+
+import numpy as np
+
+from ...machine import costs
+from ...machine.arguments import ranged, scalar_of
+from ...machine.dtypes import uint8
+from ...machine.faults import Fault
+from ...machine.memory import DATA_BLOCK, NEVER_WRITTEN, POISON, round_up
+from ..call import enter
+from ..tensors import Tensor
+from .moves import check_route, move
+from .params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, check
+
+
+def data_copy_pad(
+    dst: Tensor,
+    src: Tensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    pad_params: DataCopyPadExtParams | DataCopyPadParams | None = None,
+) -> None:
+    """Copy bursts of `block_len` bytes. In UB each burst takes whole 32 B blocks, and the rest is padding.
+
+    The strides are gaps: in bytes on the GM side, and in 32 B on the UB side.
+    """
+    core, op, p = enter(), "data_copy_pad", data_copy_params
+    check(p, DataCopyParams if isinstance(p, DataCopyParams) else DataCopyExtParams)
+    check_route(core, op, dst, src, (("GM", "UB"), ("UB", "GM")))
+    size, length, count = src.dtype.itemsize, p.block_len, p.block_count
+    if length % size:
+        message = f"block_len is {length} B, which is not a whole number of {src.dtype}."
+        raise Fault("alignment", message, f"Here block_len counts bytes: elements x {size}.")
+    if not (length and count):
+        return
+    if dst._buffer.storage.is_global:
+        source = src._region(core, op, length, ((count, round_up(length) + p.src_stride * DATA_BLOCK),))
+        target = dst._region(core, op, length, ((count, length + p.dst_stride),))
+        return move(core, costs.copy(op, core.chip, source, target))
+
+    pad = pad_params or DataCopyPadParams()
+    left = ranged(pad.left_padding, "left_padding", DATA_BLOCK // size) * size
+    right = ranged(pad.right_padding, "right_padding", DATA_BLOCK // size) * size
+    if size == 8:
+        ranged(int(pad.padding_value), "the padding_value of a 64-bit type", 0)
+    slot, chosen = round_up(left + length + right), pad.is_pad and left + right > 0
+    source = src._region(core, op, length, ((count, length + p.src_stride),))
+    # The padding may pass the end of a tensor that stops short of a whole block, though not of its buffer.
+    dst = dst._at(dst._buffer, dst._start, round_up(dst._size * size) // size, dst.dtype, dst._lease)
+    target = dst._region(core, op, slot, ((count, slot + p.dst_stride * DATA_BLOCK),))
+    values, taint = core.read(source, uint8)
+    if slot > length:
+        bursts = values.reshape(count, length)
+        values = np.full((count, slot), POISON, np.uint8)
+        if chosen or not left + right:  # with no padding asked for, the chip repeats the first element
+            filler = scalar_of(pad.padding_value, src.dtype).view(np.uint8) if chosen else bursts[:, :size]
+            values[:] = np.tile(filler, slot // size)
+        values[:, left : left + length] = bursts
+        # Padding that the kernel did not choose counts as never written, and must not reach a result.
+        marks = np.full((count, slot), 0 if chosen else NEVER_WRITTEN, np.uint8)
+        marks[:, left : left + length] = 0 if taint is None else taint.reshape(count, length)
+        taint = marks
+    core.write(target, values, taint)
+    core.issue(costs.copy(op, core.chip, source, target))

@@ -1,0 +1,140 @@
+"""The parameter structs of Ascend C. Each field knows the range that the chip keeps it in."""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any
+
+from ...machine.arguments import ranged
+from ..enums import QuantModes
+
+U8, U16, U32 = 2**8 - 1, 2**16 - 1, 2**32 - 1
+
+
+def _upto(high: int, default: int = 0) -> Any:
+    return field(default=default, metadata={"high": high})
+
+
+@cache
+def _limits(kind: type) -> list[tuple[str, int]]:
+    return [(f.name, f.metadata["high"]) for f in fields(kind) if "high" in f.metadata]
+
+
+def check(params: Any, kind: Any) -> None:
+    """Fields may be set one by one, so their ranges are checked by the call that uses them."""
+    if not isinstance(params, kind):
+        raise TypeError(f"expected an asc.{kind.__name__}, not {params!r}")
+    for name, high in _limits(kind):
+        value = getattr(params, name)
+        if type(value) is not int or not 0 <= value <= high:
+            setattr(params, name, ranged(value, f"{kind.__name__}.{name}", high))
+
+
+@dataclass(slots=True)
+class DataCopyParams:
+    """Bursts for data_copy, in units of 32 B. The strides are gaps, from one burst's end to the next."""
+
+    block_count: int = _upto(4095, 1)
+    block_len: int = _upto(U16)
+    src_stride: int = _upto(U16)
+    dst_stride: int = _upto(U16)
+
+
+@dataclass(slots=True)
+class DataCopyExtParams:
+    """Bursts for data_copy_pad. `block_len` is in bytes."""
+
+    block_count: int = _upto(4095, 1)
+    block_len: int = _upto(2**21 - 1)
+    src_stride: int = _upto(U32)
+    dst_stride: int = _upto(U32)
+    rsv: int = 0
+
+
+@dataclass(slots=True)
+class DataCopyPadExtParams:
+    """Elements of padding around each burst, at most 32 B a side. `padding_value` needs `is_pad`."""
+
+    dtype: Any = None
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: Any = 0
+
+
+@dataclass(slots=True)
+class DataCopyPadParams:
+    """The same, without the element type."""
+
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: Any = 0
+
+
+@dataclass(slots=True)
+class Nd2NzParams:
+    """`nd_num` matrices of `n_value` rows by `d_value` columns, from GM to L1. Strides go start to start."""
+
+    nd_num: int = _upto(4095)
+    n_value: int = _upto(16384)
+    d_value: int = _upto(U16)
+    src_nd_matrix_stride: int = _upto(U16)  # in elements
+    src_d_value: int = _upto(U16)  # the source's row pitch, in elements
+    dst_nz_c0_stride: int = _upto(16384)  # between strips, in 32 B
+    dst_nz_n_stride: int = _upto(16384)  # between the rows of a strip, in 32 B
+    dst_nz_matrix_stride: int = _upto(16384)  # in elements
+
+
+@dataclass(slots=True)
+class LoadData2DParams:
+    """Repeat i copies fractal `start_index + i * src_stride` to fractal `i * (1 + dst_gap)`."""
+
+    start_index: int = _upto(U16)
+    repeat_times: int = _upto(U8, 1)
+    src_stride: int = _upto(U16)
+    sid: int = _upto(U8)
+    dst_gap: int = _upto(U16)
+    if_transpose: bool = False
+    addr_mode: int = _upto(U8)
+
+
+@dataclass(slots=True)
+class LoadData2dTransposeParams:
+    """The source fields count squares, and the destination fields count fractals."""
+
+    start_index: int = _upto(U16)
+    repeat_times: int = _upto(U8, 1)
+    src_stride: int = _upto(U16)
+    dst_gap: int = _upto(U16)
+    dst_frac_gap: int = _upto(U16)
+    addr_mode: int = _upto(U8)
+
+
+@dataclass(slots=True)
+class MmadParams:
+    """An m x k matrix times a k x n one. With `cmatrix_init_val` false, the product is added to C."""
+
+    m: int = _upto(4095)
+    n: int = _upto(4095)
+    k: int = _upto(4095)
+    unit_flag: int = _upto(3)
+    cmatrix_source: bool = False
+    cmatrix_init_val: bool = True
+
+
+@dataclass(slots=True)
+class FixpipeParamsV220:
+    """`m_size` rows by `n_size` columns, from L0C to GM."""
+
+    n_size: int = _upto(4095)
+    m_size: int = _upto(U16)
+    src_stride: int = _upto(U16)  # rows from one 16-column strip to the next: m, rounded up to 16
+    dst_stride: int = _upto(U32)  # the row pitch in elements; for NZ, the strip pitch in 32 B
+    quant_pre: QuantModes = QuantModes.NoQuant
+    deq_scalar: int = 0
+    nd_num: int = _upto(U16, 1)
+    src_nd_stride: int = _upto(512)  # in fractals of 1024 B
+    dst_nd_stride: int = _upto(U16)  # in elements
+    relu_en: bool = False
+    unit_flag: int = _upto(3)
+    is_channel_split: bool = False

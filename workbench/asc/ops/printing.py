@@ -1,0 +1,42 @@
+"""Printing from inside a kernel. It takes no time in the model, and never draws a finding."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from ...machine.arguments import ranged
+from ..call import enter
+from ..tensors import Tensor, expect_tensor
+
+_FIELD = re.compile(r"%([-+ #0-9.]*)(?:hh|h|ll|l|z)?([diuxXofeEgGscp%])")
+
+
+def printf(desc: str, *params: Any) -> None:
+    """Print as C does, with %d, %i, %u, %x, %f, %s and %p."""
+    enter()
+    values = iter(params)
+
+    def fill(field: re.Match[str]) -> str:
+        flags, kind = field.groups()
+        if kind == "%":
+            return "%"
+        value = next(values, None)
+        if value is None:
+            raise TypeError(f"printf has no value for {field[0]} in {desc!r}")
+        if kind in "sp" or not isinstance(value, int | float | np.number):
+            return f"%{flags}s" % (value,)
+        return f"%{flags}{kind}" % (int(value) if kind in "xXoc" else value)
+
+    print(_FIELD.sub(fill, desc), end="")
+
+
+def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
+    """Print the first `dump_size` elements under the label `desc`."""
+    core = enter()
+    expect_tensor(tensor, "dump_tensor")
+    count = min(ranged(dump_size, "dump_size"), tensor.get_size())
+    region = tensor._region(core, "dump_tensor", count * tensor.dtype.itemsize, align=1)
+    values = region.take(region.buffer.storage.data).view(tensor.dtype.dtype)
+    print(f"DumpTensor {desc}, block {core.block}: {count} {tensor.dtype} of {tensor._name()}")
+    print(f"[{', '.join(map(str, values))}]")

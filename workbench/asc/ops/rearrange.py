@@ -1,0 +1,147 @@
+"""Vector operations that place elements without computing on them."""
+
+from typing import Any
+
+import numpy as np
+
+from ...machine import shadow
+from ...machine.arguments import ranged, scalar_of
+from ...machine.core import Core
+from ...machine.costs import REPEAT
+from ...machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint8, uint16, uint32
+from ...machine.faults import Fault
+from ...machine.memory import DATA_BLOCK, Region
+from ..call import enter
+from ..tensors import LocalTensor, Tensor
+from .comparison import BIT_TYPES
+from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
+from .params import U32, check
+from .vector import check_same, finish, lanewise, saturate
+from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams
+
+_MOVABLE = (half, bfloat16, float32, int16, uint16, int32, uint32)
+_PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}  # period, phase
+_LONGEST_REPEAT = 2**17  # elements: more than any UB holds
+
+
+def copy(
+    dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: CopyRepeatParams
+) -> None:
+    """Copy the lanes of `mask` in each repeat, within UB."""
+    core, op = enter(), "copy"
+    check_same(core, op, _MOVABLE, dst, src)
+    lanes = masked(dst.dtype.itemsize, mask, repeat_times, strides_of(repeat_params, CopyRepeatParams))
+    lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]))
+
+
+def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
+    """Each repeat takes the next 8 elements of src, and fills one 32 B block of dst with each."""
+    core, op = enter(), "brcb"
+    check_same(core, op, _MOVABLE, dst, src)
+    size = dst.dtype.itemsize
+    lanes = masked(size, REPEAT, repeat_times, strides_of(repeat_params, BrcbRepeatParams))
+    if lanes.count:
+        source, target = src._region(core, op, lanes.repeats * 8 * size), lanes.region(core, op, dst, 0)
+        values, taint = core.read(source, src.dtype)
+        taint = None if taint is None else taint.repeat(DATA_BLOCK // size)
+        finish(core, op, lanes, (source,), target, values.repeat(DATA_BLOCK // size), taint)
+
+
+def create_vec_index(
+    dst: LocalTensor,
+    first_value: Any,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    dst_block_stride: int | None = None,
+    dst_repeat_stride: int | None = None,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """Write first_value, first_value + 1, and so on. Lanes that are masked off use up their numbers too."""
+    core, op = enter(), "create_vec_index"
+    check_same(core, op, (half, float32, int16, int32), dst)
+    strides = None if dst_block_stride is dst_repeat_stride is None else (dst_block_stride, dst_repeat_stride)
+    lanes = either_form(op, dst.dtype.itemsize, None, count, mask, repeat_times, strides)
+    first = scalar_of(first_value, dst.dtype).item()
+    lanewise(
+        core,
+        op,
+        lanes,
+        dst,
+        (),
+        lambda *_: (saturate(core, (first + lanes.positions()).astype(dst.dtype.dtype)), None),
+    )
+
+
+def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: int, count: int) -> None:
+    """dst[i] = the element of src at byte `src_base + src_offset[i]`."""
+    core, op = enter(), "gather"
+    check_same(core, op, _MOVABLE, dst, src)
+    check_same(core, op, (uint32,), src_offset)
+    size, base = dst.dtype.itemsize, ranged(src_base, "src_base", U32)
+    lanes = counted(size, ranged(count, "the count"))
+    if not lanes.count:
+        return
+    index, target = lanes.region(core, op, src_offset, 2), lanes.region(core, op, dst, 0)
+    offsets, doubt = core.read(index, uint32)
+    shadow.consume(core, doubt, "the offsets of a gather")
+    places = offsets.astype(np.int64) + base
+    src._region(core, op, int(places.max()) + size)
+    if len(odd := np.flatnonzero(places % size)):
+        raise Fault(
+            "alignment",
+            f"offset {odd[0]} of gather points at byte {places[odd[0]]:,} of {src._name()}, inside an element.",
+            f"The offsets count bytes: multiply each index by {size} for {src.dtype}.",
+        )
+    first = int(places.min())
+    source = Region(src._buffer, src._start + first, size, places - first)
+    finish(core, op, lanes, (source, index), target, *core.read(source, src.dtype))
+
+
+def _pattern_bits(
+    core: Core, op: str, pattern: LocalTensor, lanes: Lanes, stride: int
+) -> tuple[Region, Array]:
+    run = -(-lanes.width // 8)
+    region = pattern._region(core, op, run, ((lanes.repeats, stride * DATA_BLOCK),))
+    packed, doubt = core.read(region, uint8)
+    shadow.consume(core, doubt, "the pattern of a gather_mask")
+    bits = np.unpackbits(packed.reshape(-1, run), axis=1, count=lanes.width, bitorder="little")
+    return region, bits.ravel().astype(bool)
+
+
+def gather_mask(
+    dst: LocalTensor,
+    src: LocalTensor,
+    pattern: LocalTensor | int,
+    reduce_mode: bool,
+    mask: int,
+    params: GatherMaskParams,
+) -> int:
+    """Pack together the elements that the pattern picks, and return how many there are.
+
+    The pattern is a tensor of bits, or 1 for even indices, 2 for odd ones, 3 to 6 for the first to fourth of
+    every four, 7 for all. A repeat reads `mask` elements with `reduce_mode`, and 256 B without.
+    """
+    core, op = enter(), "gather_mask"
+    check_same(core, op, _MOVABLE, dst, src)
+    check(params, GatherMaskParams)
+    size, repeats = dst.dtype.itemsize, params.repeat_times
+    width = ranged(mask, "the mask", _LONGEST_REPEAT) if reduce_mode else REPEAT // size
+    strides = ((1, 8), (params.src0_block_stride, params.src0_repeat_stride))
+    lanes = Lanes(width, width * repeats, repeats, (1 << width) - 1, strides)
+    if not lanes.count:
+        return 0
+    reads: tuple[Region, ...] = (lanes.region(core, op, src, 1),)
+    if isinstance(pattern, Tensor):
+        check_same(core, op, BIT_TYPES, pattern)
+        region, keep = _pattern_bits(core, op, pattern, lanes, params.src1_repeat_stride)
+        reads += (region,)
+    else:
+        period, phase = _PATTERNS[ranged(pattern, "the pattern", 7, 1)]
+        keep = np.tile(np.arange(width) % period == phase, repeats)
+    values, taint = core.read(reads[0], src.dtype)
+    kept = int(keep.sum())
+    target, cycles = dst._region(core, op, kept * size), -(-width * size // REPEAT)
+    taint = None if taint is None else taint[keep]
+    finish(core, op, lanes, reads, target, values[keep] if kept else None, taint, cycles)
+    return kept

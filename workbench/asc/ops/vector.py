@@ -1,0 +1,188 @@
+"""How any vector instruction runs: check the operands, read them, compute, round, write, issue."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...checks import overlap
+from ...checks.overflow import taint_overflow
+from ...machine import costs, dtypes, shadow
+from ...machine.arguments import ranged, scalar_of
+from ...machine.core import Core
+from ...machine.dtypes import Array, DType
+from ...machine.faults import Fault
+from ...machine.memory import Region
+from ...machine.shadow import Taint
+from ..tensors import LocalTensor, expect_tensor, mixed_types
+from .lanes import Lanes, either_form
+
+HALF_MAX = 65504
+_SUMS = ("add", "sub", "mul", "max", "min", "add_relu", "sub_relu")  # may accumulate through src1
+_ALL = slice(None)
+Input = tuple[Array, Taint]
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    compute: Callable[..., Array]
+    types: tuple[DType, ...]
+    cycles: tuple[int, int] = (1, 1)  # for one repeat of 16-bit and of 32-bit elements
+    accumulates: bool = False  # the destination is also the last source
+    clamps: bool = False  # integer results saturate on a chip that saturates
+    widens: bool = False  # half sources may go with a float destination
+    shifts: bool = False  # the scalar is a number of bits
+    also: dict[str, tuple[DType, ...]] = field(default_factory=dict)  # more types, by chip family
+
+
+def check_operands(core: Core, op: str, *tensors: LocalTensor) -> None:
+    for tensor in tensors:
+        if type(tensor) is not LocalTensor or tensor._buffer.memory != "UB":
+            expect_tensor(tensor, op)
+            raise Fault(
+                "position",
+                f"{op} runs on the vector unit, which reaches only UB, and {tensor._name()} is in {tensor._buffer.memory}.",
+                "Bring the data into UB with data_copy first.",
+            )
+
+
+def check_type(core: Core, op: str, tensor: LocalTensor, types: tuple[DType, ...]) -> None:
+    if tensor.dtype not in types:
+        raise Fault(
+            "dtype",
+            f"{core.chip} has no {op} for {tensor.dtype}, the type of {tensor._name()}. "
+            f"It takes {', '.join(map(str, types))}.",
+            "cast to one of those first, and cast the result back.",
+        )
+
+
+def saturate(core: Core, values: Array) -> Array:
+    """The results as the chip keeps them: a saturating one has no inf or NaN in half."""
+    if not core.chip.saturates or values.dtype != np.float16:
+        return values
+    return np.nan_to_num(values, nan=0, posinf=HALF_MAX, neginf=-HALF_MAX)
+
+
+def check_same(core: Core, op: str, types: tuple[DType, ...], *tensors: LocalTensor) -> None:
+    """The tensors are in UB, and share one of these types."""
+    check_operands(core, op, *tensors)
+    for tensor in tensors:
+        if tensor.dtype is not tensors[0].dtype:
+            raise mixed_types(op, tensors[0], tensor)
+    check_type(core, op, tensors[0], types)
+
+
+def finish(
+    core: Core,
+    op: str,
+    lanes: Lanes,
+    reads: tuple[Region, ...],
+    target: Region,
+    values: Array | None,
+    taint: Taint = None,
+    cycles: int = 1,
+    work: Region | None = None,
+) -> None:
+    """Where every vector operation ends: write the result, if there is one to keep, and issue."""
+    if values is not None:
+        core.write(target, values, taint)
+    instruction = costs.vector(op, reads, target, lanes.repeats, cycles)
+    if work is not None:
+        instruction.writes += (work,)
+    core.issue(instruction)
+
+
+def _feeds_itself(reads: tuple[Region, ...], target: Region) -> bool:
+    """Whether a repeat may read what an earlier one wrote."""
+    for region in reads:
+        if region is not target:
+            if region.shared(target):
+                return True
+        elif target.offsets is not None and (np.diff(np.sort(target.offsets)) < target.burst).any():
+            return True
+    return False
+
+
+def lanewise(
+    core: Core,
+    op: str,
+    lanes: Lanes,
+    dst: LocalTensor,
+    sources: tuple[LocalTensor, ...],
+    compute: Callable[[list[Input], slice], Input],
+    cycles: int = 1,
+    accumulates: bool = False,
+    also_reads: tuple[Region, ...] = (),
+) -> None:
+    """Run an operation that makes one element in each lane. `compute` gets inputs, and which elements they are."""
+    if not lanes.count:
+        return
+    reads = tuple([lanes.region(core, op, source, i) for i, source in enumerate(sources, 1)])
+    target = lanes.region(core, op, dst, 0)
+    for operand, source in enumerate(reads, 1):
+        near = source.start < target.end and target.start < source.end
+        if near and (source is not target or (lanes.strides and not lanes.strides[0][1])):
+            may_feed = op in _SUMS and operand == 2 and 0 in [stride for _, stride in lanes.strides[::2]]
+            overlap.check(core, op, target, source, lanes.positions() // lanes.width, may_feed)
+    if accumulates:
+        sources, reads = (*sources, dst), (*reads, target)
+    core.launch.tripped = False
+    if lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target):
+        each = lanes.count // lanes.repeats
+        values, marks = np.empty(lanes.count, dst.dtype.dtype), np.zeros(lanes.count, np.uint8)
+        for repeat in range(lanes.repeats):
+            part = slice(repeat * each, (repeat + 1) * each)
+            inputs = [core.read(lanes.part(r, repeat), s.dtype) for r, s in zip(reads, sources, strict=True)]
+            values[part], taint = compute(inputs, part)
+            marks[part] = 0 if taint is None else taint
+            core.write(lanes.part(target, repeat), values[part], taint)
+        taint = marks if marks.any() else None
+    else:
+        values, taint = compute([core.read(r, sources[i].dtype) for i, r in enumerate(reads)], _ALL)
+    finish(core, op, lanes, reads + also_reads, target, values, taint, cycles)
+
+
+def elementwise(
+    core: Core,
+    operation: Operation,
+    dst: LocalTensor,
+    sources: tuple[LocalTensor, ...],
+    form: tuple[Any, Any, Any, Any, Any],
+    *scalars: Any,
+) -> None:
+    """Run a row of the table. `form` holds the last arguments of `either_form`."""
+    op = operation.name
+    check_operands(core, op, dst, *sources)
+    dtype = given = dst.dtype
+    if operation.widens and dtype is dtypes.float32 and sources[0].dtype is dtypes.half:
+        given = dtypes.half
+    for source in sources:
+        if source.dtype is not given:
+            raise mixed_types(op, dst if given is dtype else sources[0], source)
+    if dtype not in operation.types:
+        check_type(core, op, dst, operation.types + operation.also.get(core.chip.family, ()))
+    lanes = either_form(op, dtype.itemsize, *form)
+    if operation.shifts:
+        ranged(scalars[0], "the shift", 8 * dtype.itemsize)
+    constants = [scalar_of(value, given) for value in scalars]
+
+    def compute(inputs: list[Input], part: slice) -> Input:
+        operands = [values for values, _ in inputs] + constants
+        if not inputs:
+            return np.full(lanes.count, operation.compute(*operands)), None
+        if core.chip.saturates and operation.clamps and not dtype.is_float:
+            limits = np.iinfo(dtype.dtype)
+            wide = operation.compute(*[operand.astype(np.int64) for operand in operands])
+            result = wide.clip(limits.min, limits.max)
+        else:
+            result = operation.compute(*operands)
+        taint = shadow.worst(*[taint for _, taint in inputs])
+        result = result.astype(dtype.dtype, copy=False)
+        if core.launch.tripped and dtype.is_float:
+            taint = taint_overflow(core, op, result, operands, taint)
+        return saturate(core, result), taint
+
+    cycles = operation.cycles[dtype.itemsize > 2]
+    lanewise(core, op, lanes, dst, sources, compute, cycles, operation.accumulates)

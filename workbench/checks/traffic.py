@@ -1,0 +1,64 @@
+"""Every access to GM in a finished launch, for the checks that look across blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..machine.dtypes import Array
+from ..machine.memory import Memory, Region
+from ..machine.trace import BlockTrace, Instruction, S
+
+
+class Access(NamedTuple):
+    block: BlockTrace
+    phase: int  # how many sync_all calls came before it
+    instruction: Instruction
+    region: Region
+    writes: bool
+
+    @property
+    def mark(self) -> tuple[int, Instruction]:
+        return self.block.index, self.instruction
+
+
+Traffic = dict[Memory, list[Access]]
+
+
+def collect(blocks: Sequence[BlockTrace]) -> Traffic:
+    """The accesses to each stretch of GM, block by block and in program order."""
+    traffic: Traffic = defaultdict(list)
+    for block in blocks:
+        phase = 0
+        for instruction in block.instructions:
+            if instruction.bus or instruction.pipe_id == S:
+                phase += instruction.op == "sync_all"
+                for writes, regions in ((False, instruction.reads), (True, instruction.writes)):
+                    if regions and (storage := regions[0].buffer.storage).is_global:
+                        traffic[storage].append(Access(block, phase, instruction, regions[0], writes))
+    return traffic
+
+
+def spans(accesses: Iterable[Access]) -> tuple[Array, Array, Array]:
+    """The start, end and block of every run of bytes, cut off at its array's end."""
+    plain, strided = [], []
+    for access in accesses:
+        region, block = access.region, access.block.index
+        if region.offsets is None:
+            plain.append((region.start, min(region.end, region.buffer.end), block))
+        else:
+            starts = region.starts()
+            ends = np.minimum(starts + region.burst, region.buffer.end)
+            strided.append(np.stack([starts, ends, np.full_like(starts, block)], axis=1))
+    table = np.concatenate([np.array(plain, np.int64).reshape(-1, 3), *strided])
+    starts, ends, blocks = table[table[:, 0] < table[:, 1]].T
+    return starts, ends, blocks
+
+
+def union(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """The same bytes as disjoint ranges, in order."""
+    order = np.argsort(starts, kind="stable")
+    starts, reach = starts[order], np.maximum.accumulate(ends[order])
+    apart = starts[1:] > reach[:-1]
+    return np.append(starts[:1], starts[1:][apart]), np.append(reach[:-1][apart], reach[-1:])

@@ -1,0 +1,1 @@
+"""The host's side: launching kernels, tiling structs, operators, planners and `verify`."""

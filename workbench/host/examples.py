@@ -1,0 +1,16 @@
+"""The C++ examples that come with the package."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def example(name: str) -> Path:
+    """The path of a C++ example that comes with the package. Copy it before you edit it."""
+    folder = _PACKAGE / "examples"
+    known = [
+        path.relative_to(folder).as_posix() for path in (*folder.glob("[A-Z]*"), *folder.glob("kernels/*"))
+    ]
+    if name not in known:
+        raise ValueError(f"there is no example {name!r}; choose from {', '.join(sorted(known))}")
+    return folder / name

@@ -1,0 +1,162 @@
+"""Kernels, and the two ways to launch one."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+
+from ..machine import chips
+from ..machine.core import running
+from ..machine.dtypes import Array
+from ..machine.global_memory import GlobalAddress, check_array, map_arrays
+from ..machine.launch import DEFAULT_LIMIT, MAX_BLOCKS, Launch
+from ..machine.memory import NEVER_WRITTEN, GlobalArray
+from ..machine.source import Site, at_learners_line, python_site
+from ..results.run import Run
+from .structs import TilingData
+
+T = TypeVar("T")
+ConstExpr = Annotated[T, "known when the kernel is compiled"]
+
+
+@dataclass
+class Setting:
+    """How to run a kernel, apart from its arguments."""
+
+    chip: chips.Chip
+    cores: int
+    limit: int
+    outputs: Sequence[Array] = ()
+    workspace: Array | None = None
+    tiling_key: int = 0
+
+    def prepare(self, name: str, entry: Site, arrays: dict[str, GlobalArray]) -> Launch:
+        for label, array in arrays.items():
+            if any(array.array is output for output in self.outputs):
+                array.role = "output"
+            elif array.array is self.workspace or label == "workspace":
+                array.role = "workspace"
+            if array.array is self.workspace:  # the emulator made it, so nobody has written it
+                array.storage.shadow = bytearray([NEVER_WRITTEN]) * array.nbytes
+        made = Launch(name, entry, self.chip, self.cores, list(arrays.values()), self.limit)
+        made.tiling_key = self.tiling_key
+        return made
+
+
+class Kernel:
+    """A function that runs on the chip: `kernel[cores](*arguments)` launches it and returns a Run."""
+
+    _default_chip: str | chips.Chip = "910B1"
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise TypeError(f"a kernel must be a function, not {function!r}")
+        self._function = function
+        self.__name__ = getattr(function, "__name__", "kernel")
+        functools.update_wrapper(self, function)
+
+    def __getitem__(self, cores: Any) -> Callable[..., Run]:
+        """The first item is the number of blocks. A stream may follow, and is ignored."""
+        return functools.partial(
+            launch, self, cores=cores[0] if isinstance(cores, tuple) and cores else cores
+        )
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Inside a kernel, a jitted helper is a plain call."""
+        if running.get() is None:
+            raise TypeError(f"say how many cores to launch {self.__name__} on, as in {self.__name__}[8](...)")
+        return self._function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Kernel:
+        """Methods may be jitted too."""
+        return self if instance is None else Kernel(self._function.__get__(instance, owner))
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.__name__}>"
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+        signature = inspect.signature(self._function)
+        try:
+            bound = signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.__name__}({', '.join(signature.parameters)}): {error}") from None
+        given = {}
+        for name, value in bound.arguments.items():
+            parameter = signature.parameters[name]
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                given.update({f"{name}[{i}]": _checked(f"{name}[{i}]", item) for i, item in enumerate(value)})
+            elif parameter.kind is parameter.VAR_KEYWORD:
+                given.update({key: _checked(key, item) for key, item in value.items()})
+            else:
+                given[name] = _checked(name, value, str(parameter.annotation))
+        structs = {name: value for name, value in given.items() if isinstance(value, TilingData)}
+        given.update({name: np.frombuffer(bytes(struct), np.uint8) for name, struct in structs.items()})
+        arrays = map_arrays({name: value for name, value in given.items() if isinstance(value, np.ndarray)})
+        given.update({name: GlobalAddress(array, array.start, array.dtype) for name, array in arrays.items()})
+        for name, struct in structs.items():
+            arrays[name].role, arrays[name].struct = "tiling", type(struct)
+        named = {name: given.pop(name) for name in kwargs}
+
+        code = getattr(inspect.unwrap(self._function), "__code__", None)
+        entry = python_site(code.co_filename, code.co_firstlineno) if code else python_site(self.__name__, 0)
+        return setting.prepare(self.__name__, entry, arrays).execute(
+            lambda block: self._function(*given.values(), **named)
+        )
+
+
+def _checked(name: str, value: Any, annotation: str = "") -> Any:
+    """Refuse what looks like data but cannot be global memory. A silent copy would lose the results."""
+    if isinstance(value, np.ndarray | TilingData):
+        return value
+    if isinstance(value, np.integer):  # NumPy's narrow integers would overflow in offsets
+        return int(value)
+    is_data = isinstance(value, list) and "list" not in annotation.lower()
+    is_data = is_data and all(isinstance(item, int | float | list | np.generic) for item in value)
+    if is_data or "GlobalAddress" in annotation or hasattr(value, "__dlpack__"):
+        check_array(name, value)
+    return value
+
+
+def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Mark a function as a kernel. Compiler options are accepted, and have no effect here."""
+    return Kernel if function is None else Kernel(function)
+
+
+def _positive(value: Any, name: str, high: float) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not 1 <= int(value) <= high:
+        raise ValueError(f"{name} must be from 1 to {high:,}, not {value}")
+    return int(value)
+
+
+@at_learners_line
+def launch(
+    kernel: Kernel | Callable[..., Any],
+    /,
+    *args: Any,
+    cores: int = 1,
+    chip: str | chips.Chip | None = None,
+    limit: int = DEFAULT_LIMIT,
+    outputs: Sequence[Array] = (),
+    **kwargs: Any,
+) -> Run:
+    """Run a kernel as `cores` blocks. NumPy arrays are global memory, and are written in place.
+
+    The chip is by default the 910B1. `limit` caps the calls of the whole launch, which ends an endless loop.
+    `outputs` lists arrays that the kernel must write in full.
+    """
+    if running.get() is not None:
+        raise RuntimeError("a kernel cannot launch another; call a helper without [cores]")
+    kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
+    cores, limit = _positive(cores, "cores", MAX_BLOCKS), _positive(limit, "limit", 2**63)
+    outputs = [outputs] if isinstance(outputs, np.ndarray) else outputs
+    if not all(any(output is given for given in (*args, *kwargs.values())) for output in outputs):
+        raise ValueError("outputs must list arrays that are among the kernel's arguments")
+    return kernel._run(args, kwargs, Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs))

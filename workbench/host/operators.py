@@ -1,0 +1,166 @@
+"""Operators: a host function that plans for the shapes at hand, and the kernel that carries the plan out."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..machine import dtypes
+from ..machine.arguments import whole
+from ..machine.chips import Chip
+from ..machine.dtypes import Array, DType
+from ..machine.global_memory import check_array
+from ..machine.launch import MAX_BLOCKS
+from ..machine.source import at_learners_line
+from ..results.errors import stop
+from ..results.run import Run
+from .kernel import Kernel, Setting, launch
+from .structs import TilingData
+
+T = TypeVar("T", bound=TilingData)
+
+
+class TilingContext:
+    """What a host function is told, and what it decides. `shapes` and `dtypes` list inputs, then outputs."""
+
+    def __init__(self, arrays: Sequence[Array], chip: Chip, attrs: dict[str, Any]) -> None:
+        self.shapes = [array.shape for array in arrays]
+        self.dtypes = [dtypes.find(array.dtype) for array in arrays]
+        self.attrs, self.chip = attrs, chip
+        self.core_count, self.cube_core_count = chip.vector_cores, chip.cube_cores
+        self.ub_size, self.l1_size = chip.ub, chip.l1
+        self.l0a_size, self.l0b_size, self.l0c_size = chip.l0a, chip.l0b, chip.l0c
+        self._tiling: Any = None
+        self._blocks = self._key = self._workspace = 0
+
+    def get_tiling_data(self, struct: type[T]) -> T:
+        """The struct to fill in. It starts as zeros."""
+        if not (isinstance(struct, type) and issubclass(struct, TilingData)):
+            raise TypeError(f"get_tiling_data takes a subclass of asc.TilingData, not {struct!r}")
+        if self._tiling is None:
+            self._tiling = struct()
+        if type(self._tiling) is not struct:
+            message = f"the tiling data is {type(self._tiling).__name__} already, not another type, {struct.__name__}."
+            raise stop("dtype", message, "An operator sends one struct. Nest the two in a third.")
+        return self._tiling
+
+    def set_block_dim(self, blocks: int) -> None:
+        """How many blocks to launch."""
+        self._blocks = _within(blocks, "the block count", 1, MAX_BLOCKS)
+
+    def set_tiling_key(self, key: int) -> None:
+        """Which variant of the kernel to run: see `asc.tiling_key_is`."""
+        self._key = _within(key, "the tiling key", 0, 2**64 - 1)
+
+    def set_workspace_size(self, nbytes: int) -> None:
+        """Bytes of scratch GM, which the kernel gets as its `workspace` argument."""
+        self._workspace = _within(nbytes, "the workspace size", 0, 2**32)
+
+
+def _within(value: Any, name: str, low: int, high: int) -> int:
+    if not low <= (number := whole(value, name)) <= high:
+        raise stop(
+            "field-range",
+            f"{name} is {number:,}, and must be from {low} to {high:,}.",
+            "Check how it is computed.",
+        )
+    return number
+
+
+class Operator(Kernel):
+    """`op(*inputs, *outputs, chip=, **attributes)` plans, launches, and returns the Run."""
+
+    inputs: list[str]
+    outputs: list[str]
+    signatures: list[tuple[DType, ...]]  # the combinations of types that it takes, inputs first
+
+    @at_learners_line
+    def __call__(self, *arrays: Any, **options: Any) -> Run:
+        if "cores" in options:
+            self[options["cores"]]
+        return launch(self, *arrays, **options)
+
+    def __getitem__(self, cores: Any) -> Any:
+        raise TypeError(
+            f"the tiling function of {self.__name__} chooses the cores; call it as {self._usage()}"
+        )
+
+    def _usage(self) -> str:
+        return f"op({', '.join(self.inputs + self.outputs)})"
+
+    def _named(self, arrays: Sequence[Any], optional: Sequence[str] = ()) -> dict[str, Array]:
+        names = self.inputs + self.outputs
+        if len(arrays) != len(names):
+            raise TypeError(
+                f"{self.__name__} takes {len(names)} arrays, inputs first, not {len(arrays)}: {self._usage()}"
+            )
+        named = {
+            name: a for name, a in zip(names, arrays, strict=True) if a is not None or name not in optional
+        }
+        for name, array in named.items():
+            check_array(name, array)
+        return named
+
+    def __repr__(self) -> str:
+        types = ", ".join(dict.fromkeys(str(signature[0]) for signature in self.signatures))
+        return f"<operator {self.__name__}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}; {types}>"
+
+
+class _PythonOperator(Operator):
+    def __init__(
+        self, kernel: Any, host: Callable[[TilingContext], Any], outputs: int, types: Sequence[Any]
+    ) -> None:
+        super().__init__(kernel._function if isinstance(kernel, Kernel) else kernel)
+        self._host = host
+        *names, _ = inspect.signature(self._function).parameters or [""]
+        self._has_workspace = names[-1:] == ["workspace"]
+        names = names[: len(names) - self._has_workspace]
+        if not 1 <= outputs <= len(names):
+            raise TypeError(
+                f"{self.__name__} must take (inputs..., {outputs} output(s), [workspace,] tiling)"
+            )
+        self.inputs, self.outputs = names[:-outputs], names[-outputs:]
+        self.signatures = [signature_of(each, len(names)) for each in types]
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+        arrays = list(self._named(args).values())
+        context = TilingContext(arrays, setting.chip, kwargs)
+        self._host(context)
+        if not context._blocks or context._tiling is None:
+            missing = "get_tiling_data" if context._blocks else "set_block_dim"
+            raise ValueError(f"the tiling function of {self.__name__} never called context.{missing}")
+        setting.cores, setting.tiling_key = context._blocks, context._key
+        setting.outputs = arrays[len(self.inputs) :]
+        if self._has_workspace:
+            setting.workspace = np.full(context._workspace, 0xFF, np.uint8)
+            arrays.append(setting.workspace)
+        run = super()._run((*arrays, context._tiling), {}, setting)
+        run.tiling = context._tiling
+        return run
+
+
+def signature_of(types: Any, count: int) -> tuple[DType, ...]:
+    """One type for each of an operator's arrays, from a single type or a tuple of them."""
+    found = [dtypes.find(each) for each in (types if isinstance(types, tuple | list) else [types] * count)]
+    known = tuple(each for each in found if each)
+    if len(known) != count:
+        raise ValueError(
+            f"{types!r} is neither an element type, such as 'float16', nor one for each of {count} arrays"
+        )
+    return known
+
+
+def operator(
+    kernel: Any,
+    tiling: Callable[[TilingContext], Any],
+    outputs: int = 1,
+    dtypes: Sequence[Any] = ("float16", "float32"),
+) -> Operator:
+    """Join `kernel(inputs..., outputs..., [workspace,] tiling)` to its host function, `tiling(context)`.
+
+    `dtypes` is what `verify` tries: each is one type for all arrays, or a tuple with one for each.
+    """
+    return _PythonOperator(kernel, tiling, outputs, dtypes)

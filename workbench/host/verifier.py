@@ -1,0 +1,241 @@
+"""Trying an operator against NumPy at the sizes where kernels break."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ..checks.findings import Finding
+from ..machine.dtypes import Array, DType
+from ..machine.memory import DATA_BLOCK, POISON
+from ..results.errors import BuildError, KernelError
+from ..results.run import Run
+from ..results.verdict import Verdict
+from .kernel import Kernel
+from .operators import Operator, signature_of
+from .progress_bar import in_steps
+
+_ROUND, _PRIME, _JUST_OVER = 16_384, 1_009, 16_400
+_SHOWN_FINDINGS = 6
+
+
+@dataclass
+class Case:
+    """One row of the table."""
+
+    dtype: str
+    size: Any
+    passed: bool
+    verdict: Verdict | None
+    findings: list[Finding]
+
+    def _cells(self) -> list[str]:
+        size = f"{self.size:,}" if isinstance(self.size, int) else str(self.size)
+        wrong, v = "", self.verdict
+        if v and not v.matches:
+            writer = "never written" if v.core is None else f"core {v.core}, tile {v.tile}"
+            wrong = f"{v.name}[{v.index}] ({writer}): {v.got:.5g}, not {v.expected:.5g}"
+        rules = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity != "advice"))
+        return [self.dtype, size, "pass" if self.passed else "FAIL", wrong, rules]
+
+
+@dataclass(repr=False)
+class Report:
+    """The table of `verify`. `run` is the first failing run, or else the last: give it to `wb.lab`."""
+
+    cases: list[Case] = field(default_factory=list)
+    run: Run | None = None
+
+    @property
+    def passed(self) -> bool:
+        return all(case.passed for case in self.cases)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self.cases)
+
+    def _rows(self) -> list[list[str]]:
+        rows = [
+            ["dtype", "size", "result", "first wrong element", "findings"],
+            *(c._cells() for c in self.cases),
+        ]
+        used = [column for column in range(5) if any(row[column] for row in rows[1:])]
+        return [[row[column] for column in used] for row in rows]
+
+    def _headline(self) -> str:
+        failed, total = sum(not case.passed for case in self.cases), len(self.cases)
+        if total == 1:
+            return "✗ the case fails" if failed else "✓ the case passes"
+        return f"✗ {failed} of {total} cases fail" if failed else f"✓ all {total} cases pass"
+
+    def _findings(self) -> list[tuple[str, Finding]]:
+        """Each error or warning once, with the first case that drew it. Missed outputs differ by size."""
+        first: dict[tuple[object, ...], tuple[str, Finding]] = {}
+        for case in self.cases:
+            for finding in case.findings:
+                if finding.severity != "advice":
+                    key = (
+                        finding.rule,
+                        str(finding.site),
+                        finding.rule == "unwritten-output" and case.size == _JUST_OVER,
+                    )
+                    first.setdefault(key, (" ".join(case._cells()[:2]), finding))
+        return sorted(first.values(), key=lambda pair: pair[1].rule != "unwritten-output")[:_SHOWN_FINDINGS]
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join(
+            [self._headline(), *lines, *(f"\nAt {where}: {found!r}" for where, found in self._findings())]
+        )
+
+    def _repr_html_(self) -> str:
+        def row(cells: list[str], tag: str) -> str:
+            tint = ' style="background:#d55e0022"' * ("FAIL" in cells)
+            return (
+                f"<tr{tint}>"
+                + "".join(f"<{tag} align=left>{escape(cell)}</{tag}>" for cell in cells)
+                + "</tr>"
+            )
+
+        head, *rows = self._rows()
+        table = f"<table>{row(head, 'th')}{''.join(row(cells, 'td') for cells in rows)}</table>"
+        if self.passed:
+            table = f"<details><summary>the cases</summary>{table}</details>"
+        found = "".join(f"At {escape(where)}:{finding._repr_html_()}" for where, finding in self._findings())
+        return f"<div><b>{self._headline()}</b>{table}{found}</div>"
+
+
+def random_array(
+    rng: np.random.Generator, shape: Any, dtype: DType, low: float = -2, high: float = 2
+) -> Array:
+    if dtype.is_float:
+        return np.asarray(rng.uniform(low, high, shape)).astype(dtype.dtype)
+    least, most = (
+        (0, 1) if dtype.dtype.kind == "b" else (np.iinfo(dtype.dtype).min, np.iinfo(dtype.dtype).max)
+    )
+    bounds = (min(max(int(bound), least), most) for bound in (np.ceil(low), np.floor(high)))
+    return np.asarray(rng.integers(*bounds, size=shape, endpoint=True)).astype(dtype.dtype)  # type: ignore[call-overload]
+
+
+def poisoned(shape: Any, dtype: DType) -> Array:
+    """An output in which an element that nobody wrote will show: NaN, or an unlikely integer."""
+    array = np.empty(shape, dtype.dtype)
+    array.reshape(-1).view(np.uint8)[:] = POISON if dtype.is_float else 0xA5
+    return array
+
+
+def widened(array: Array) -> Array:
+    """An input as a reference gets it."""
+    return (
+        array
+        if array.dtype.kind == "b"
+        else array.astype(np.int64 if array.dtype.kind in "iu" else np.float64)
+    )
+
+
+def _awkward_sizes(probe: Run, dtype: DType) -> list[int]:
+    """Around a 32 B block, and around the tile and the share that the operator chose for a round size."""
+    block, cores = DATA_BLOCK // dtype.itemsize, len(probe.blocks)
+    loads = (i.nbytes for i in probe.blocks[0].instructions if i.route and i.route[0] == "GM")
+    tile = min(max(loads, default=0) // dtype.itemsize or 128, _ROUND)
+    edges = {block, tile, _ROUND // cores, min(tile * cores, _ROUND)}
+    return sorted(
+        {1, block, _PRIME, _ROUND, _JUST_OVER, *(edge + step for edge in edges for step in (-1, 1))} - {0, -1}
+    )
+
+
+def _input_count(op: Any, reference: Callable[..., Any]) -> int:
+    if isinstance(op, Operator):
+        return len(op.inputs)
+    if isinstance(op, Kernel) or not callable(op):
+        raise TypeError(
+            "verify takes an operator, or a function such as lambda x, y: kernel[8](x, y, x.size)"
+        )
+    if isinstance(reference, np.ufunc):
+        return reference.nin
+    return sum(p.default is p.empty for p in inspect.signature(reference).parameters.values())
+
+
+def verify(
+    op: Callable[..., Run],
+    reference: Callable[..., Any],
+    sizes: Sequence[Any] | None = None,
+    dtypes: Sequence[Any] | None = None,
+    *,
+    low: float = -2,
+    high: float = 2,
+    rtol: float | None = None,
+    atol: float | None = None,
+    seed: int = 0,
+    attrs: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Report:
+    """Run `op(*inputs, *outputs, **options)` on seeded random data, and compare with `reference(*inputs)`.
+
+    A size is a length or a shape for all inputs, or a list with a shape for each. The outputs take the
+    shapes of the reference's results. By default, all of the operator's dtypes are tried at awkward sizes.
+    `attrs` passes on attributes whose names this function takes for itself, such as `rtol`.
+    """
+    count = _input_count(op, reference)
+    if not low <= high:
+        raise ValueError(f"the range of values is empty: low is {low} and high is {high}")
+    if any(given is not None and (isinstance(given, str) or not len(given)) for given in (sizes, dtypes)):
+        raise ValueError("sizes and dtypes must each be a list with at least one entry")
+
+    def attempt(types: tuple[DType, ...], size: Any) -> Run:
+        shapes = size if isinstance(size, list) else [size] * count
+        if len(shapes) != count:
+            raise ValueError(f"{size} gives {len(shapes)} shapes for {count} inputs")
+        rng = np.random.default_rng(seed)
+        inputs = [
+            random_array(rng, shape, dtype, low, high) for shape, dtype in zip(shapes, types, strict=False)
+        ]
+        with np.errstate(all="ignore"):
+            results = reference(*map(widened, inputs))
+        results = results if isinstance(results, tuple) else (results,)
+        kinds = [*types[count:], *[types[-1]] * len(results)]
+        outputs = [
+            poisoned(np.shape(result) or 1, dtype) for result, dtype in zip(results, kinds, strict=False)
+        ]
+        try:
+            run = op(*inputs, *outputs, **options, **(attrs or {}))
+        except BuildError:
+            raise
+        except KernelError as error:
+            return error.run
+        if not isinstance(run, Run):
+            raise TypeError(f"the operator must return the Run of its launch, not {type(run).__name__}")
+        for output, result in zip(outputs, results, strict=True):
+            run.expect(output, result, rtol, atol)
+        return run
+
+    report, signatures = Report(), _signatures(op, dtypes, count)
+    for types in in_steps(signatures):
+        probe = None if sizes is not None else attempt(types, _ROUND)
+        for size in in_steps(_awkward_sizes(probe, types[0]) if probe else [] if sizes is None else sizes):
+            size = int(size) if isinstance(size, np.integer) else size
+            run = probe if probe and size == _ROUND else attempt(types, size)
+            if report.passed:
+                report.run = run
+            name = "/".join(dict.fromkeys(str(dtype) for dtype in types))
+            report.cases.append(Case(name, size, run.passed, run.verdict, run.findings))
+    return report
+
+
+def _signatures(op: Any, wanted: Sequence[Any] | None, count: int) -> list[tuple[DType, ...]]:
+    if not isinstance(op, Operator):
+        each = ("float16", "float32") if wanted is None else wanted
+        return [signature_of(t, len(t) if isinstance(t, tuple) else count + 1) for t in each]
+    if wanted is None:
+        return op.signatures
+    asked = [signature_of(each, len(op.inputs + op.outputs)) for each in wanted]
+    return [known for one in asked for known in [s for s in op.signatures if s[0] is one[0]] or [one]]

@@ -1,0 +1,45 @@
+"""Controls and figures, live."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import plotly.graph_objects as go
+from IPython.display import display
+
+from ..figures.figure import on_canvas
+from ..figures.views import Runs, labelled
+from .live import Lab
+from .predictions import predict
+
+__all__ = ["lab", "predict", "show"]
+
+
+def lab(
+    experiment: Callable[..., Runs] | Runs,
+    /,
+    presets: Mapping[str, Mapping[str, Any]] | None = None,
+    **choices: Any,
+) -> Lab:
+    """Controls for an experiment, above live plots of the Run, or `{"label": Run, ...}`, that it returns.
+
+    A list of numbers makes a slider, any other list or a dict makes a menu, and a single value is passed on
+    as it is. Controls start at the experiment's defaults. `presets={"name": {"tile": 256}}` makes buttons.
+    In place of an experiment, give a finished run or a dict of them.
+    """
+    if callable(experiment):
+        return Lab(experiment, presets or {}, choices)
+    runs = labelled(experiment)
+    if choices or presets:
+        raise TypeError("a finished run cannot have controls: pass the function that makes the run")
+    return Lab(lambda: runs, {}, {})
+
+
+def show(figure: go.Figure) -> None:
+    """Display any Plotly figure as the workbench displays its own, storing no plot data in the notebook."""
+    if not isinstance(figure, go.Figure | dict):
+        raise TypeError(
+            f"show takes a Plotly figure, not {type(figure).__name__}; for a run, use wb.lab(run)"
+        )
+    display(on_canvas(go.Figure(figure) if isinstance(figure, dict) else figure))

@@ -1,0 +1,68 @@
+"""The words above a lab's plots, as HTML. Everything that came from the learner is escaped here."""
+
+from __future__ import annotations
+
+import os
+import sysconfig
+import traceback
+from collections.abc import Mapping
+from html import escape
+
+from ..checks.findings import Finding
+from ..machine.source import python_site
+from ..results.run import Run
+
+_MOST_FINDINGS = 3
+_LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, sysconfig.get_path("purelib"))
+
+
+def _box(tone: str, title: str, rest: str = "") -> str:
+    classes = f"wb-verdict wb-{tone} tex2jax_ignore mathjax_ignore"
+    return f'<div class="{classes}"><b>{escape(title)}</b>{rest}</div>'
+
+
+def _findings(findings: list[Finding]) -> str:
+    shown = "".join(finding._repr_html_() for finding in findings[:_MOST_FINDINGS])
+    hidden = len(findings) - _MOST_FINDINGS
+    return shown + (f"<p>and {hidden} more in run.findings</p>" if hidden > 0 else "")
+
+
+def banners(runs: Mapping[str, Run], remedy: str = "") -> str:
+    """A verdict for each variant. A rule at a line is spelt out under the first variant that draws it."""
+    told: set[tuple[str, str]] = set()
+    boxes = []
+    for label, run in runs.items():
+        boxes.append(_verdict(label, run, remedy, told))
+    return "".join(boxes)
+
+
+def _verdict(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> str:
+    """A run's outcome and figures, then its errors and warnings. Advice is folded away."""
+    grave = [finding for finding in run.findings if finding.severity != "advice"]
+    advice = [finding for finding in run.findings if finding.severity == "advice"]
+    tone = "bad" if not run.passed else "warn" if grave else "good" if run.verdict else "plain"
+    rest = f" · {escape(run.summary)}" + (f"<p><b>{escape(remedy)}</b></p>" if remedy else "")
+    again = [finding for finding in grave + advice if (finding.rule, str(finding.site)) in told]
+    grave, advice = ([finding for finding in group if finding not in again] for group in (grave, advice))
+    told.update((f.rule, str(f.site)) for f in grave[:_MOST_FINDINGS] + advice[:_MOST_FINDINGS])
+    if again:
+        names = ", ".join(dict.fromkeys(f"{finding.rule} at line {finding.line}" for finding in again))
+        rest += f" · as above: {escape(names)}"
+    if advice:
+        rules = ", ".join(dict.fromkeys(finding.rule for finding in advice))
+        rest += f"<details><summary>advice: {escape(rules)}</summary>{_findings(advice)}</details>"
+    return _box(tone, f"{label}: {run.outcome}" if label else run.outcome, rest) + _findings(grave)
+
+
+def failure(error: BaseException) -> str:
+    """An exception, at the last line of the learner's code that it passed through."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(_LIBRARIES)
+    ]
+    where = ""
+    if frames:
+        site = python_site(frames[-1].filename, frames[-1].lineno or 0)
+        where = f"<p>{escape(str(site))}  <code>{escape(site.text)}</code></p>"
+    return _box("bad", f"✗ {type(error).__name__}", f"<p>{escape(str(error))}</p>{where}")

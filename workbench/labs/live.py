@@ -1,0 +1,188 @@
+"""The lab: controls above a canvas, which is redrawn from a new run whenever one of them moves.
+
+A change is handled at once, with no event loop. A drag builds no backlog, because the browser holds back
+a control's changes while the kernel is working on one, and then sends only the newest.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets
+
+from ..figures.canvas import Canvas
+from ..figures.flow import flow_plot
+from ..figures.memory import memory_plot
+from ..figures.theme import Spec
+from ..figures.tiles import tile_plot
+from ..figures.timelines import Lanes
+from ..figures.use import stacked, use_plot
+from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
+from ..host.progress_bar import progress_bar
+from ..machine import progress
+from ..machine.launch import sizing_only
+from ..results.errors import KernelError
+from ..results.run import Run
+from . import banner
+from .controls import make_controls
+
+_PATIENCE = 0.25  # seconds before the progress bar appears, and between its updates
+
+
+class Lab(ipywidgets.VBox):
+    """`controls` and `presets` are widgets by name. `runs` and `error` are what the experiment last gave."""
+
+    def __init__(
+        self,
+        experiment: Callable[..., Runs],
+        presets: Mapping[str, Mapping[str, Any]],
+        choices: Mapping[str, Any],
+    ) -> None:
+        controls = make_controls(experiment, choices, presets)
+        super().__init__(_dom_classes=["wb-lab"])
+        self.controls = controls
+        self.presets = {title: self._button(title, values) for title, values in presets.items()}
+        self.core = ipywidgets.Dropdown(options=[0], description="show core")
+        self.runs: dict[str, Run] = {}
+        self.error: BaseException | None = None
+        self._experiment, self._choices = experiment, dict(choices)
+        self._canvas = Canvas()
+        self._head = ""
+        self._holding = False
+        self._at_fault: int | None = None
+        row = [*controls.values(), self.core]
+        if presets:
+            row.append(ipywidgets.HBox(list(self.presets.values()), _dom_classes=["wb-presets"]))
+        self.children = [ipywidgets.HBox(row, _dom_classes=["wb-controls"]), self._canvas]
+        for name, control in controls.items():
+            control.observe(lambda _, name=name: self._update(name), "value")
+        self.core.observe(lambda _: None if self._holding else self._draw(), "value")
+        self._canvas.on_msg(self._zoom)
+        with progress_bar():
+            self._refresh(None)
+
+    def __repr__(self) -> str:
+        return f"<lab: {', '.join(self.controls)}>" if self.controls else "<lab>"
+
+    def _button(self, title: str, values: Mapping[str, Any]) -> ipywidgets.Button:
+        """A preset is a whole setting: what it leaves out goes back to its default."""
+        setting = {name: control.value for name, control in self.controls.items()} | dict(values)
+
+        def apply(_button: ipywidgets.Button) -> None:
+            with self._held():
+                for name, value in setting.items():
+                    self.controls[name].value = value
+            self._update(next(iter(values), None))
+
+        button = ipywidgets.Button(description=str(title))
+        button.on_click(apply)
+        return button
+
+    @contextmanager
+    def _held(self) -> Iterator[None]:
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+
+    @contextmanager
+    def _progress(self) -> Iterator[None]:
+        """Dim the old picture and show a bar if the work takes long, whether or not it reports."""
+        serial, due = self._canvas.serial + 1, time.monotonic() + _PATIENCE
+
+        def tell(fraction: float) -> None:
+            nonlocal due
+            if not fraction or time.monotonic() >= due:
+                due = time.monotonic() + _PATIENCE
+                self._canvas.send({"kind": "progress", "serial": serial, "fraction": fraction})
+
+        timer = threading.Timer(_PATIENCE, tell, [0])
+        token = progress.listener.set(tell)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            progress.listener.reset(token)
+
+    def _run(self, **changes: Any) -> dict[str, Run]:
+        values = {name: control.value for name, control in self.controls.items()}
+        return labelled(self._experiment(**self._choices | values | changes))
+
+    def _update(self, moved: str | None = None) -> None:
+        if not self._holding:
+            with self._progress():
+                self._refresh(moved)
+
+    def _refresh(self, moved: str | None) -> None:
+        self.runs, self.error = {}, None
+        try:
+            self.runs = self._run()
+            self._head = banner.banners(self.runs)
+        except KernelError as error:
+            self.runs, self.error = {"": error.run}, error
+            remedy = self._largest_fit(moved) if error.finding.rule == "capacity" else ""
+            self._head = banner.banners(self.runs, remedy)
+        except (Exception, KeyboardInterrupt) as error:
+            self.error, self._head = error, banner.failure(error)
+            if isinstance(error, KeyboardInterrupt):
+                self._draw()
+                raise
+        self._offer_cores()
+        self._draw()
+
+    def _largest_fit(self, moved: str | None) -> str:
+        """Try lower values of each slider, the one that moved first. Each trial is cut short."""
+        for name in sorted(self.controls, key=lambda name: name != moved):
+            slider = self.controls[name]
+            if not isinstance(slider, ipywidgets.SelectionSlider):
+                continue
+            for value in sorted((value for _, value in slider.options if value < slider.value), reverse=True):
+                token = sizing_only.set(True)
+                try:
+                    self._run(**{name: value})
+                except Exception:
+                    continue
+                finally:
+                    sizing_only.reset(token)
+                return f"With the other settings as they are, the largest {name} that fits is {value}."
+        return ""
+
+    def _offer_cores(self) -> None:
+        blocks = max([[], *(run.blocks for run in self.runs.values())], key=lambda blocks: len(blocks))
+        before, self._at_fault = self._at_fault, at_fault(self.runs.values())
+        chosen = self.core.value
+        if self._at_fault is not None and (self._at_fault != before or isinstance(self.error, KernelError)):
+            chosen = self._at_fault
+        with self._held(), self.core.hold_sync():
+            if len(self.core.options) != max(len(blocks), 1):
+                self.core.options = range(max(len(blocks), 1))
+            self.core.value = chosen if chosen < len(blocks) else 0
+            self.core.description = "show block" if any(b.core != b.index for b in blocks) else "show core"
+            self.core.layout.display = None if len(blocks) > 1 else "none"
+
+    def _zoom(self, _canvas: Canvas, message: Spec, _buffers: Any) -> None:
+        if message.get("kind") == "zoom":
+            cycles = message["range"]
+            self._draw(cycles and (math.floor(cycles[0]), math.ceil(cycles[1])))
+
+    def _draw(self, zoom: Window | None = None) -> None:
+        if not self.runs:
+            self._canvas.draw([], self._head)
+            return
+        views = views_of(self.runs, self.core.value)
+        window = zoom or whole(views)
+        plots, player = [memory_plot(views, window)], None
+        if any(view.block.instructions for view in views):
+            lanes = Lanes(views, window)
+            plots = [flow_plot(views, window), *plots, stacked(lanes.plot(), use_plot(views, window, 96))]
+            if any("L1" in view.memories for view in views) and (tiles := tile_plot(views, window))["glows"]:
+                plots.append(tiles)
+            player = lanes.player() | {"zoomed": zoom is not None}
+        self._canvas.draw(plots, self._head, player)

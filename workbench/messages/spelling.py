@@ -1,0 +1,52 @@
+"""The names of the API as the learner writes them: `data_copy_pad` in Python, `DataCopyPad` in C++."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_speaking_cpp: ContextVar[bool] = ContextVar("speaking_cpp", default=False)
+
+_IRREGULAR = {
+    "bitwise_and": "And",
+    "bitwise_or": "Or",
+    "bitwise_not": "Not",
+    "enque": "EnQue",
+    "deque": "DeQue",
+    "printf": "printf",
+    "fetch_event_id": "FetchEventID",
+    "alloc_event_id": "AllocEventID",
+    "release_event_id": "ReleaseEventID",
+    "get_tiling_data": "GET_TILING_DATA",
+    "tiling_key_is": "TILING_KEY_IS",
+}
+
+
+def cpp_call(name: str) -> str:
+    """The C++ name of a function or method."""
+    return _IRREGULAR.get(name) or "".join(word[:1].upper() + word[1:] for word in name.split("_"))
+
+
+def cpp_field(name: str) -> str:
+    """The C++ name of a struct's field, or of an argument."""
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+@contextmanager
+def in_cpp() -> Iterator[None]:
+    """Messages that are worded inside this use the C++ names."""
+    token = _speaking_cpp.set(True)
+    try:
+        yield
+    finally:
+        _speaking_cpp.reset(token)
+
+
+def spelled(name: str) -> str:
+    """A function or method in the learner's language. Anything but a Python name stays as it is."""
+    return cpp_call(name) if _speaking_cpp.get() and name.isidentifier() else name
+
+
+def spelled_field(name: str) -> str:
+    """A field or an argument in the learner's language."""
+    return cpp_field(name) if _speaking_cpp.get() and name.isidentifier() else name

@@ -1,0 +1,84 @@
+"""Filling in templates.
+
+A template is an English sentence with `str.format` fields, and its id is its gettext context. Three kinds of
+field hold names of the API, and are spelled in the learner's language:
+
+- `{api.free_tensor}` is that call, and `{field.block_len}` is that field;
+- `{call}`, or any field that ends in `_call`, is the call whose Python name is given.
+"""
+
+import gettext
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .spelling import spelled, spelled_field
+
+DOMAIN = "workbench"
+_catalogue = gettext.NullTranslations()
+
+
+def load_catalogue(folder: Path, language: str) -> None:
+    """Speak this language from now on. What its catalogue lacks stays in English."""
+    global _catalogue
+    _catalogue = gettext.translation(DOMAIN, folder, [language], fallback=True)
+
+
+class _Names:
+    """Any attribute of this is that name, spelled."""
+
+    def __init__(self, spell: Callable[[str], str]) -> None:
+        self._spell = spell
+
+    def __getattr__(self, name: str) -> str:
+        return self._spell(name)
+
+
+def _fill(template: str, fields: dict[str, Any]) -> str:
+    calls = {name: spelled(value) for name, value in fields.items() if name.rpartition("_")[2] == "call"}
+    names = {"api": _Names(spelled), "field": _Names(spelled_field)}
+    return template.format_map(names | fields | calls)
+
+
+def say(message_id: str, template: str, /, **fields: Any) -> str:
+    """One message. Both strings must be literals, so that Babel can extract them."""
+    return _fill(_catalogue.pgettext(message_id, template), fields)
+
+
+def say_count(message_id: str, one: str, many: str, count: int, /, **fields: Any) -> str:
+    """One message whose form depends on a number, which is its field `count`."""
+    return _fill(_catalogue.npgettext(message_id, one, many, count), fields | {"count": count})
+
+
+class Statement(NamedTuple):
+    """A mistake in words. It becomes a finding once it has a line."""
+
+    id: str
+    severity: str
+    message: str
+    hint: str
+
+    @property
+    def rule(self) -> str:
+        return self.id.partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """The wording of one finding: what happened, then how to mend it. The id is "rule/case"."""
+
+    id: str
+    message: str
+    hint: str = ""
+    severity: str = "error"
+
+    @property
+    def rule(self) -> str:
+        return self.id.partition("/")[0]
+
+    def __call__(self, *, hint: str = "", **fields: Any) -> Statement:
+        """Word it. Where the best hint depends on the case, give that as `hint`."""
+        if self.hint and not hint:
+            hint = say(self.id, self.hint, **fields)
+        return Statement(self.id, self.severity, say(self.id, self.message, **fields), hint)

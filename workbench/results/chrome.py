@@ -1,0 +1,63 @@
+"""A run in Chrome's trace format: a process for each core, and a thread for each of its pipes."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..machine.chips import Chip
+from ..machine.trace import PIPES, BlockTrace
+
+_OPENING = '{"otherData": {"producer": "ascendc-workbench", "times": "model estimates"}, "traceEvents": [\n'
+
+
+def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]]:
+    for core, kind in {block.core: block.kind for block in blocks}.items():
+        yield {
+            "ph": "M",
+            "name": "process_name",
+            "pid": core,
+            "tid": 0,
+            "args": {"name": f"{kind} core {core}"},
+        }
+    for core, lane in sorted(
+        {(block.core, lane) for block in blocks for lane, work in enumerate(block.by_pipe) if work}
+    ):
+        yield {"ph": "M", "name": "thread_name", "pid": core, "tid": lane, "args": {"name": PIPES[lane]}}
+    for block in blocks:
+        for lane, instructions in enumerate(block.by_pipe):
+            reached = 0
+            for i in instructions:
+                # The events of one thread may not overlap, so each begins where the last one ends.
+                start, reached = max(i.start, reached), i.end
+                begins, ends = (round(cycle / chip.clock_mhz, 3) for cycle in (start, i.end))
+                details = {
+                    "block": block.index,
+                    "tile": i.tile,
+                    "bytes": i.nbytes,
+                    "cycles": [i.start, i.end],
+                }
+                details |= {
+                    "line": str(i.site),
+                    "code": i.site.text,
+                    "awaited": i.flags,
+                }
+                place = {"pid": block.core, "tid": lane, "ts": begins, "dur": round(ends - begins, 3)}
+                yield {"ph": "X", "name": i.op, "cat": i.pipe, **place, "args": details}
+
+
+def save(chip: Chip, blocks: Sequence[BlockTrace], path: str | os.PathLike[str]) -> None:
+    file = Path(path)
+    if file.exists():
+        with file.open("rb") as old:
+            if old.read(len(_OPENING)) not in (b"", _OPENING.encode()):
+                raise FileExistsError(
+                    f"{file} exists and is not an earlier trace, so it is kept; choose another name"
+                )
+    with file.open("w", encoding="utf-8", newline="\n") as out:
+        out.write(_OPENING)
+        out.writelines(
+            f"{',' * bool(number)}{json.dumps(event)}\n" for number, event in enumerate(_events(chip, blocks))
+        )
+        out.write('], "displayTimeUnit": "ns"}\n')

@@ -1,0 +1,44 @@
+"""The errors that a launch raises."""
+
+from ..checks.findings import Finding
+from ..machine.chips import CHIPS
+from ..machine.core import running
+from ..machine.faults import Fault
+from ..machine.source import caller_site
+from ..machine.trace import BlockTrace
+from .run import Run
+
+
+class KernelError(Exception):
+    """The kernel did something that would hang or fault the chip. `run` holds what happened until then."""
+
+    __module__ = "workbench"
+
+    def __init__(self, finding: Finding, run: Run) -> None:
+        super().__init__(repr(finding))
+        self.finding, self.run = finding, run
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback: the finding quotes the line itself."""
+        return [f"\x1b[1;31m{type(self).__name__}\x1b[0m: {self}"]
+
+    def _repr_html_(self) -> str:
+        return self.finding._repr_html_()
+
+
+class BuildError(KernelError):
+    """C++ that cannot be compiled or loaded."""
+
+    __module__ = "workbench"
+
+
+def stop(rule: str, message: str, hint: str) -> BaseException:
+    """The exception that stops a run at the caller's line, whether a kernel or the host is running."""
+    if running.get():
+        return Fault(rule, message, hint, caller_site())
+    return host_error(Finding(rule, "error", caller_site(), message, hint))
+
+
+def host_error(finding: Finding, kind: type[KernelError] = KernelError) -> KernelError:
+    """An error from before any block ran."""
+    return kind(finding, Run("host", CHIPS["910B1"], [BlockTrace(0)], [], [finding], stopped=True))

@@ -1,0 +1,201 @@
+"""The result of a launch."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ..checks.findings import Finding
+from ..machine.chips import LOCAL_MEMORIES, MEMORIES, Chip
+from ..machine.dtypes import Array
+from ..machine.global_memory import address_of
+from ..machine.memory import GlobalArray, Region
+from ..machine.trace import PIPES, BlockTrace
+from . import chrome
+from .verdict import Verdict, compare
+
+
+def _known(name: str, names: tuple[str, ...], kind: str) -> str:
+    if name not in names:
+        raise ValueError(f"unknown {kind} {name!r}; choose from {', '.join(names)}")
+    return name
+
+
+class Run:
+    """One launch: its trace, what follows from it, and how its outputs compare. Times are model estimates."""
+
+    def __init__(
+        self,
+        name: str,
+        chip: Chip,
+        blocks: list[BlockTrace],
+        arrays: list[GlobalArray],
+        findings: list[Finding],
+        stopped: bool,
+    ) -> None:
+        self.name, self.chip, self.blocks, self.arrays = name, chip, blocks, arrays
+        self.findings = findings
+        self.stopped = stopped  # a KernelError cut it short
+        self.tiling: Any = None  # the struct that an operator's host function filled in
+        self.verdicts: list[Verdict] = []
+
+    @cached_property
+    def cycles(self) -> int:
+        """When the slowest core ends. Launch overhead is left out."""
+        return max((block.end for block in self.blocks), default=0)
+
+    @property
+    def time_us(self) -> float:
+        return self.cycles / self.chip.clock_mhz
+
+    @cached_property
+    def cores(self) -> int:
+        """How many cores took part."""
+        return len({block.core for block in self.blocks})
+
+    @cached_property
+    def routes(self) -> dict[tuple[str, str], tuple[int, int]]:
+        """Transfers and bytes, for each pair of memories that has any."""
+        transfers: Counter[tuple[str, str]] = Counter()
+        moved: Counter[tuple[str, str]] = Counter()
+        for block in self.blocks:
+            for instruction in block.instructions:
+                if route := instruction.route:
+                    transfers[route] += 1
+                    moved[route] += instruction.nbytes
+        return {route: (transfers[route], moved[route]) for route in transfers}
+
+    def _total(self, src: str | None, dst: str | None, column: int) -> int:
+        sources, targets = (
+            MEMORIES if end is None else [_known(end, MEMORIES, "memory")] for end in (src, dst)
+        )
+        return sum(row[column] for (a, b), row in self.routes.items() if a in sources and b in targets)
+
+    def transfers(self, src: str | None = None, dst: str | None = None) -> int:
+        """Copy instructions from one memory to another, over all cores. Leave one out to mean any."""
+        return self._total(src, dst, 0)
+
+    def bytes_moved(self, src: str | None = None, dst: str | None = None) -> int:
+        """Bytes that those copies moved."""
+        return self._total(src, dst, 1)
+
+    def peak_bytes(self, memory: str) -> int:
+        """The most of an on-chip memory that one core reserved."""
+        _known(memory, LOCAL_MEMORIES, "on-chip memory")
+        return max((block.reserved.get(memory, 0) for block in self.blocks), default=0)
+
+    @cached_property
+    def _busy(self) -> list[int]:
+        totals = (sum(block.busy_cycles(lane) for block in self.blocks) for lane in range(len(PIPES)))
+        return [round(total / max(self.cores, 1)) for total in totals]
+
+    def busy_cycles(self, pipe: str) -> int:
+        """Cycles in which a pipe had work under way, as a mean over the cores."""
+        return self._busy[PIPES.index(_known(pipe, PIPES, "pipe"))]
+
+    @property
+    def bound_by(self) -> str:
+        """The busiest pipe."""
+        return max(PIPES, key=self.busy_cycles)
+
+    def expect(
+        self, actual: Array, reference: Any, rtol: float | None = None, atol: float | None = None
+    ) -> Run:
+        """Record how an output compares with a reference. The tolerances default by dtype."""
+        actual = np.asarray(actual)
+        inside = (a for a in self.arrays if a.array is actual or np.may_share_memory(a.array, actual))
+        array = next(inside, None)
+        verdict = compare(array.name if array else "output", actual, reference, rtol, atol)
+        if array and verdict.index is not None:
+            element = np.unravel_index(verdict.index, actual.shape)
+            offset = sum(int(i) * stride for i, stride in zip(element, actual.strides, strict=True))
+            address = array.start + address_of(actual) - address_of(array.array) + offset
+            verdict.core, verdict.tile = self._writer(Region(array, address, actual.itemsize))
+        self.verdicts.append(verdict)
+        return self
+
+    def _writer(self, element: Region) -> tuple[int | None, int | None]:
+        found: tuple[int | None, int | None] = None, None
+        for block in self.blocks:
+            writes = (
+                r for i in block.instructions for r in i.writes if r.buffer.storage is element.buffer.storage
+            )
+            for tile, region in enumerate(writes):
+                if region.shared(element):
+                    found = block.index, tile
+        return found
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The comparison that went worst, or None if `expect` was never called."""
+        return min(self.verdicts, key=lambda verdict: (verdict.matches, verdict.exact), default=None)
+
+    @property
+    def passed(self) -> bool:
+        """No finding is an error, and every output given to `expect` matched."""
+        sound = all(finding.severity != "error" for finding in self.findings)
+        return sound and all(verdict.matches for verdict in self.verdicts)
+
+    @property
+    def outcome(self) -> str:
+        """The verdict in words. An error finding overrides a match."""
+        errors = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity == "error"))
+        if self.stopped:
+            return f"✗ stopped: {self.findings[0].rule}"
+        if self.verdict and not self.verdict.matches:
+            return f"✗ {self.verdict}"
+        if errors:
+            return (
+                f"✗ {'the numbers match here, but it is ' if self.verdict else ''}wrong on the chip: {errors}"
+            )
+        return f"✓ {self.verdict}" if self.verdict else "finished (no reference given)"
+
+    @property
+    def summary(self) -> str:
+        """The figures of the run, in one line."""
+        model = "model estimate" if self.chip.calibrated else "uncalibrated estimate"
+        used = [memory for memory in LOCAL_MEMORIES if self.peak_bytes(memory)]
+        if "L1" in used:  # on the cube path, an L0 is worth the room only when it overflows
+            used = [m for m in used if m in ("UB", "L1") or self.peak_bytes(m) > self.chip.capacity(m)]
+        shares = [
+            f"{memory} {_percent(self.peak_bytes(memory), self.chip.capacity(memory))}" for memory in used
+        ]
+        time = [
+            f"about {self.cycles:,} cycles ({self.time_us:,.2f} µs, {model})",
+            f"bound by {self.bound_by}",
+        ]
+        copies = _plural(self.transfers(), "transfer")
+        if "L1" in used:  # the many short loads into L0 would hide the few that matter
+            copies = f"{_plural(self.transfers('GM'), 'transfer')} from GM"
+        return " · ".join([*([] if self.stopped else time), *shares, copies])
+
+    def save_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write the timeline of every core in Chrome's trace format. It replaces only an earlier trace."""
+        chrome.save(self.chip, self.blocks, path)
+
+    def _title(self) -> str:
+        waves = f"{len(self.blocks)} blocks on " if len(self.blocks) > self.cores else ""
+        return f"{self.name}, {waves}{_plural(self.cores, 'core')} of {self.chip}"
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self._title()}: {self.outcome}", self.summary, *map(repr, self.findings)])
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.5">{escape(self._title())}: '
+            f"<b>{escape(self.outcome)}</b><br>{escape(self.summary)}"
+            f"{''.join(finding._repr_html_() for finding in self.findings)}</div>"
+        )
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _percent(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if part * 10 >= whole else f"{part / whole:.1%}"
