@@ -21,7 +21,6 @@ from ..machine.global_memory import GlobalAddress
 from . import adv
 from .adv.composite import log, sigmoid, sinh, tanh
 from .enums import CO2Layout, HardEvent, PipeID, QuantModes, RoundMode, TPosition
-from .missing import stand_in as __getattr__  # noqa: F401
 from .ops.cast import cast
 from .ops.comparison import compare, compare_scalar, select
 from .ops.copies import data_copy
@@ -58,6 +57,7 @@ from .ops.elementwise import (
     sub_relu,
 )
 from .ops.loads import load_data, load_data_with_transpose
+from .ops.missing import stand_in as __getattr__  # noqa: F401
 from .ops.moves import set_atomic_add, set_atomic_none
 from .ops.padded import data_copy_pad
 from .ops.params import (

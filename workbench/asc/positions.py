@@ -4,7 +4,7 @@ from ..machine.core import Core
 from ..machine.faults import Fault
 from ..machine.trace import FIX, MTE1, MTE2, MTE3, M, V
 from .enums import TPosition as P
-from .missing import unsupported
+from .ops.missing import unsupported
 
 _MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB"}
 _MEMORIES |= {P.A1: "L1", P.B1: "L1", P.A2: "L0A", P.B2: "L0B", P.CO1: "L0C"}

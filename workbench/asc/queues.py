@@ -9,7 +9,7 @@ from collections import Counter, deque
 from typing import Any
 
 from ..checks.findings import Finding
-from ..machine.arguments import element_type, member, ranged
+from ..machine.arguments import ArgumentError, element_type, member, ranged
 from ..machine.core import Core
 from ..machine.faults import Fault
 from ..machine.memory import DATA_BLOCK, Buffer, Region, round_up
@@ -281,7 +281,7 @@ class TPipe:
         if isinstance(owner, TBuf) and (num is None or len is None):
             num, len = 1, num if len is None else len
         if not isinstance(owner, _Owner) or num is None or len is None:
-            raise TypeError("init_buffer takes (queue, number of buffers, bytes each) or (tbuf, bytes)")
+            raise ArgumentError("init_buffer takes (queue, number of buffers, bytes each) or (tbuf, bytes)")
         num = ranged(num, "the number of buffers", 255, low=1)
         nbytes = round_up(ranged(len, "the size of a buffer in bytes", 2**32 - 1, low=1))
         total = num + sum(other._buffers.__len__() for other in self._owners)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ..checks.capacity import check_capacity, rows_that_fit
 from ..machine import costs, shadow
-from ..machine.arguments import element_type, member, ranged, scalar_of, whole
+from ..machine.arguments import ArgumentError, element_type, member, ranged, scalar_of, whole
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
@@ -70,7 +70,7 @@ class Tensor:
             first = 0 if first is None else whole(first, "an offset")
         last = self._size if stop is None else whole(stop, "the end of a view")
         if step is not None:
-            raise TypeError("a view has no step; use a strided data_copy instead")
+            raise ArgumentError("a view has no step; use a strided data_copy instead")
         if not 0 <= first <= last <= self._size:
             enter(0)
             raise Fault(
@@ -244,7 +244,7 @@ class GlobalTensor(Tensor):
         """Point at an address. Without a size in elements, the tensor reaches to the end of its array."""
         enter()
         if not isinstance(buffer, GlobalAddress):
-            raise TypeError(
+            raise ArgumentError(
                 f"set_global_buffer takes an array argument of the kernel, plus any offset, not a {type(buffer).__name__}"
             )
         array = buffer._array
@@ -289,7 +289,7 @@ def expect_tensor(value: Any, op: str) -> None:
         advice = (
             "; wrap it in a GlobalTensor with set_global_buffer" if isinstance(value, GlobalAddress) else ""
         )
-        raise TypeError(f"{op} takes tensors, not {type(value).__name__}{advice}")
+        raise ArgumentError(f"{op} takes tensors, not {type(value).__name__}{advice}")
 
 
 def mixed_types(op: str, first: Tensor, second: Tensor) -> Fault:

@@ -5,6 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..host.structs import TilingData
+from ..machine.arguments import ArgumentError
 from ..machine.faults import Fault
 from ..machine.global_memory import GlobalAddress
 from .call import enter
@@ -18,7 +19,7 @@ def get_tiling_data(struct: type[T], tiling: GlobalAddress) -> T:
     if not (
         isinstance(struct, type) and issubclass(struct, TilingData) and isinstance(tiling, GlobalAddress)
     ):
-        raise TypeError("get_tiling_data takes a TilingData class, then the kernel's tiling argument")
+        raise ArgumentError("get_tiling_data takes a TilingData class, then the kernel's tiling argument")
     array, size = tiling._array, struct.dtype.itemsize
     if array.struct not in (None, struct):
         raise Fault(

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import asc
 from ..asc.call import enter
-from ..asc.missing import unsupported
+from ..asc.ops.missing import unsupported
 from ..asc.tensors import Tensor
 from ..machine.arguments import element_type
 from ..machine.core import Core

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from ..asc import missing
+from ..asc.ops import missing
 from ..checks.findings import Finding
 from ..machine.source import Site, caller_site
 from ..results.errors import BuildError, KernelError, host_error

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..asc.missing import unsupported
+from ..asc.ops.missing import unsupported
 from ..checks.findings import Finding
 from ..host.kernel import Setting
 from ..host.operators import Operator

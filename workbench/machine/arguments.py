@@ -13,12 +13,16 @@ from .faults import Fault
 E = TypeVar("E", bound=Enum)
 
 
+class ArgumentError(TypeError):
+    """A call was given what the vendor's compiler would refuse. Any other TypeError is a bug of the emulator."""
+
+
 def whole(value: Any, name: str) -> int:
     try:
         return operator.index(value)
     except TypeError:
         advice = "; divide with // rather than /" if isinstance(value, float) else ""
-        raise TypeError(f"{name} must be a whole number, not {value!r}{advice}") from None
+        raise ArgumentError(f"{name} must be a whole number, not {value!r}{advice}") from None
 
 
 def ranged(value: Any, name: str, high: int = 2**31 - 1, low: int = 0) -> int:
@@ -39,7 +43,7 @@ def member(kind: type[E], value: Any) -> E:
         return value
     if type(value) is int and value in [option.value for option in kind]:
         return kind(value)
-    raise TypeError(f"expected an asc.{kind.__name__}, such as {list(kind)[-2].name}, not {value!r}")
+    raise ArgumentError(f"expected an asc.{kind.__name__}, such as {list(kind)[-2].name}, not {value!r}")
 
 
 def element_type(dtype: Any) -> DType:
@@ -56,7 +60,7 @@ def element_type(dtype: Any) -> DType:
 def scalar_of(value: Any, dtype: DType) -> Array:
     """A number as one element, converted as C++ converts it."""
     if not isinstance(value, int | float | np.number | np.bool_) and not dtypes.find(type(value)):
-        raise TypeError(f"expected a number, not {value!r}")
+        raise ArgumentError(f"expected a number, not {value!r}")
     if dtype.is_float:
         return np.array([float(value)]).astype(dtype.dtype)
     if dtype is dtypes.bool_:

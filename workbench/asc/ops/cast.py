@@ -11,9 +11,9 @@ from ...machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16
 from ...machine.faults import Fault
 from ..call import enter
 from ..enums import RoundMode as R
-from ..missing import unsupported
 from ..tensors import LocalTensor
 from .lanes import Mask, either_form
+from .missing import unsupported
 from .vector import Input, check_operands, lanewise, saturate
 from .vector_params import UnaryRepeatParams
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...machine import shadow
-from ...machine.arguments import member, scalar_of
+from ...machine.arguments import ArgumentError, member, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import float32, half, int8, int32, uint8, uint16, uint32, uint64
@@ -119,7 +119,7 @@ def select(
     core, op, mode = enter(), "select", member(SelMode, sel_mode)
     scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
     if scalar == isinstance(src1, Tensor):
-        raise TypeError(
+        raise ArgumentError(
             f"select with {mode} takes {'a number' if scalar else 'a tensor'} as src1, not {src1!r}"
         )
     sources = (src0,) if scalar else (src0, src1)

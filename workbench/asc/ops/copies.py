@@ -8,11 +8,11 @@ from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.memory import DATA_BLOCK, Region
 from ..call import enter
-from ..missing import unsupported
 from ..tensors import Tensor
 from .loads import nd_to_nz
+from .missing import unsupported
 from .moves import check_route, move
-from .params import DataCopyParams, Nd2NzParams, check
+from .params import DataCopyParams, Nd2NzParams, require_in_range
 
 _ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("UB", "UB")}
 
@@ -33,7 +33,7 @@ def data_copy(
         return nd_to_nz(core, dst, src, how)
     check_route(core, op, dst, src, _ROUTES)
     if isinstance(how, DataCopyParams):
-        check(how, DataCopyParams)
+        require_in_range(how, DataCopyParams)
         run = how.block_len * DATA_BLOCK
         if run and how.block_count:
             source = src._region(core, op, run, ((how.block_count, run + how.src_stride * DATA_BLOCK),))

@@ -17,10 +17,10 @@ from ...machine.memory import DATA_BLOCK, FRACTAL, Region, round_up
 from ...machine.trace import FIX, M
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
-from ..missing import unsupported
 from ..tensors import GlobalTensor, LocalTensor, expect_tensor, mixed_types
+from .missing import unsupported
 from .moves import check_route, store
-from .params import FixpipeParamsV220, MmadParams, check
+from .params import FixpipeParamsV220, MmadParams, require_in_range
 from .vector import saturate
 
 _RESULTS = {half: float32, bfloat16: float32, float32: float32, int8: int32}
@@ -59,7 +59,7 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     core, op, p = enter(), "mmad", params
     if more or (isinstance(p, MmadParams) and p.cmatrix_source and not p.cmatrix_init_val):
         raise unsupported("mmad with a bias")
-    check(p, MmadParams)
+    require_in_range(p, MmadParams)
     _check_operands(dst, fm, filter)
     if not (p.m and p.n and p.k):
         return
@@ -110,7 +110,7 @@ def fixpipe(
 ) -> None:
     """Write a result from L0C to GM, by default in row-major order. It can apply ReLU, and narrow floats."""
     core, op, p = enter(), "fixpipe", params
-    check(p, FixpipeParamsV220)
+    require_in_range(p, FixpipeParamsV220)
     if isinstance(dst, LocalTensor) and dst._buffer.memory == "L1":
         raise unsupported("fixpipe into L1")
     check_route(core, op, dst, src, (("L0C", "GM"),))

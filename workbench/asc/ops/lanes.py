@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ...machine.arguments import ranged
+from ...machine.arguments import ArgumentError, ranged
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import Array
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Region
 from ..tensors import _CACHED_REGIONS, LocalTensor
-from .params import U8, U16, check
+from .params import U8, U16, require_in_range
 
 Mask = int | Sequence[int]
 Strides = tuple[tuple[int, int], ...]  # (block, repeat) for the destination, then for each source
@@ -101,7 +101,7 @@ def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int 
     width = REPEAT // size
     if isinstance(mask, list | tuple) or (isinstance(mask, np.ndarray) and mask.ndim):
         if len(mask) != 2:
-            raise TypeError(f"a mask is one number of lanes or two 64-bit words, not {len(mask)} words")
+            raise ArgumentError(f"a mask is one number of lanes or two 64-bit words, not {len(mask)} words")
         low, high = (
             ranged(word, f"word {i} of the mask", 2 ** min(64, max(0, width - 64 * i)) - 1)
             for i, word in enumerate(mask)
@@ -115,7 +115,7 @@ def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int 
 
 def strides_of(params: Any, kind: Any) -> Strides:
     """Every struct lists its block strides and then its repeat strides."""
-    check(params, kind)
+    require_in_range(params, kind)
     values = [getattr(params, name) for name in kind.__slots__]
     return tuple(zip(values[: len(values) // 2], values[len(values) // 2 :], strict=True))
 
@@ -131,7 +131,7 @@ def either_form(
         return counted(size, ranged(count, "the count"))
     if repeat_times is None or params is None or (count is None) == (mask is None):
         rest = f"an asc.{kind.__name__}" if kind else "dst_block_stride and dst_repeat_stride"
-        raise TypeError(f"{op} ends either with a count, or with a mask, repeat_times and {rest}")
+        raise ArgumentError(f"{op} ends either with a count, or with a mask, repeat_times and {rest}")
     if kind:
         strides = strides_of(params, kind)
     else:

@@ -10,10 +10,10 @@ from ...machine.dtypes import Array
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, FRACTAL, Dims
 from ..call import enter
-from ..missing import unsupported
 from ..tensors import Tensor
+from .missing import unsupported
 from .moves import check_route, move
-from .params import LoadData2DParams, LoadData2dTransposeParams, Nd2NzParams, check
+from .params import LoadData2DParams, LoadData2dTransposeParams, Nd2NzParams, require_in_range
 
 _FROM_L1 = (("L1", "L0A"), ("L1", "L0B"))
 _FROM_GM = (("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"))
@@ -27,7 +27,7 @@ def _check_width(op: str, tensor: Tensor, widths: tuple[int, ...], hint: str) ->
 def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     """Cut rows into 32 B strips, and store strip after strip. The last strip is filled up with zeros."""
     op, size = "data_copy", src.dtype.itemsize
-    check(p, Nd2NzParams)
+    require_in_range(p, Nd2NzParams)
     check_route(core, "data_copy with Nd2NzParams", dst, src, (("GM", "L1"),) if core.chip.split else ())
     _check_width("data_copy with Nd2NzParams", src, (1, 2, 4), "Use an 8, 16 or 32-bit type.")
     if not (p.nd_num and p.n_value and p.d_value):
@@ -86,7 +86,7 @@ def _load(
 def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
     """Copy fractals to L0A or L0B. Their order changes only as the strides say."""
     core, op, p = enter(), "load_data", params
-    check(p, LoadData2DParams)
+    require_in_range(p, LoadData2DParams)
     check_route(core, op, dst, src, _FROM_L1 if p.if_transpose else _FROM_L1 + _FROM_GM)
     _check_width(op, src, (1, 2, 4), "Use an 8, 16 or 32-bit type.")
     if p.if_transpose:
@@ -103,7 +103,7 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
 def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
     """Copy squares from L1, transposing each. A square is one fractal of 16-bit elements, or else two."""
     core, op, p = enter(), "load_data_with_transpose", params
-    check(p, LoadData2dTransposeParams)
+    require_in_range(p, LoadData2dTransposeParams)
     check_route(core, op, dst, src, _FROM_L1)
     _check_width(op, src, (1, 2, 4), "Use an 8, 16 or 32-bit type.")
     if p.addr_mode:

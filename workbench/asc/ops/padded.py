@@ -10,7 +10,13 @@ from ...machine.memory import DATA_BLOCK, NEVER_WRITTEN, POISON, round_up
 from ..call import enter
 from ..tensors import Tensor
 from .moves import check_route, move
-from .params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams, check
+from .params import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    require_in_range,
+)
 
 
 def data_copy_pad(
@@ -24,7 +30,7 @@ def data_copy_pad(
     The strides are gaps: in bytes on the GM side, and in 32 B on the UB side.
     """
     core, op, p = enter(), "data_copy_pad", data_copy_params
-    check(p, DataCopyParams if isinstance(p, DataCopyParams) else DataCopyExtParams)
+    require_in_range(p, DataCopyParams if isinstance(p, DataCopyParams) else DataCopyExtParams)
     check_route(core, op, dst, src, (("GM", "UB"), ("UB", "GM")))
     size, length, count = src.dtype.itemsize, p.block_len, p.block_count
     if length % size:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
 
-from ...machine.arguments import ranged
+from ...machine.arguments import ArgumentError, ranged
 from ..enums import QuantModes
 
 U8, U16, U32 = 2**8 - 1, 2**16 - 1, 2**32 - 1
@@ -19,10 +19,10 @@ def _limits(kind: type) -> list[tuple[str, int]]:
     return [(f.name, f.metadata["high"]) for f in fields(kind) if "high" in f.metadata]
 
 
-def check(params: Any, kind: Any) -> None:
+def require_in_range(params: Any, kind: Any) -> None:
     """Fields may be set one by one, so their ranges are checked by the call that uses them."""
     if not isinstance(params, kind):
-        raise TypeError(f"expected an asc.{kind.__name__}, not {params!r}")
+        raise ArgumentError(f"expected an asc.{kind.__name__}, not {params!r}")
     for name, high in _limits(kind):
         value = getattr(params, name)
         if type(value) is not int or not 0 <= value <= high:

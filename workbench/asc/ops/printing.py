@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...machine.arguments import ranged
+from ...machine.arguments import ArgumentError, ranged
 from ..call import enter
 from ..tensors import Tensor, expect_tensor
 
@@ -23,7 +23,7 @@ def printf(desc: str, *params: Any) -> None:
             return "%"
         value = next(values, None)
         if value is None:
-            raise TypeError(f"printf has no value for {field[0]} in {desc!r}")
+            raise ArgumentError(f"printf has no value for {field[0]} in {desc!r}")
         if kind in "sp" or not isinstance(value, int | float | np.number):
             return f"%{flags}s" % (value,)
         return f"%{flags}{kind}" % (int(value) if kind in "xXoc" else value)

@@ -15,7 +15,7 @@ from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .comparison import BIT_TYPES
 from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
-from .params import U32, check
+from .params import U32, require_in_range
 from .vector import check_same, finish, lanewise, saturate
 from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams
 
@@ -124,7 +124,7 @@ def gather_mask(
     """
     core, op = enter(), "gather_mask"
     check_same(core, op, _MOVABLE, dst, src)
-    check(params, GatherMaskParams)
+    require_in_range(params, GatherMaskParams)
     size, repeats = dst.dtype.itemsize, params.repeat_times
     width = ranged(mask, "the mask", _LONGEST_REPEAT) if reduce_mode else REPEAT // size
     strides = ((1, 8), (params.src0_block_stride, params.src0_repeat_stride))

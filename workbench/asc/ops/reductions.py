@@ -6,7 +6,7 @@ import numpy as np
 
 from ...checks.overflow import taint_overflow
 from ...machine import shadow
-from ...machine.arguments import member, ranged
+from ...machine.arguments import ArgumentError, member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, float32, half
 from ...machine.memory import DATA_BLOCK, Region, round_up
@@ -74,7 +74,7 @@ def _reduce(
     if repeat_times is None and stride is None and mask is None and count is not None:
         lanes, stride = counted(size, ranged(count, "the count")), 8
     elif repeat_times is None or stride is None or (count is None) == (mask is None):
-        raise TypeError(f"{op} takes either a count, or a mask, repeat_times and src_rep_stride")
+        raise ArgumentError(f"{op} takes either a count, or a mask, repeat_times and src_rep_stride")
     else:
         stride = ranged(stride, "src_rep_stride", U16)
         lanes = masked(

@@ -2,8 +2,8 @@
 
 from typing import Any, NoReturn
 
-from ..machine.faults import Fault
-from .call import enter
+from ...machine.faults import Fault
+from ..call import enter
 
 # By their C++ names. The Python spelling is the same in snake case.
 FUNCTIONS = """
