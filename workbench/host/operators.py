@@ -15,12 +15,36 @@ from ..machine.dtypes import Array, DType
 from ..machine.global_memory import check_array
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import at_learners_line
+from ..messages import Mistake
 from ..results.errors import stop
 from ..results.run import Run
 from .kernel import Kernel, Setting, launch
 from .structs import TilingData
 
 T = TypeVar("T", bound=TilingData)
+
+_SECOND_STRUCT = Mistake(
+    "dtype/second-struct",
+    "the tiling data is {first} already, not another type, {second}.",
+    "An operator sends one struct. Nest the two in a third.",
+)
+_BLOCK_COUNT = Mistake(
+    "field-range/block-count",
+    "the block count is {number:,}, and must be from 1 to {most:,}.",
+    "Check how it is computed.",
+)
+_TILING_KEY = Mistake(
+    "field-range/tiling-key",
+    "the tiling key is {number:,}, and must be from 0 to {most:,}.",
+    "Check how it is computed.",
+)
+_WORKSPACE_SIZE = Mistake(
+    "field-range/workspace-size",
+    "the workspace size is {number:,}, and must be from 0 to {most:,}.",
+    "Check how it is computed.",
+)
+_LARGEST_KEY = 2**64 - 1
+_LARGEST_WORKSPACE = 2**32
 
 
 class TilingContext:
@@ -43,31 +67,29 @@ class TilingContext:
         if self._tiling is None:
             self._tiling = struct()
         if type(self._tiling) is not struct:
-            message = f"the tiling data is {type(self._tiling).__name__} already, not another type, {struct.__name__}."
-            raise stop("dtype", message, "An operator sends one struct. Nest the two in a third.")
+            raise stop(_SECOND_STRUCT(first=type(self._tiling).__name__, second=struct.__name__))
         return self._tiling
 
     def set_block_dim(self, blocks: int) -> None:
         """How many blocks to launch."""
-        self._blocks = _within(blocks, "the block count", 1, MAX_BLOCKS)
+        blocks = whole(blocks, "the block count")
+        if not 1 <= blocks <= MAX_BLOCKS:
+            raise stop(_BLOCK_COUNT(number=blocks, most=MAX_BLOCKS))
+        self._blocks = blocks
 
     def set_tiling_key(self, key: int) -> None:
         """Which variant of the kernel to run: see `asc.tiling_key_is`."""
-        self._key = _within(key, "the tiling key", 0, 2**64 - 1)
+        key = whole(key, "the tiling key")
+        if not 0 <= key <= _LARGEST_KEY:
+            raise stop(_TILING_KEY(number=key, most=_LARGEST_KEY))
+        self._key = key
 
     def set_workspace_size(self, nbytes: int) -> None:
         """Bytes of scratch GM, which the kernel gets as its `workspace` argument."""
-        self._workspace = _within(nbytes, "the workspace size", 0, 2**32)
-
-
-def _within(value: Any, name: str, low: int, high: int) -> int:
-    if not low <= (number := whole(value, name)) <= high:
-        raise stop(
-            "field-range",
-            f"{name} is {number:,}, and must be from {low} to {high:,}.",
-            "Check how it is computed.",
-        )
-    return number
+        nbytes = whole(nbytes, "the workspace size")
+        if not 0 <= nbytes <= _LARGEST_WORKSPACE:
+            raise stop(_WORKSPACE_SIZE(number=nbytes, most=_LARGEST_WORKSPACE))
+        self._workspace = nbytes
 
 
 class Operator(Kernel):

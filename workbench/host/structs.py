@@ -15,6 +15,7 @@ import numpy as np
 from ..machine import dtypes
 from ..machine.dtypes import Array
 from ..machine.source import caller_site
+from ..messages import Statement
 from ..results.errors import stop
 
 _ONLY_BYTES = "Only the struct's bytes travel to the device"
@@ -160,7 +161,7 @@ def _store(place: Array, kind: np.dtype[Any], name: str, value: Any) -> None:
 
 def too_wide(name: str, value: Any, limits: str) -> BaseException:
     message = f"{name} is set to {value:,}, and {limits}. In C++ it would wrap, and the kernel would see another number."
-    return stop("field-range", message, "Give the field a wider type.")
+    return stop(Statement("field-range/too-wide", "error", message, "Give the field a wider type."))
 
 
 def _refuse_members(cls: type, fields: dict[str, Any]) -> None:

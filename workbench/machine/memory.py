@@ -16,8 +16,13 @@ POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the 
 NEVER_WRITTEN = 1  # in a shadow: see shadow.py
 
 
+def ceil_div(value: int, divisor: int) -> int:
+    """The quotient, rounded up."""
+    return (value + divisor - 1) // divisor
+
+
 def round_up(value: int, multiple: int = DATA_BLOCK) -> int:
-    return -(-value // multiple) * multiple
+    return ceil_div(value, multiple) * multiple
 
 
 class Memory:

@@ -6,6 +6,7 @@ from ..machine.core import running
 from ..machine.faults import Fault
 from ..machine.source import caller_site
 from ..machine.trace import BlockTrace
+from ..messages import Statement
 from .run import Run
 
 
@@ -32,11 +33,11 @@ class BuildError(KernelError):
     __module__ = "workbench"
 
 
-def stop(rule: str, message: str, hint: str) -> BaseException:
+def stop(statement: Statement) -> BaseException:
     """The exception that stops a run at the caller's line, whether a kernel or the host is running."""
     if running.get():
-        return Fault(rule, message, hint, caller_site())
-    return host_error(Finding(rule, "error", caller_site(), message, hint))
+        return Fault(statement, site=caller_site())
+    return host_error(Finding.of(statement, caller_site()))
 
 
 def host_error(finding: Finding, kind: type[KernelError] = KernelError) -> KernelError:
