@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: lab test lint notebooks bench fidelity
+.PHONY: lab test lint generate notebooks bench fidelity
 
 # Open the chapters. ARGS go to JupyterLab: make lab ARGS="--no-browser --port 8890"
 lab: .venv/.installed
@@ -16,6 +16,10 @@ lint: .venv/.installed-dev
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+
+# Write the export lists and C++ headers that follow from the Python definitions.
+generate: .venv/.installed
+	$(BIN)/python tools/generate.py
 
 # Run the chapters and store their text outputs. For one: make notebooks ARGS=notebooks/01_add.ipynb
 notebooks: .venv/.installed

@@ -1,41 +1,46 @@
 """One block of a C++ kernel: each call that its process makes becomes the same `asc` call that Python would make."""
 
 import re
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from .. import asc
 from ..asc.call import enter
+from ..asc.ops.declare import DECLARED, Struct
 from ..asc.ops.missing import unsupported
 from ..asc.tensors import Tensor
-from ..machine.arguments import element_type
+from ..machine.arguments import ArgumentError, element_type
 from ..machine.core import Core
 from ..machine.faults import Fault
 from ..machine.memory import GlobalArray
 from ..machine.source import Site
+from ..messages import cpp_call
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
 
-_RENAMED = {
-    "And": "bitwise_and",
-    "Or": "bitwise_or",
-    "Not": "bitwise_not",
-    "Compares": "compare_scalar",
-    "EnQue": "enque",
-    "DeQue": "deque",
+_PYTHON_NAMES = {
+    cpp_call(name): name
+    for owner in (asc, asc.TPipe, asc.TQueBind, asc.TBuf)
+    for name in dir(owner)
+    if name.islower() and not name.startswith("_")
 }
 _OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other end follows from its position
 _dtype = cache(element_type)
 
 
 @cache
-def snake(name: str) -> str:
-    return (
-        _RENAMED.get(name)
-        or re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name.strip()).lower()
-    )
+def _callee(name: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
+    """The function that a message names, and the keywords of its last values.
+
+    A generated overload sends "add:mask,repeat_times,repeat_params", and one written by hand its C++ name.
+    """
+    function, generated, keywords = name.partition(":")
+    if not generated:
+        function = _PYTHON_NAMES[name]
+    return getattr(asc, function), tuple(keywords.replace(",", " ").split())
 
 
 class Bridge(Child):
@@ -49,19 +54,27 @@ class Bridge(Child):
         self._queues: dict[int, Any] = {}
         self._pipes: dict[int, asc.TPipe] = {}
         self._retired: set[int] = set()
+        self._decoders: dict[str, Callable[..., Any]] = {
+            "tensor": self._tensor,
+            "queue": self._queue,
+            "params": self._params,
+            "words": self._words,
+        }
 
     def moved_to(self, site: Site) -> None:
         self.site = self._block.site = site
 
     def call(self, name: str, *items: Any) -> Any:
-        return self._apply(getattr(asc, snake(name)), items)
+        function, keywords = _callee(name)
+        return self._apply(function, items, keywords)
 
-    def _apply(self, function: Any, items: Any) -> Any:
+    def _apply(self, function: Callable[..., Any], items: Sequence[Any], keywords: Sequence[str] = ()) -> Any:
+        """Call with the objects that the items stand for. The last of them go by these keywords."""
         try:
-            return function(
-                *[getattr(self, f"_{item[0]}")(*item[1:]) if type(item) is list else item for item in items]
-            )
-        except TypeError as error:  # what the vendor's compiler would have refused
+            values = [self._decoders[item[0]](*item[1:]) if type(item) is list else item for item in items]
+            first_named = len(values) - len(keywords)
+            return function(*values[:first_named], **dict(zip(keywords, values[first_named:], strict=True)))
+        except ArgumentError as error:  # what the vendor's compiler would have refused
             raise Fault("dtype", f"{error}.", "Check the arguments of this call.") from None
 
     # What a tagged list stands for
@@ -118,10 +131,14 @@ class Bridge(Child):
         return self._queues[number]
 
     def _params(self, kind: str, names: str, *values: Any) -> Any:
-        fields = dict(zip(map(snake, names.split(",")), values, strict=True))
-        if fields.pop("is_bias", False):
-            fields["cmatrix_init_val"] = False
-        return getattr(asc, kind)(**fields)
+        struct = getattr(asc, kind)
+        declared = DECLARED[struct]
+        assert isinstance(declared, Struct)
+        fields = dict(zip(names.split(), values, strict=True))
+        for switch, changes in declared.switches.items():
+            if fields.pop(switch):
+                fields.update(changes)
+        return struct(**fields)
 
     def _words(self, *words: int) -> tuple[int, ...]:
         return words
@@ -136,21 +153,32 @@ class Bridge(Child):
 
     # Calls that are more than a function of `asc`
 
+    def _method(self, queue: list[Any], name: str) -> Any:
+        """In C++ a TBuf has all the methods of a queue, and here it has only some."""
+        owner = self._queue(*queue[1:])
+        method = getattr(owner, _PYTHON_NAMES[name], None)
+        if method is None:
+            raise unsupported(f"{type(owner).__name__}::{name}")
+        return method
+
     def on_take(self, name: str, queue: list[Any], handle: int, type_name: str, *more: int) -> None:
-        method, dtype = getattr(self._queue(*queue[1:]), snake(name)), _dtype(type_name)
+        method, dtype = self._method(queue, name), _dtype(type_name)
         self._tensors[handle] = method(*more, dtype) if name == "GetWithOffset" else method(dtype, *more)
 
     def on_method(self, name: str, queue: list[Any], *items: Any) -> Any:
-        return self._apply(getattr(self._queue(*queue[1:]), snake(name), lambda *_: 0), items)
+        if name == "FreeAllEvent" and isinstance(self._queue(*queue[1:]), asc.TBuf):
+            return None  # it has no events
+        return self._apply(self._method(queue, name), items)
 
-    def on_InitBuffer(self, pipe: int, *items: Any) -> None:
-        self._apply(self._pipe(pipe).init_buffer, items[:1] + items[1 + (items[0][-1] < 0) :])
+    def on_InitBuffer(self, pipe: int, queue: list[Any], count: int, nbytes: int) -> None:
+        is_tbuf = queue[-1] < 0
+        self._apply(self._pipe(pipe).init_buffer, [queue, nbytes] if is_tbuf else [queue, count, nbytes])
 
     def on_pipe(self, name: str, pipe: int, *items: Any) -> Any:
         live = self._block.pipe if "Event" in name else None
         if name == "ReleaseEventID":
             items = items[0], asc.HardEvent(items[1])
-        answer = getattr(live or self._pipe(pipe), snake(name))(*items)
+        answer = getattr(live or self._pipe(pipe), _PYTHON_NAMES[name])(*items)
         if name == "Destroy":
             del self._pipes[pipe]
         return answer

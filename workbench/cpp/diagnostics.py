@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 
+from .. import asc
 from ..asc.ops import missing
 from ..checks.findings import Finding
 from ..machine.source import Site, caller_site
@@ -14,7 +15,7 @@ _UNKNOWN = re.compile(
     r"not (?:been )?declared|not a member|does not name|undeclared"
     r"|no (?:member|template|type) named|unknown type|no matching"
 )
-_LACKED = {*missing.FUNCTIONS, *missing.CLASSES, *missing.CPP_ONLY}
+_LACKED = missing.lacked_in_cpp(asc.__all__)
 _PLAINER = {
     r" \{aka '[^']*'\}| \(aka '[^']*'\)| \[with [^\]]*\]|AscendC::|wb_entry_|wb_own_|wb_(?=printf|[yj][01n]|gamma)": "",
     r"wb::Narrow<10>": "half",

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..checks.findings import Finding
-from ..machine import dtypes
 from ..machine.chips import Chip
 from ..machine.faults import Fault
 from ..machine.launch import MAX_BLOCKS
@@ -16,16 +15,9 @@ from ..machine.source import Site
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
+from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, CoreMemType, Option, SocVersion
 
-_TYPE_NAMES = "FLOAT FLOAT16 INT8 INT32 UINT8 - INT16 UINT16 UINT32 INT64 UINT64 DOUBLE BOOL".split()  # noqa: SIM905
-# ge::DataType: number -> (name, element type)
-DATA_TYPES = {
-    number: (name, dtype) for number, name in enumerate(_TYPE_NAMES) if (dtype := dtypes.find(name.lower()))
-}
-DATA_TYPES[27] = "BF16", dtypes.bfloat16
-TYPE_NUMBERS = {dtype: number for number, (_, dtype) in DATA_TYPES.items()}
 _STORED_AS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
-_OPTIONAL, _DYNAMIC = 1, 3
 
 
 @dataclass
@@ -79,7 +71,8 @@ class Declaration(Child):
         self.parameters.append(Parameter(name + "_ref" * taken, is_output))
 
     def on_param_type(self, option: int) -> None:
-        self.parameters[-1].optional, self.parameters[-1].dynamic = option == _OPTIONAL, option == _DYNAMIC
+        self.parameters[-1].optional = option == Option.OPTIONAL
+        self.parameters[-1].dynamic = option == Option.DYNAMIC
 
     def on_data_type(self, number: int) -> None:
         self.parameters[-1].types.append(number)
@@ -130,40 +123,56 @@ class Plan(Declaration):
         names = [parameter.name for parameter in self.parameters if parameter.is_output == is_output]
         return self._gm.arrays.get(names[index]) if index < len(names) else None
 
-    def call(self, name: str, *items: Any) -> Any:
-        """Answer a question of wb_context.h."""
-        if name in ("rank", "dim", "type", "address"):
-            array = self._array(*items[:2])
-            if array is None or name == "rank":
-                return len(array.shape) if array else -1
-            return (
-                array.shape[items[2]]
-                if name == "dim"
-                else TYPE_NUMBERS[array.dtype]
-                if name == "type"
-                else self._gm.address(array)
-            )
-        chip, values = self._chip, self._values
-        answers: dict[str, Any] = {
-            "tensor_count": lambda output: sum(p.is_output == output for p in self.parameters),
-            "type_size": lambda number: DATA_TYPES[number][1].itemsize if number in DATA_TYPES else -1,
-            "attr_count": lambda: len(values),
-            "attr_size": lambda index: len(values[index][0]) if index < len(values) else -1,
-            "attr_byte": lambda index, at: values[index][0][at],
-            "attr_length": lambda index: values[index][1],
-            "memory_size": (
-                chip.l0a,
-                chip.l0b,
-                chip.l0c,
-                chip.l1,
-                chip.l2,
-                chip.ub,
-                chip.device_memory,
-            ).__getitem__,
-            "cores": chip.cores,
-            "soc": lambda: 1 if chip.family == "910B" else 3,
+    # The questions of wb_context.h. -1 means that there is no such thing.
+
+    def on_tensor_count(self, is_output: bool) -> int:
+        return sum(parameter.is_output == is_output for parameter in self.parameters)
+
+    def on_rank(self, is_output: bool, index: int) -> int:
+        array = self._array(is_output, index)
+        return -1 if array is None else len(array.shape)
+
+    def on_dim(self, is_output: bool, index: int, axis: int) -> Any:
+        return self._array(is_output, index).shape[axis]
+
+    def on_type(self, is_output: bool, index: int) -> int:
+        return TYPE_NUMBERS[self._array(is_output, index).dtype]
+
+    def on_address(self, is_output: bool, index: int) -> int:
+        return self._gm.address(self._array(is_output, index))
+
+    def on_type_size(self, number: int) -> int:
+        return ELEMENT_TYPES[number].itemsize if number in ELEMENT_TYPES else -1
+
+    def on_attr_count(self) -> int:
+        return len(self._values)
+
+    def on_attr_size(self, index: int) -> int:
+        return len(self._values[index][0]) if index < len(self._values) else -1
+
+    def on_attr_byte(self, index: int, at: int) -> int:
+        return self._values[index][0][at]
+
+    def on_attr_length(self, index: int) -> int:
+        return self._values[index][1]
+
+    def on_memory_size(self, memory: int) -> int:
+        sizes = {
+            CoreMemType.L0_A: self._chip.l0a,
+            CoreMemType.L0_B: self._chip.l0b,
+            CoreMemType.L0_C: self._chip.l0c,
+            CoreMemType.L1: self._chip.l1,
+            CoreMemType.L2: self._chip.l2,
+            CoreMemType.UB: self._chip.ub,
+            CoreMemType.HBM: self._chip.device_memory,
         }
-        return answers[name](*items)
+        return sizes[CoreMemType(memory)]
+
+    def on_cores(self, kind: str) -> int:
+        return self._chip.cores(kind)
+
+    def on_soc(self) -> int:
+        return SocVersion.ASCEND910B if self._chip.family == "910B" else SocVersion.ASCEND310B
 
     def on_template_key(self, *values: int) -> int:
         self.template = values

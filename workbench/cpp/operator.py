@@ -19,7 +19,8 @@ from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
 from . import arena, toolchain
 from .diagnostics import Sources, build_error
-from .host import DATA_TYPES, TYPE_NUMBERS, Declaration, Plan
+from .host import Declaration, Plan
+from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
 from .kernel import CPP_TYPES, CppKernel, Recipe
 from .project import read_operator
 
@@ -65,7 +66,7 @@ class CppOperator(Operator):
             [p.name for p in self._parameters if p.is_output == o] for o in (False, True)
         )
         self.attributes = {name: attribute.default for name, attribute in declared.attributes.items()}
-        columns = [[DATA_TYPES.get(number, (None, None))[1] for number in p.types] for p in self._parameters]
+        columns = [[ELEMENT_TYPES.get(number) for number in p.types] for p in self._parameters]
         rows = zip(
             *[column * max(map(len, columns)) if len(column) == 1 else column for column in columns],
             strict=False,
@@ -169,7 +170,10 @@ class CppOperator(Operator):
         """The key is a build constant only where the kernel needs one, so that a new shape seldom needs a build."""
         defines = {}
         for name, dtype in zip(map(str.upper, self.inputs + self.outputs), types, strict=True):
-            defines[f"DTYPE_{name}"], defines[f"FORMAT_{name}"] = CPP_TYPES[dtype], "2"
+            defines[f"DTYPE_{name}"], defines[f"FORMAT_{name}"] = (
+                CPP_TYPES[dtype],
+                str(Format.FORMAT_ND.value),
+            )
             defines[f"ORIG_DTYPE_{name}"] = str(TYPE_NUMBERS[dtype])
         code = "\n".join(text for name, text in self._code.items() if not name.startswith("op_host/"))
         lines = []
@@ -201,7 +205,7 @@ class CppOperator(Operator):
 
         kinds = re.findall(r"ASCENDC_TPL_(DATATYPE|UINT|BOOL|DTYPE|FORMAT)_DECL\s*\(", code)
         arguments = [
-            CPP_TYPES[DATA_TYPES[value][1]] if kind == "DATATYPE" and value in DATA_TYPES else str(value)
+            CPP_TYPES[ELEMENT_TYPES[value]] if kind == "DATATYPE" and value in ELEMENT_TYPES else str(value)
             for kind, value in zip(kinds, plan.template, strict=False)
         ]
         entry = self._entry + f"<{', '.join(arguments)}>" * bool(arguments)

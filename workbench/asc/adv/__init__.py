@@ -2,6 +2,8 @@
 
 from ...host.cube_tiling import TCubeTiling
 from ..ops.missing import stand_in as __getattr__  # noqa: F401
-from .composite import log, sigmoid, sinh, tanh
+from . import exports as _library
+from .exports import *  # noqa: F403
 
-__all__ = ["TCubeTiling", "log", "sigmoid", "sinh", "tanh"]
+__all__ = ["TCubeTiling"]
+__all__ += _library.__all__

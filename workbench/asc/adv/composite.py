@@ -15,6 +15,7 @@ from ...machine.core import Core
 from ...machine.dtypes import float32, half
 from ...machine.trace import V
 from ..call import enter, named
+from ..ops.declare import Form, instruction
 from ..ops.elementwise import OPERATIONS
 from ..ops.lanes import counted
 from ..ops.vector import check_operands, check_same, finish, saturate
@@ -113,6 +114,12 @@ class Composite(Protocol):
 
 
 def _composite(name: str, formula: str, steps: tuple[Step, ...]) -> Composite:
+    @instruction(
+        Form("dst, src", computed={"count": "src.size_"}),
+        "dst, src, count: wb::Int",
+        Form("dst, src, tmp: wb::In", computed={"count": "src.size_"}),
+        "dst, src, tmp: wb::In, count: wb::Int",
+    )
     def call(
         dst: LocalTensor, src: LocalTensor, tmp: LocalTensor | int | None = None, count: int | None = None
     ) -> None:

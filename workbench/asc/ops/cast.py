@@ -12,6 +12,7 @@ from ...machine.faults import Fault
 from ..call import enter
 from ..enums import RoundMode as R
 from ..tensors import LocalTensor
+from .declare import instruction
 from .lanes import Mask, either_form
 from .missing import unsupported
 from .vector import Input, check_operands, lanewise, saturate
@@ -94,6 +95,7 @@ def _check_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
         raise Fault("dtype", message, f"Use {', '.join(map(str, targets[dst]))}.")
 
 
+@instruction()
 def cast(
     dst: LocalTensor,
     src: LocalTensor,

@@ -12,6 +12,7 @@ from ...machine.dtypes import float32, half, int8, int32, uint8, uint16, uint32,
 from ...machine.memory import Region
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
+from .declare import instruction
 from .lanes import Lanes, Mask, counted, either_form
 from .vector import Input, check_operands, check_same, check_type, finish, lanewise
 from .vector_params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
@@ -71,6 +72,7 @@ def _compare(
     finish(core, op, lanes, reads, target, np.packbits(lanes.spread(passed, False), bitorder="little"), taint)
 
 
+@instruction()
 def compare(
     dst: LocalTensor,
     src0: LocalTensor,
@@ -87,6 +89,7 @@ def compare(
     _compare(enter(), "compare", dst, (src0, src1), cmp_mode, form)
 
 
+@instruction(also_called=("Compares",))
 def compare_scalar(
     dst: LocalTensor,
     src: LocalTensor,
@@ -103,6 +106,12 @@ def compare_scalar(
     _compare(enter(), "compare_scalar", dst, (src,), cmp_mode, form, scalar)
 
 
+@instruction(
+    "dst, sel_mask, src0, src1: wb::In, sel_mode, count",
+    "dst, sel_mask, src0, src1: wb::In, sel_mode, mask, repeat_times, repeat_params",
+    "dst, sel_mask, src0, src1: wb::Number, sel_mode, count",
+    "dst, sel_mask, src0, src1: wb::Number, sel_mode, mask, repeat_times, repeat_params",
+)
 def select(
     dst: LocalTensor,
     sel_mask: LocalTensor,

@@ -9,6 +9,7 @@ from ...machine.core import Core
 from ...machine.memory import DATA_BLOCK, Region
 from ..call import enter
 from ..tensors import Tensor
+from .declare import instruction
 from .loads import nd_to_nz
 from .missing import unsupported
 from .moves import check_route, move
@@ -17,6 +18,11 @@ from .params import DataCopyParams, Nd2NzParams, require_in_range
 _ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("UB", "UB")}
 
 
+@instruction(
+    "dst, src, count: wb::Int",
+    "dst, src, count: const DataCopyParams&",
+    "dst, src, count: const Nd2NzParams&",
+)
 def data_copy(
     dst: Tensor,
     src: Tensor,

@@ -18,6 +18,7 @@ from ...machine.trace import FIX, M
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
 from ..tensors import GlobalTensor, LocalTensor, expect_tensor, mixed_types
+from .declare import Form, instruction
 from .missing import unsupported
 from .moves import check_route, store
 from .params import FixpipeParamsV220, MmadParams, require_in_range
@@ -54,6 +55,10 @@ def _to_nz(matrix: Array) -> Array:
     return matrix.reshape(len(matrix), -1, 16).swapaxes(0, 1).ravel()
 
 
+@instruction(
+    "dst, fm, filter, params",
+    "dst, fm, filter, params: wb::In, more: const MmadParams&",  # with a bias, which comes fourth
+)
 def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams, *more: object) -> None:
     """dst = fm @ filter, or dst += that if `cmatrix_init_val` is false. fm is in Zz, filter in Zn, dst in NZ."""
     core, op, p = enter(), "mmad", params
@@ -105,6 +110,13 @@ def _hand_over(core: Core, source: int, target: int) -> None:
     core.wait_flag(core.set_flag(source, target))
 
 
+@instruction(
+    Form(
+        "dst, src, params",
+        template="class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR",
+        computed={"config": "Config.format"},
+    )
+)
 def fixpipe(
     dst: GlobalTensor, src: LocalTensor, params: FixpipeParamsV220, config: CO2Layout = CO2Layout.ROW_MAJOR
 ) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from ...machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint16, uint32
 from ..call import enter, named
 from ..tensors import LocalTensor
+from .declare import instruction
 from .lanes import Mask
 from .vector import Operation, elementwise
 from .vector_params import BinaryRepeatParams, UnaryRepeatParams
@@ -72,6 +73,7 @@ def _named(function: F, operation: Operation, formula: str) -> F:
 
 
 def _unary(formula: str, operation: Operation) -> Unary:
+    @instruction()
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -89,6 +91,7 @@ def _unary(formula: str, operation: Operation) -> Unary:
 
 
 def _binary(formula: str, operation: Operation) -> Binary:
+    @instruction()
     def call(
         dst: LocalTensor,
         src0: LocalTensor,
@@ -111,6 +114,7 @@ def _binary(formula: str, operation: Operation) -> Binary:
 
 
 def _with_scalar(formula: str, operation: Operation) -> WithScalar:
+    @instruction()
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -206,6 +210,7 @@ rsqrt = _unary(
 _DUPLICATE = Operation("duplicate", lambda value: value, (*_NUMBERS, bfloat16, uint16, uint32))
 
 
+@instruction()
 def duplicate(
     dst: LocalTensor,
     scalar: Any,
@@ -217,5 +222,7 @@ def duplicate(
     mask: Mask | None = None,
 ) -> None:
     """Fill the first `count` elements, or the lanes of `mask` in each repeat, with one number."""
-    strides = None if dst_block_stride is dst_repeat_stride is None else (dst_block_stride, dst_repeat_stride)
+    strides = None
+    if dst_block_stride is not None or dst_repeat_stride is not None:
+        strides = (dst_block_stride, dst_repeat_stride)
     elementwise(enter(), _DUPLICATE, dst, (), (None, count, mask, repeat_times, strides), scalar)

@@ -11,6 +11,7 @@ from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, FRACTAL, Dims
 from ..call import enter
 from ..tensors import Tensor
+from .declare import instruction
 from .missing import unsupported
 from .moves import check_route, move
 from .params import LoadData2DParams, LoadData2dTransposeParams, Nd2NzParams, require_in_range
@@ -83,6 +84,7 @@ def _load(
     move(core, costs.copy(op, core.chip, source, target), transposed if turn else None)
 
 
+@instruction()
 def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
     """Copy fractals to L0A or L0B. Their order changes only as the strides say."""
     core, op, p = enter(), "load_data", params
@@ -100,6 +102,7 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
         _load(core, op, dst, src, FRACTAL, p.start_index * FRACTAL, (reads,), (writes,), p.if_transpose)
 
 
+@instruction()
 def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
     """Copy squares from L1, transposing each. A square is one fractal of 16-bit elements, or else two."""
     core, op, p = enter(), "load_data_with_transpose", params

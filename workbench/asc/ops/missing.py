@@ -1,11 +1,13 @@
 """Real Ascend C that the emulator lacks. Using it stops the run with `unsupported`, by name."""
 
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from ...machine.faults import Fault
+from ...messages import Mistake
 from ..call import enter
 
-# By their C++ names. The Python spelling is the same in snake case.
+# By their C++ names. The Python spelling is the same in snake case. A name counts only while `asc` lacks it.
 FUNCTIONS = """
     SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxGrad LogSoftMax LayerNorm RmsNorm BatchNorm GroupNorm DeepNorm
     Sin Cos Tan Asin Acos Atan Cosh Asinh Acosh Atanh Erf Erfc Power Fmod Frac Floor Ceil Round Trunc Sign Lgamma Digamma
@@ -31,20 +33,35 @@ CPP_ONLY = """
     GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize ASCEND_IS_AIC ASCEND_IS_AIV GetSubBlockIdx GetTaskRation IMPL_OP_OPTILING
     DataCopyEnhancedParams LoadData3DParamsV2 ListTensorDesc PopStackBuffer int4b_t
 """.split()  # noqa: SIM905
-_KNOWN = {name.lower() for name in (*FUNCTIONS, *CLASSES, "RegisterMatmul")}
+UNSUPPORTED = Mistake(
+    "unsupported/missing",
+    "{what} is real Ascend C that this emulator lacks.",
+    "The gap is ours, not your mistake. docs/fidelity.md lists what is left out.",
+)
+
+
+def _folded(name: str) -> str:
+    """What the Python and the C++ spelling of a name have in common."""
+    return name.replace("_", "").lower()
+
+
+_KNOWN = {_folded(name) for name in (*FUNCTIONS, *CLASSES, "RegisterMatmul")}
 
 
 def unsupported(what: str) -> Fault:
-    return Fault(
-        "unsupported",
-        f"{what} is real Ascend C that this emulator lacks.",
-        "The gap is ours, not your mistake. docs/fidelity.md lists what is left out.",
-    )
+    """The fault for a feature that is left out."""
+    return Fault(UNSUPPORTED(what=what))
+
+
+def lacked_in_cpp(implemented: Iterable[str]) -> set[str]:
+    """The C++ names on these lists, but for those that `asc` has under one of the given names."""
+    present = {_folded(name) for name in implemented}
+    return {name for name in (*FUNCTIONS, *CLASSES, *CPP_ONLY) if _folded(name) not in present}
 
 
 def stand_in(name: str) -> Any:
     """What `asc.<name>` gives for a name that is not defined."""
-    if name.startswith("_") or name.replace("_", "").lower() not in _KNOWN:
+    if name.startswith("_") or _folded(name) not in _KNOWN:
         raise AttributeError(f"module 'workbench.asc' has no attribute {name!r}")
 
     def call(*args: Any, **kwargs: Any) -> NoReturn:

@@ -11,6 +11,7 @@ from ...machine.shadow import Taint, worst
 from ...machine.trace import Instruction
 from ..call import enter
 from ..tensors import Tensor, expect_tensor, mixed_types
+from .declare import Form, instruction
 
 _ATOMIC = (half, bfloat16, float32, int8, int16, int32)
 _WAYS = {
@@ -53,6 +54,7 @@ def store(core: Core, instruction: Instruction, values: Array, taint: Taint) -> 
     core.issue(instruction)
 
 
+@instruction(Form("", template="class T", computed={"dtype": "wb::type_name<T>()"}))
 def set_atomic_add(dtype: Any) -> None:
     """From now on, copies to GM add to what is there. Nothing clears it first."""
     core, kind = enter(), element_type(dtype)
@@ -63,6 +65,7 @@ def set_atomic_add(dtype: Any) -> None:
     core.atomic = kind
 
 
+@instruction(also_called=("DisableDmaAtomic",))
 def set_atomic_none() -> None:
     """Copies to GM overwrite again."""
     enter().atomic = None

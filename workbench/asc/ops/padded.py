@@ -9,6 +9,7 @@ from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, NEVER_WRITTEN, POISON, round_up
 from ..call import enter
 from ..tensors import Tensor
+from .declare import instruction
 from .moves import check_route, move
 from .params import (
     DataCopyExtParams,
@@ -19,6 +20,12 @@ from .params import (
 )
 
 
+@instruction(
+    "dst, src, data_copy_params: const DataCopyExtParams&",
+    "dst, src, data_copy_params: const DataCopyParams&",
+    "dst, src, data_copy_params: const DataCopyExtParams&, pad_params: const DataCopyPadParams&",
+    "dst, src, data_copy_params: const DataCopyParams&, pad_params: const DataCopyPadParams&",
+)
 def data_copy_pad(
     dst: Tensor,
     src: Tensor,

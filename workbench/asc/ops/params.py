@@ -5,12 +5,15 @@ from functools import cache
 from typing import Any
 
 from ...machine.arguments import ArgumentError, ranged
+from ...messages import say
 from ..enums import QuantModes
+from .declare import Struct
 
 U8, U16, U32 = 2**8 - 1, 2**16 - 1, 2**32 - 1
 
 
-def _upto(high: int, default: int = 0) -> Any:
+def upto(high: int, default: int = 0) -> Any:
+    """A field that the chip keeps between 0 and `high`."""
     return field(default=default, metadata={"high": high})
 
 
@@ -22,34 +25,39 @@ def _limits(kind: type) -> list[tuple[str, int]]:
 def require_in_range(params: Any, kind: Any) -> None:
     """Fields may be set one by one, so their ranges are checked by the call that uses them."""
     if not isinstance(params, kind):
-        raise ArgumentError(f"expected an asc.{kind.__name__}, not {params!r}")
+        raise ArgumentError(
+            say("argument/struct", "expected an asc.{kind}, not {given!r}", kind=kind.__name__, given=params)
+        )
     for name, high in _limits(kind):
         value = getattr(params, name)
         if type(value) is not int or not 0 <= value <= high:
             setattr(params, name, ranged(value, f"{kind.__name__}.{name}", high))
 
 
+@Struct(aliases={"src_stride": "src_gap", "dst_stride": "dst_gap"})
 @dataclass(slots=True)
 class DataCopyParams:
     """Bursts for data_copy, in units of 32 B. The strides are gaps, from one burst's end to the next."""
 
-    block_count: int = _upto(4095, 1)
-    block_len: int = _upto(U16)
-    src_stride: int = _upto(U16)
-    dst_stride: int = _upto(U16)
+    block_count: int = upto(4095, 1)
+    block_len: int = upto(U16)
+    src_stride: int = upto(U16)
+    dst_stride: int = upto(U16)
 
 
+@Struct()
 @dataclass(slots=True)
 class DataCopyExtParams:
     """Bursts for data_copy_pad. `block_len` is in bytes."""
 
-    block_count: int = _upto(4095, 1)
-    block_len: int = _upto(2**21 - 1)
-    src_stride: int = _upto(U32)
-    dst_stride: int = _upto(U32)
+    block_count: int = upto(4095, 1)
+    block_len: int = upto(2**21 - 1)
+    src_stride: int = upto(U32)
+    dst_stride: int = upto(U32)
     rsv: int = 0
 
 
+@Struct(template_over="DataCopyPadParams")
 @dataclass(slots=True)
 class DataCopyPadExtParams:
     """Elements of padding around each burst, at most 32 B a side. `padding_value` needs `is_pad`."""
@@ -61,6 +69,7 @@ class DataCopyPadExtParams:
     padding_value: Any = 0
 
 
+@Struct()
 @dataclass(slots=True)
 class DataCopyPadParams:
     """The same, without the element type."""
@@ -71,70 +80,80 @@ class DataCopyPadParams:
     padding_value: Any = 0
 
 
+@Struct()
 @dataclass(slots=True)
 class Nd2NzParams:
     """`nd_num` matrices of `n_value` rows by `d_value` columns, from GM to L1. Strides go start to start."""
 
-    nd_num: int = _upto(4095)
-    n_value: int = _upto(16384)
-    d_value: int = _upto(U16)
-    src_nd_matrix_stride: int = _upto(U16)  # in elements
-    src_d_value: int = _upto(U16)  # the source's row pitch, in elements
-    dst_nz_c0_stride: int = _upto(16384)  # between strips, in 32 B
-    dst_nz_n_stride: int = _upto(16384)  # between the rows of a strip, in 32 B
-    dst_nz_matrix_stride: int = _upto(16384)  # in elements
+    nd_num: int = upto(4095)
+    n_value: int = upto(16384)
+    d_value: int = upto(U16)
+    src_nd_matrix_stride: int = upto(U16)  # in elements
+    src_d_value: int = upto(U16)  # the source's row pitch, in elements
+    dst_nz_c0_stride: int = upto(16384)  # between strips, in 32 B
+    dst_nz_n_stride: int = upto(16384)  # between the rows of a strip, in 32 B
+    dst_nz_matrix_stride: int = upto(16384)  # in elements
 
 
+@Struct(defaults={"repeat_times": 0}, also_called=("LoadData2dParams",))
 @dataclass(slots=True)
 class LoadData2DParams:
     """Repeat i copies fractal `start_index + i * src_stride` to fractal `i * (1 + dst_gap)`."""
 
-    start_index: int = _upto(U16)
-    repeat_times: int = _upto(U8, 1)
-    src_stride: int = _upto(U16)
-    sid: int = _upto(U8)
-    dst_gap: int = _upto(U16)
+    start_index: int = upto(U16)
+    repeat_times: int = upto(U8, 1)
+    src_stride: int = upto(U16)
+    sid: int = upto(U8)
+    dst_gap: int = upto(U16)
     if_transpose: bool = False
-    addr_mode: int = _upto(U8)
+    addr_mode: int = upto(U8)
 
 
+@Struct(fewest=5, defaults={"repeat_times": 0})
 @dataclass(slots=True)
 class LoadData2dTransposeParams:
     """The source fields count squares, and the destination fields count fractals."""
 
-    start_index: int = _upto(U16)
-    repeat_times: int = _upto(U8, 1)
-    src_stride: int = _upto(U16)
-    dst_gap: int = _upto(U16)
-    dst_frac_gap: int = _upto(U16)
-    addr_mode: int = _upto(U8)
+    start_index: int = upto(U16)
+    repeat_times: int = upto(U8, 1)
+    src_stride: int = upto(U16)
+    dst_gap: int = upto(U16)
+    dst_frac_gap: int = upto(U16)
+    addr_mode: int = upto(U8)
 
 
+@Struct(fewest=3, switches={"is_bias": {"cmatrix_init_val": False}})
 @dataclass(slots=True)
 class MmadParams:
     """An m x k matrix times a k x n one. With `cmatrix_init_val` false, the product is added to C."""
 
-    m: int = _upto(4095)
-    n: int = _upto(4095)
-    k: int = _upto(4095)
-    unit_flag: int = _upto(3)
+    m: int = upto(4095)
+    n: int = upto(4095)
+    k: int = upto(4095)
+    unit_flag: int = upto(3)
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
 
 
+@Struct(
+    order="n_size m_size src_stride dst_stride relu_en quant_pre deq_scalar nd_num "
+    "src_nd_stride dst_nd_stride unit_flag is_channel_split",
+    fewest=4,
+    also_called=("FixpipeParamsM300",),
+)
 @dataclass(slots=True)
 class FixpipeParamsV220:
     """`m_size` rows by `n_size` columns, from L0C to GM."""
 
-    n_size: int = _upto(4095)
-    m_size: int = _upto(U16)
-    src_stride: int = _upto(U16)  # rows from one 16-column strip to the next: m, rounded up to 16
-    dst_stride: int = _upto(U32)  # the row pitch in elements; for NZ, the strip pitch in 32 B
+    n_size: int = upto(4095)
+    m_size: int = upto(U16)
+    src_stride: int = upto(U16)  # rows from one 16-column strip to the next: m, rounded up to 16
+    dst_stride: int = upto(U32)  # the row pitch in elements; for NZ, the strip pitch in 32 B
     quant_pre: QuantModes = QuantModes.NoQuant
     deq_scalar: int = 0
-    nd_num: int = _upto(U16, 1)
-    src_nd_stride: int = _upto(512)  # in fractals of 1024 B
-    dst_nd_stride: int = _upto(U16)  # in elements
+    nd_num: int = upto(U16, 1)
+    src_nd_stride: int = upto(512)  # in fractals of 1024 B
+    dst_nd_stride: int = upto(U16)  # in elements
     relu_en: bool = False
-    unit_flag: int = _upto(3)
+    unit_flag: int = upto(3)
     is_channel_split: bool = False

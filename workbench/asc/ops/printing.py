@@ -8,10 +8,12 @@ import numpy as np
 from ...machine.arguments import ArgumentError, ranged
 from ..call import enter
 from ..tensors import Tensor, expect_tensor
+from .declare import exported, instruction
 
 _FIELD = re.compile(r"%([-+ #0-9.]*)(?:hh|h|ll|l|z)?([diuxXofeEgGscp%])")
 
 
+@exported
 def printf(desc: str, *params: Any) -> None:
     """Print as C does, with %d, %i, %u, %x, %f, %s and %p."""
     enter()
@@ -31,6 +33,7 @@ def printf(desc: str, *params: Any) -> None:
     print(_FIELD.sub(fill, desc), end="")
 
 
+@instruction("tensor, desc, dump_size", "tensor, desc, dump_size, _shape: const ShapeInfo&")
 def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
     """Print the first `dump_size` elements under the label `desc`."""
     core = enter()

@@ -14,6 +14,7 @@ from ...machine.memory import DATA_BLOCK, Region
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .comparison import BIT_TYPES
+from .declare import Form, instruction
 from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
 from .params import U32, require_in_range
 from .vector import check_same, finish, lanewise, saturate
@@ -24,6 +25,7 @@ _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7
 _LONGEST_REPEAT = 2**17  # elements: more than any UB holds
 
 
+@instruction()
 def copy(
     dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: CopyRepeatParams
 ) -> None:
@@ -34,6 +36,7 @@ def copy(
     lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]))
 
 
+@instruction()
 def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
     """Each repeat takes the next 8 elements of src, and fills one 32 B block of dst with each."""
     core, op = enter(), "brcb"
@@ -47,6 +50,7 @@ def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: B
         finish(core, op, lanes, (source,), target, values.repeat(DATA_BLOCK // size), taint)
 
 
+@instruction()
 def create_vec_index(
     dst: LocalTensor,
     first_value: Any,
@@ -73,6 +77,7 @@ def create_vec_index(
     )
 
 
+@instruction()
 def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: int, count: int) -> None:
     """dst[i] = the element of src at byte `src_base + src_offset[i]`."""
     core, op = enter(), "gather"
@@ -109,6 +114,10 @@ def _pattern_bits(
     return region, bits.ravel().astype(bool)
 
 
+@instruction(
+    Form("dst, src, pattern: wb::In, reduce_mode, mask, params", result="uint64_t&"),
+    Form("dst, src, pattern: wb::Int, reduce_mode, mask, params", result="uint64_t&"),
+)
 def gather_mask(
     dst: LocalTensor,
     src: LocalTensor,

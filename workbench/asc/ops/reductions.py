@@ -12,6 +12,7 @@ from ...machine.dtypes import Array, float32, half
 from ...machine.memory import DATA_BLOCK, Region, round_up
 from ..call import enter, named
 from ..tensors import LocalTensor
+from .declare import instruction
 from .lanes import Lanes, Mask, counted, masked
 from .params import U16
 from .vector import check_same, finish, saturate
@@ -197,6 +198,9 @@ class Ordered(Protocol):
 
 
 def _extreme(kind: str) -> Extreme:
+    @instruction(
+        "dst, src, work, count, cal_index", "dst, src, work, mask, repeat_times, src_rep_stride, cal_index"
+    )
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -217,6 +221,7 @@ def _extreme(kind: str) -> Extreme:
 
 
 def _grouped(scope: str, kind: str) -> Grouped:
+    @instruction()
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -235,6 +240,7 @@ def _grouped(scope: str, kind: str) -> Grouped:
 
 
 def _ordered(kind: str) -> Ordered:
+    @instruction()
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -252,6 +258,7 @@ def _ordered(kind: str) -> Ordered:
     return named(call, f"whole_reduce_{kind}", doc)
 
 
+@instruction()
 def reduce_sum(
     dst: LocalTensor,
     src: LocalTensor,

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "wb_tiling.h"
+#include "generated/host_enums.h"
 
 namespace ge {
 using graphStatus = uint32_t;
 constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
 #define WB_DT(name, number) DT_##name = number,
 enum DataType { WB_DATA_TYPES(WB_DT) };
-enum Format { FORMAT_NCHW, FORMAT_NHWC, FORMAT_ND, FORMAT_NC1HWC0, FORMAT_FRACTAL_NZ = 29, FORMAT_NCDHW, FORMAT_NDHWC = 27, FORMAT_NCL = 47 };
 
 inline int GetSizeByDataType(DataType type) { return wb::ask("type_size", wb::nowhere, type); }
 struct TypeUtils {
@@ -203,9 +203,6 @@ struct InferDataTypeContext : ComputeNodeContext {
 }  // namespace gert
 
 namespace platform_ascendc {
-enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM };
-enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND910_93, RESERVED_VERSION = 99999 };
-
 struct PlatformAscendC {
     PlatformAscendC(fe::PlatFormInfos*) {}
     void GetCoreMemSize(CoreMemType memory, uint64_t& size) const { size = wb::ask("memory_size", wb::nowhere, memory); }

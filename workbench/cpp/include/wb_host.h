@@ -68,7 +68,6 @@ BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA
 namespace matmul_tiling {}
 
 namespace ops {
-enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC };
 #define WB_IGNORED(Self, Name) template <class... A> Self& Name(const A&...) { return *this; }
 
 struct OpParamDef {

@@ -50,16 +50,7 @@
 
 #define WB_DT(name, number) DT_##name = number,
 enum { WB_DATA_TYPES(WB_DT) };
-#define DT_FLOAT 0  // macros as well, since kernels test ORIG_DTYPE_* in #if
-#define DT_FLOAT16 1
-#define DT_INT8 2
-#define DT_INT32 3
-#define DT_UINT8 4
-#define DT_INT16 6
-#define DT_INT64 9
-#define DT_BOOL 12
-#define DT_BF16 27
-#define FORMAT_ND 2
+#include "generated/type_macros.h"
 
 using float16_t = half;
 using float32_t = float;

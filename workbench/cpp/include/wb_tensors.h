@@ -1,8 +1,8 @@
 // Tensors and queues. Here they are only numbers that name the emulator's own objects.
 #pragma once
 #include "wb_wire.h"
+#include "generated/enums.h"
 
-enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
 namespace wb {
@@ -61,14 +61,8 @@ template <template <class> class Kind, class T> struct Typed : Tensor {
 }  // namespace wb
 
 namespace AscendC {
-enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
 using QuePosition = TPosition;
 using TEventID = int8_t;
-enum class HardEvent : uint8_t {
-    MTE2_MTE1, MTE1_MTE2, MTE1_M, M_MTE1, MTE2_V, V_MTE2, MTE3_V, V_MTE3, M_V, V_M, V_V, MTE3_MTE1, MTE1_MTE3, MTE1_V,
-    MTE2_M, M_MTE2, V_MTE1, M_FIX, FIX_M, MTE3_MTE2, MTE2_MTE3, S_V, V_S, S_MTE2, MTE2_S, S_MTE3, MTE3_S, MTE2_FIX,
-    FIX_MTE2, FIX_S, M_S, FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX
-};
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 
 template <class T> struct GlobalTensor : wb::Typed<GlobalTensor, T> {
