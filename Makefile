@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: lab test lint generate notebooks bench fidelity
+.PHONY: lab test lint generate notebooks bench fidelity messages
 
 # Open the chapters. ARGS go to JupyterLab: make lab ARGS="--no-browser --port 8890"
 lab: .venv/.installed
@@ -33,6 +33,10 @@ bench: .venv/.installed-dev
 # The model's times against published measurements.
 fidelity: .venv/.installed-dev
 	$(BIN)/python benchmarks/fidelity.py $(ARGS)
+
+# Every message, for translators, in build/workbench.pot.
+messages: .venv/.installed-dev
+	$(BIN)/python tests/catalogue.py $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

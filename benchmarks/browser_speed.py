@@ -72,8 +72,10 @@ def drag(lab: Any) -> tuple[int, dict[str, Any]]:
     """Drag the first slider to and fro. Returns how often its value changed, and what the probe saw."""
     handle, mouse = lab.locator(".noUi-handle").first, lab.page.mouse
     handle.hover()
-    track, grip = lab.locator(".noUi-base").first.bounding_box(), handle.bounding_box()
-    home, y = grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2
+    track = lab.locator(".noUi-base").first.bounding_box()
+    grip = handle.bounding_box()
+    home = grip["x"] + grip["width"] / 2
+    y = grip["y"] + grip["height"] / 2
     handle.evaluate(
         """handle => { window.moves = 0; new MutationObserver(changes => window.moves +=
             changes[0].oldValue !== handle.getAttribute('aria-valuenow')
@@ -113,7 +115,8 @@ def measure_lab(notebook: Any, name: str, bare: float) -> None:
     longest = max(after - before for before, after in pairwise(frames)) / 1000
     row(f"{name}: play", f"{rate:.0f} frames/s, longest {ms(longest)}", "", "", "30 frames/s", rate >= 30)
     moves, seen = drag(lab)
-    late, wait = seen.get("late", 0), max(0, seen["painted"] - seen["input"]) / 1000
+    late = seen.get("late", 0)
+    wait = max(0, seen["painted"] - seen["input"]) / 1000
     said = f"{seen['scenes']} repaints, {late} after release, the last after {ms(wait)}"
     # At release, one scene may be painting, one running in the kernel, and one value waiting to be sent.
     row(f"{name}: drag over {moves} values", said, "", "", "at most 3 after release", late <= 3)

@@ -48,7 +48,8 @@ def run_all(path: Path, name: str, folder: Path, search: bool) -> list[dict[str,
                 seconds(execute, c.source, "raises-exception" in c.metadata.get("tags", [])) for c in cells
             ]
             total = time.perf_counter() - start
-        slowest, peak = f"[{times.index(max(times)) + 1}]: {max(times):.1f} s", max(samples)
+        slowest = f"[{times.index(max(times)) + 1}]: {max(times):.1f} s"
+        peak = max(samples)
         row(name, f"{total:.1f} s", slowest, mb(peak), "under 10 s and 500 MB", total < 10 and peak < 5e8)
         if not search:
             return []

@@ -66,7 +66,8 @@ def add_work(size: int, tile: int) -> Work:
 
 
 def matmul_work(rows: int) -> Work:
-    a, b = kernels.random((rows, 256), seed=1), kernels.random((256, 32), seed=2)
+    a = kernels.random((rows, 256), seed=1)
+    b = kernels.random((256, 32), seed=2)
     product = (a.astype(float) @ b.astype(float)).astype(np.float32)
     return Work(f"matmul {rows} x 256 x 32, tiles of 32 rows", (a, b), product, 32)
 
@@ -80,7 +81,8 @@ def against_pallas(work: Work, name: str, repeats: int) -> float:
 
 def compare(work: Work, ours: Implementation, speedup: int | None, full: bool) -> None:
     """The target is `speedup` times faster than Pallas or, without one, to be near the loop."""
-    own, loop = work.time(ours), work.time(getattr(numpy_loops, ours.__name__))
+    own = work.time(ours)
+    loop = work.time(getattr(numpy_loops, ours.__name__))
     target = ("", "") if speedup else ("within 15x", own <= 15 * loop)
     row(work.name, ms(own), f"NumPy loop: {ms(loop)}", f"{own / loop:.1f}x its time", *target)
     if not speedup and not full:
@@ -104,14 +106,17 @@ def growth(small: Work, large: Work, ours: Implementation) -> None:
 def dealt(x: Any, y: Any, z: Any, size: int, tile: int) -> None:
     """An Add whose cores take tiles in turn, since 48 of them cannot have equal shares."""
     x_gm, y_gm, z_gm = (kernels.gm(address, size) for address in (x, y, z))
-    pipe, positions = asc.TPipe(), (kernels.VECIN, kernels.VECIN, kernels.VECOUT)
+    pipe = asc.TPipe()
+    positions = (kernels.VECIN, kernels.VECIN, kernels.VECOUT)
     in_x, in_y, out_z = (kernels.queue(pipe, at, tile * x.dtype.sizeof(), 2) for at in positions)
     for offset in range(asc.get_block_idx() * tile, size, asc.get_block_num() * tile):
         for queue, source in ((in_x, x_gm), (in_y, y_gm)):
             local = queue.alloc_tensor(x.dtype)
             asc.data_copy(local, source[offset:], tile)
             queue.enque(local)
-        x_local, y_local, z_local = in_x.deque(x.dtype), in_y.deque(x.dtype), out_z.alloc_tensor(x.dtype)
+        x_local = in_x.deque(x.dtype)
+        y_local = in_y.deque(x.dtype)
+        z_local = out_z.alloc_tensor(x.dtype)
         asc.add(z_local, x_local, y_local, tile)
         out_z.enque(z_local)
         in_x.free_tensor(x_local)
@@ -145,7 +150,8 @@ def report(options: Namespace) -> None:
     compare(matmul_work(1984), matmul, 20, options.full)
     growth(add_work(65536, 128), add_work(655360, 128), add)
     growth(matmul_work(1984), matmul_work(19840), matmul)
-    (own, peak), (loop, floor) = in_subprocess(full_add, True), in_subprocess(full_add, False)
+    (own, peak) = in_subprocess(full_add, True)
+    (loop, floor) = in_subprocess(full_add, False)
     name = "half Add, 8192 x 8192 on 48 cores in tiles of 16,384"
     cells = f"{own:.1f} s", f"NumPy loop: {loop:.1f} s", f"{own / loop:.1f}x its time"
     row(f"{name}: time", *cells, "under 20 s", own < 20)

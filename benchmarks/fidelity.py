@@ -9,10 +9,8 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "fidelity.md"
 
 
 def table(points: list[Point]) -> tuple[list[str], list[float]]:
-    lines, errors = (
-        ["| Id | What | Unit | Measured | Model | Error | Role |", "|---|---|---|--:|--:|--:|---|"],
-        [],
-    )
+    lines = ["| Id | What | Unit | Measured | Model | Error | Role |", "|---|---|---|--:|--:|--:|---|"]
+    errors = []
     for point in points:
         model = point.model()
         errors.append(model / point.measured - 1)

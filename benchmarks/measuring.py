@@ -62,8 +62,14 @@ def mb(size: float) -> str:
     return f"{size / 1e6:,.{1 if size < 1e8 else 0}f} MB"
 
 
+def _text(cell: str | bool) -> str:
+    if isinstance(cell, str):
+        return cell
+    return "yes" if cell else "**no**"
+
+
 def row(*cells: str | bool) -> None:
-    texts = [cell if isinstance(cell, str) else "yes" if cell else "**no**" for cell in cells]
+    texts = [_text(cell) for cell in cells]
     print("| " + " | ".join(text.replace("|", "\\|") for text in texts) + " |", flush=True)
 
 

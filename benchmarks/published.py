@@ -40,7 +40,8 @@ def my_rows(rows):
 
 
 def add(x, y, z, rows, columns, tile, buffers, scalar):
-    pipe, queues = asc.TPipe(), [asc.TQue(position, 1) for position in (P.VECIN, P.VECIN, P.VECOUT)]
+    pipe = asc.TPipe()
+    queues = [asc.TQue(position, 1) for position in (P.VECIN, P.VECIN, P.VECOUT)]
     for queue in queues:
         pipe.init_buffer(queue, buffers, max(tile * 2, 32768))
     first, last = (row * columns for row in my_rows(rows))
@@ -50,7 +51,9 @@ def add(x, y, z, rows, columns, tile, buffers, scalar):
             local = queue.alloc_tensor(asc.half)
             asc.data_copy(local, gm(address + offset), count)
             queue.enque(local)
-        a, b, c = queues[0].deque(asc.half), queues[1].deque(asc.half), queues[2].alloc_tensor(asc.half)
+        a = queues[0].deque(asc.half)
+        b = queues[1].deque(asc.half)
+        c = queues[2].alloc_tensor(asc.half)
         for i in range(count if scalar else 0):
             c.set_value(i, a.get_value(i) + b.get_value(i))
         if not scalar:
@@ -71,17 +74,13 @@ def time_add(rows, cores, tile, buffers, scalar=False):
 
 def copy_only(x, rows, columns, height, width, to_l1):
     """Tiles go back to back into one buffer with no synchronisation, as measured. That is a race, and harmless."""
-    tile, (first, last) = (
-        asc.LocalTensor(asc.half, P.A1 if to_l1 else P.VECIN, 0, height * width),
-        my_rows(rows),
-    )
+    tile = asc.LocalTensor(asc.half, P.A1 if to_l1 else P.VECIN, 0, height * width)
+    (first, last) = my_rows(rows)
     for row in range(first, last, height):
         for column in range(0, columns, width):
-            m, n, source = (
-                min(height, last - row),
-                min(width, columns - column),
-                gm(x + row * columns + column),
-            )
+            m = min(height, last - row)
+            n = min(width, columns - column)
+            source = gm(x + row * columns + column)
             if to_l1:
                 asc.data_copy(tile, source, asc.Nd2NzParams(1, m, n, 0, columns, height, 1, 0))
             else:
@@ -95,7 +94,9 @@ def time_copy(rows, columns, height, width, to_l1=False):
 
 
 def to_nz(x, y, rows, stride):
-    pipe, in_x, out_y = asc.TPipe(), asc.TQue(P.VECIN, 1), asc.TQue(P.VECOUT, 1)
+    pipe = asc.TPipe()
+    in_x = asc.TQue(P.VECIN, 1)
+    out_y = asc.TQue(P.VECOUT, 1)
     pipe.init_buffer(in_x, 2, 144 * 256)
     pipe.init_buffer(out_y, 2, 145 * 256)
     tiles = [(row, column) for row in range(0, rows, 144) for column in range(0, 8192, 128)]
@@ -216,7 +217,9 @@ def others() -> Iterator[Point]:
         yield Point(
             "B", f"ND to NZ in UB, stride {stride}", "µs", measured, partial(time_to_nz, 8192, stride), "L2"
         )
-    one, two, with_scalar = slice(1), slice(2), slice(0, 3, 2)
+    one = slice(1)
+    two = slice(2)
+    with_scalar = slice(0, 3, 2)
     for name, sources, slope, fixed, streamed in (
         ("add", two, 2.11, 24, 2),
         ("muls", with_scalar, 1, 26, None),

@@ -15,6 +15,7 @@ from .host.operators import operator
 from .host.planner import plan_matmul
 from .host.verifier import verify
 from .machine.chips import chip
+from .messages import say
 from .results.errors import BuildError, KernelError
 from .results.run import Run
 
@@ -61,7 +62,14 @@ _LAZY = {
 
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise AttributeError(
+            say(
+                "package/no-attribute",
+                "module {module!r} has no attribute {name!r}",
+                module=__name__,
+                name=name,
+            )
+        )
     module, attribute = _LAZY[name]
     loaded = import_module(f"{__name__}.{module}")
     return getattr(loaded, attribute) if attribute else loaded

@@ -30,7 +30,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def started(monkeypatch):
     calls = []
-    monkeypatch.setattr(cli, "_start_jupyterlab", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(cli.lab, "_start_jupyterlab", lambda *arguments: calls.append(arguments))
     return calls
 
 

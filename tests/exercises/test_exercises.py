@@ -6,7 +6,6 @@ from kernels import compiler
 
 import workbench as wb
 from workbench import exercises
-from workbench.exercises.panel import Panel
 from workbench.exercises.tasks.writing import edited
 
 
@@ -87,7 +86,7 @@ def test_any_exercise_may_be_handed_in_as_cpp():
 
 def test_hints_come_one_at_a_time_and_the_answer_on_request():
     exercise = exercises.get("own_share")
-    panel = Panel(exercise.check(exercise.starter))
+    panel = exercise.check(exercise.starter)._panel()
 
     def text():
         return "".join(getattr(child, "value", "") for child in panel.children)

@@ -9,7 +9,7 @@ from kernels import run_add
 import workbench as wb
 from workbench.figures import theme
 from workbench.figures.figure import on_canvas
-from workbench.figures.timelines import Lanes
+from workbench.figures.timelines import Timeline
 from workbench.figures.views import coarse, views_of
 from workbench.machine.memory import Buffer, Memory, Region
 from workbench.machine.source import Site
@@ -90,7 +90,7 @@ def test_a_long_timeline_is_merged_until_zoomed():
     bars = trace(figure, "instructions")
     assert len(bars.x) <= theme.MAX_MARKS and "4,096 instructions merged" in words(figure)
     assert max(np.add(bars.base, bars.x)) == run.cycles
-    assert not Lanes(views_of(run), (5000, 9000)).merged
+    assert not Timeline(views_of(run), (5000, 9000)).merged
     assert len(trace(wb.figures.memory_use(run), "UB").x) <= theme.MAX_MARKS
 
 

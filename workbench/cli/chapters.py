@@ -5,6 +5,8 @@ import shutil
 import tomllib
 from pathlib import Path
 
+from ..messages import say
+
 TOUR = "00_tour.ipynb"
 
 _DISTRIBUTION = "ascendc-workbench"
@@ -29,7 +31,13 @@ def shipped() -> Path:
     for folder in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks"):
         if (folder / TOUR).is_file():
             return folder
-    raise FileNotFoundError(f"the chapters are missing from {_PACKAGE}; install the package again")
+    raise FileNotFoundError(
+        say(
+            "chapters/missing",
+            "the chapters are missing from {package}; install the package again",
+            package=_PACKAGE,
+        )
+    )
 
 
 def write(destination: Path) -> tuple[list[Path], list[Path]]:
@@ -54,7 +62,9 @@ def _create(target: Path, original: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
     except FileExistsError as error:
-        raise NotADirectoryError(f"{error.filename} exists and is not a folder") from None
+        raise NotADirectoryError(
+            say("chapters/not-a-folder", "{file} exists and is not a folder", file=error.filename)
+        ) from None
     with original.open("rb") as reader:
         writer = target.open("xb")
         try:

@@ -17,31 +17,75 @@ from typing import Any
 
 import numpy as np
 
-import workbench
-
 from ..host.operators import Operator
 from ..host.verifier import verify
 from ..machine import chips, dtypes
+from ..messages import say
 from ..results.errors import KernelError
 
 _Shape = int | tuple[int, ...]
 _KEPT_OUTPUT = 20_000  # characters of what the learner's code prints
 
 
+def summary() -> str:
+    return say("check/summary", "compare a C++ operator project with NumPy")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("path", metavar="PATH", help="a folder or ZIP that holds op_host/ and op_kernel/")
-    add("--ref", required=True, metavar="EXPR", help="the right result in NumPy, such as 'np.sinh(x)'")
-    add("--shape", action="append", type=_shape, help="8x2048, or NAME=8x2048 for one input; repeatable")
-    add("--dtype", action="append", help="of the first input; repeatable (default: all that it takes)")
-    add("--range", nargs=2, type=_number, default=(-2, 2), metavar=("LOW", "HIGH"), help="default: -2 2")
-    add("--tolerance", type=_tolerance, metavar="T", help="sets --rtol and --atol (default: by dtype)")
-    add("--rtol", type=_tolerance, metavar="T", help="relative tolerance")
-    add("--atol", type=_tolerance, metavar="T", help="absolute tolerance")
-    add("--chip", help=f"{', '.join(chips.CHIPS)} (default: from AddConfig)")
-    add("--attr", action="append", type=_assignment, metavar="NAME=VALUE", help="an attribute; repeatable")
-    add("--html", metavar="FILE", help="also write a report with the figures")
-    parser.epilog = "Exit status: 0 if all cases pass, 1 if any fails, 2 if nothing could be checked."
+    add(
+        "path",
+        metavar="PATH",
+        help=say("check/path-help", "a folder or ZIP that holds op_host/ and op_kernel/"),
+    )
+    add(
+        "--ref",
+        required=True,
+        metavar="EXPR",
+        help=say("check/ref-help", "the right result in NumPy, such as 'np.sinh(x)'"),
+    )
+    add(
+        "--shape",
+        action="append",
+        type=_shape,
+        help=say("check/shape-help", "8x2048, or NAME=8x2048 for one input; repeatable"),
+    )
+    add(
+        "--dtype",
+        action="append",
+        help=say("check/dtype-help", "of the first input; repeatable (default: all that it takes)"),
+    )
+    add(
+        "--range",
+        nargs=2,
+        type=_number,
+        default=(-2, 2),
+        metavar=("LOW", "HIGH"),
+        help=say("check/range-help", "default: -2 2"),
+    )
+    add(
+        "--tolerance",
+        type=_tolerance,
+        metavar="T",
+        help=say("check/tolerance-help", "sets --rtol and --atol (default: by dtype)"),
+    )
+    add("--rtol", type=_tolerance, metavar="T", help=say("check/rtol-help", "relative tolerance"))
+    add("--atol", type=_tolerance, metavar="T", help=say("check/atol-help", "absolute tolerance"))
+    add(
+        "--chip",
+        help=say("check/chip-help", "{chips} (default: from AddConfig)", chips=", ".join(chips.CHIPS)),
+    )
+    add(
+        "--attr",
+        action="append",
+        type=_assignment,
+        metavar="NAME=VALUE",
+        help=say("check/attr-help", "an attribute; repeatable"),
+    )
+    add("--html", metavar="FILE", help=say("check/html-help", "also write a report with the figures"))
+    parser.epilog = say(
+        "check/epilog", "Exit status: 0 if all cases pass, 1 if any fails, 2 if nothing could be checked."
+    )
     # Without this, argparse takes the values in `--range -1e3 1e3` and `--ref -x` for options.
     parser._negative_number_matcher = re.compile(r"-[^-]")
 
@@ -50,10 +94,18 @@ def _shape(text: str) -> tuple[str, _Shape]:
     name, _, sizes = text.rpartition("=")
     words = re.split(r"\s*[xX×*,]\s*", sizes.strip("()[], "))
     if not all(word.isdecimal() and int(word) for word in words):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a shape such as 16400, 8x2048 or x=8x2048")
+        raise argparse.ArgumentTypeError(
+            say("check/bad-shape", "{text!r} is not a shape such as 16400, 8x2048 or x=8x2048", text=text)
+        )
     if re.fullmatch(r"\d{1,3}(,\d{3})+", sizes.strip()):
         raise argparse.ArgumentTypeError(
-            f"{text!r} is ambiguous: write {''.join(words)} or {'x'.join(words)}"
+            say(
+                "check/ambiguous-shape",
+                "{text!r} is ambiguous: write {length} or {shape}",
+                text=text,
+                length="".join(words),
+                shape="x".join(words),
+            )
         )
     return name.strip(), int(words[0]) if len(words) == 1 else tuple(map(int, words))
 
@@ -62,19 +114,19 @@ def _number(text: str) -> float:
     with contextlib.suppress(ValueError):
         if math.isfinite(number := float(text)):
             return number
-    raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
+    raise argparse.ArgumentTypeError(say("check/bad-number", "{text!r} is not a finite number", text=text))
 
 
 def _tolerance(text: str) -> float:
     if (number := _number(text)) < 0:
-        raise argparse.ArgumentTypeError(f"{text} is negative")
+        raise argparse.ArgumentTypeError(say("check/negative", "{text} is negative", text=text))
     return number
 
 
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+        raise argparse.ArgumentTypeError(say("check/bad-assignment", "{text!r} is not NAME=VALUE", text=text))
     return name.strip(), value
 
 
@@ -85,13 +137,24 @@ def _sizes(given: list[tuple[str, _Shape]], inputs: list[str]) -> list[Any]:
     if not columns:
         return plain
     if unknown := [name for name in columns if name not in inputs]:
-        raise ValueError(f"--shape names {unknown[0]}, but the inputs are {', '.join(inputs)}")
+        raise ValueError(
+            say(
+                "check/unknown-input",
+                "--shape names {name}, but the inputs are {inputs}",
+                name=unknown[0],
+                inputs=", ".join(inputs),
+            )
+        )
     if not plain and (missing := [name for name in inputs if name not in columns]):
-        raise ValueError(f"--shape gives no shape for {', '.join(missing)}")
+        raise ValueError(
+            say("check/missing-shape", "--shape gives no shape for {inputs}", inputs=", ".join(missing))
+        )
     lists = [columns.get(name, plain) for name in inputs]
     count = max(map(len, lists))
     if any(len(shapes) not in (1, count) for shapes in lists):
-        raise ValueError(f"--shape must give each input either one shape or {count}")
+        raise ValueError(
+            say("check/shape-count", "--shape must give each input either one shape or {count}", count=count)
+        )
     return [[shapes[case % len(shapes)] for shapes in lists] for case in range(count)]
 
 
@@ -100,14 +163,33 @@ def _check_dtypes(names: list[str], op: Operator) -> None:
     for name in names:
         if dtypes.find(name) not in taken:
             listed = ", ".join(each.dtype.name for each in taken)
-            raise ValueError(f"--dtype {name} is not among the types of {op.__name__}: {listed}")
+            raise ValueError(
+                say(
+                    "check/unknown-dtype",
+                    "--dtype {name} is not among the types of {operator}: {listed}",
+                    name=name,
+                    operator=op.__name__,
+                    listed=listed,
+                )
+            )
 
 
 def _attributes(given: list[tuple[str, str]], declared: dict[str, Any]) -> dict[str, Any]:
     values = {}
     for name, text in given:
+        if not declared:
+            raise ValueError(
+                say("check/no-attributes", "--attr names {name}, but the attributes are: none", name=name)
+            )
         if name not in declared:
-            raise ValueError(f"--attr names {name}, but the attributes are: {', '.join(declared) or 'none'}")
+            raise ValueError(
+                say(
+                    "check/unknown-attribute",
+                    "--attr names {name}, but the attributes are: {choices}",
+                    name=name,
+                    choices=", ".join(declared),
+                )
+            )
         value: Any = text
         if not isinstance(declared[name], str):
             with contextlib.suppress(ValueError, SyntaxError):
@@ -118,26 +200,68 @@ def _attributes(given: list[tuple[str, str]], declared: dict[str, Any]) -> dict[
     return values
 
 
+def _variable(name: str) -> str:
+    """What --ref calls an input or an attribute."""
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
 def _reference(expression: str, op: Operator, attributes: dict[str, Any]) -> Callable[..., Any]:
     try:
         code = compile(expression.strip(), "--ref", "eval")
     except SyntaxError as error:
-        raise ValueError(f"--ref {expression!r} is not a Python expression: {error.msg}") from None
+        raise ValueError(
+            say(
+                "check/reference-syntax",
+                "--ref {expression!r} is not a Python expression: {cause}",
+                expression=expression,
+                cause=error.msg,
+            )
+        ) from None
 
     def reference(*inputs: Any) -> tuple[Any, ...]:
         given = attributes | dict(zip(op.inputs, inputs, strict=True))
-        names = {"np": np, "math": math} | {n + "_" * keyword.iskeyword(n): v for n, v in given.items()}
+        names = {"np": np, "math": math} | {_variable(name): value for name, value in given.items()}
         try:
             value = eval(code, dict(names))
             results = tuple(map(np.asarray, value if isinstance(value, tuple) else (value,)))
+        except NameError as error:
+            raise ValueError(
+                say(
+                    "check/reference-name",
+                    "--ref {expression!r} fails: {kind}: {error}. It can use {names}",
+                    expression=expression,
+                    kind=type(error).__name__,
+                    error=error,
+                    names=", ".join(names),
+                )
+            ) from None
         except Exception as error:
-            known = f". It can use {', '.join(names)}" * isinstance(error, NameError)
-            raise ValueError(f"--ref {expression!r} fails: {type(error).__name__}: {error}{known}") from None
+            raise ValueError(
+                say(
+                    "check/reference-fails",
+                    "--ref {expression!r} fails: {kind}: {error}",
+                    expression=expression,
+                    kind=type(error).__name__,
+                    error=error,
+                )
+            ) from None
         if any(result.dtype.kind in "OUSc" for result in results):
-            raise ValueError(f"--ref {expression!r} must give real numbers, as np.abs({op.inputs[0]}) does")
+            raise ValueError(
+                say(
+                    "check/reference-not-real",
+                    "--ref {expression!r} must give real numbers, as np.abs({input}) does",
+                    expression=expression,
+                    input=op.inputs[0],
+                )
+            )
         if len(results) != len(op.outputs):
             raise ValueError(
-                f"--ref must give one result for each output ({', '.join(op.outputs)}), not {len(results)}"
+                say(
+                    "check/reference-count",
+                    "--ref must give one result for each output ({outputs}), not {given}",
+                    outputs=", ".join(op.outputs),
+                    given=len(results),
+                )
             )
         return results
 
@@ -153,8 +277,10 @@ class _Printed(io.StringIO):
 
 
 def _check(args: argparse.Namespace) -> int:
+    from ..cpp import load_operator  # the other commands need no C++ bridge
+
     if not args.path:
-        raise ValueError("PATH is empty")
+        raise ValueError(say("check/empty-path", "PATH is empty"))
     page = None if args.html is None else Path(os.path.expanduser(args.html))
     if page:
         from ..figures import report as html  # loads Plotly
@@ -162,7 +288,7 @@ def _check(args: argparse.Namespace) -> int:
         html.check_destination(page)
     chip = {} if args.chip is None else {"chip": chips.chip(args.chip)}
     with contextlib.redirect_stdout(_Printed()) as printed:
-        op: Any = workbench.load_operator(args.path)
+        op: Any = load_operator(args.path)
         _check_dtypes(args.dtype or [], op)
         attributes = _attributes(args.attr or [], op.attributes)
         report = verify(
@@ -176,18 +302,31 @@ def _check(args: argparse.Namespace) -> int:
             atol=args.tolerance if args.atol is None else args.atol,
             attrs=attributes | chip,
         )
-    title = f"{op.__name__}({', '.join(op.inputs)}) against {args.ref}"
-    title += f", on {report.run.chip}" if report.run else ""
+    operator = f"{op.__name__}({', '.join(op.inputs)})"
+    if report.run:
+        title = say(
+            "check/title-with-chip",
+            "{operator} against {reference}, on {chip}",
+            operator=operator,
+            reference=args.ref,
+            chip=report.run.chip,
+        )
+    else:
+        title = say("check/title", "{operator} against {reference}", operator=operator, reference=args.ref)
     print(f"{title}\n{report!r}", flush=True)
     if page:
         html.write(page, title, report, printed.getvalue())
-        print(f"\nwrote {page}")
+        print()
+        print(say("check/wrote", "wrote {page}", page=page))
     elif printed.getvalue():
-        print("\nWhat the operator printed is left out here; --html FILE shows it.")
+        print()
+        print(
+            say("check/output-left-out", "What the operator printed is left out here; --html FILE shows it.")
+        )
     return 0 if report.passed else 1
 
 
-def run(args: argparse.Namespace) -> int:
+def execute(args: argparse.Namespace) -> int:
     """The exit status. 1 is a verdict on the operator, so whatever else goes wrong is 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✓ and ✗
@@ -196,12 +335,12 @@ def run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         return 130
     except KernelError as error:
-        message = f"{args.path} cannot be built\n{error}"
+        message = say("check/not-built", "{path} cannot be built\n{error}", path=args.path, error=error)
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except (ValueError, TypeError) as error:
         message = str(error)
     except Exception as error:
         message = f"{type(error).__name__}: {error}"
-    print(f"workbench check: error: {message}", file=sys.stderr)
+    print(say("check/error", "workbench check: error: {cause}", cause=message), file=sys.stderr)
     return 2

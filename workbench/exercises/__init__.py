@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..messages import say
 from . import kit
 from .exercise import Exercise, Result
 from .tasks import EXERCISES
@@ -16,7 +17,14 @@ def names() -> list[str]:
 
 def get(name: str) -> Exercise:
     if name not in EXERCISES:
-        raise KeyError(f"there is no exercise {name!r}; choose from {', '.join(EXERCISES)}")
+        raise KeyError(
+            say(
+                "exercise/unknown",
+                "there is no exercise {name!r}; choose from {choices}",
+                name=name,
+                choices=", ".join(EXERCISES),
+            )
+        )
     return EXERCISES[name]
 
 

@@ -5,28 +5,67 @@ from __future__ import annotations
 import linecache
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import workbench
-
+from .. import asc
 from ..checks.findings import Finding
 from ..host.kernel import Kernel, launch
 from ..host.operators import Operator, signature_of
 from ..host.verifier import poisoned, random_array, widened
 from ..machine.trace import S
+from ..messages import say
 from ..results.errors import KernelError
 from ..results.run import Run
 from . import kit
 
-_MEASURES: dict[str, tuple[str, Callable[[Run], int]]] = {
-    "transfers": ("transfers to and from GM", lambda run: run.transfers("GM") + run.transfers(dst="GM")),
-    "bytes": ("bytes to and from GM", lambda run: run.bytes_moved("GM") + run.bytes_moved(dst="GM")),
-    "ub": ("bytes of UB", lambda run: run.peak_bytes("UB")),
-    "cycles": ("cycles (model estimate)", lambda run: run.cycles),
+_MEASURES: dict[str, Callable[[Run], int]] = {
+    "transfers": lambda run: run.transfers("GM") + run.transfers(dst="GM"),
+    "bytes": lambda run: run.bytes_moved("GM") + run.bytes_moved(dst="GM"),
+    "ub": lambda run: run.peak_bytes("UB"),
+    "cycles": lambda run: run.cycles,
 }
+
+
+def _over_budget(measure: str, case: str, used: int, budget: int) -> str:
+    if measure == "transfers":
+        return say(
+            "exercise/over-transfers",
+            "At size {case}, the result is right, but it takes {used:,} transfers to and from GM, "
+            "and the budget is {budget:,}.",
+            case=case,
+            used=used,
+            budget=budget,
+        )
+    if measure == "bytes":
+        return say(
+            "exercise/over-bytes",
+            "At size {case}, the result is right, but it takes {used:,} bytes to and from GM, "
+            "and the budget is {budget:,}.",
+            case=case,
+            used=used,
+            budget=budget,
+        )
+    if measure == "ub":
+        return say(
+            "exercise/over-ub",
+            "At size {case}, the result is right, but it takes {used:,} bytes of UB, "
+            "and the budget is {budget:,}.",
+            case=case,
+            used=used,
+            budget=budget,
+        )
+    return say(
+        "exercise/over-cycles",
+        "At size {case}, the result is right, but it takes {used:,} cycles (model estimate), "
+        "and the budget is {budget:,}.",
+        case=case,
+        used=used,
+        budget=budget,
+    )
 
 
 def _scalar_accesses(run: Run) -> int:
@@ -48,19 +87,37 @@ class Result:
 
     @property
     def headline(self) -> str:
-        return f"{'✓' if self.passed else '✗'} {self.exercise.name}: {'solved' if self.passed else 'not solved yet'}"
+        if self.passed:
+            return say("exercise/solved", "✓ {name}: solved", name=self.exercise.name)
+        return say("exercise/not-solved", "✗ {name}: not solved yet", name=self.exercise.name)
 
     def __repr__(self) -> str:
         return "\n".join([f"{self.headline}. {self.reason}", *([repr(self.finding)] if self.finding else [])])
 
     def lab(self) -> Any:
         """The lab on that run."""
-        return workbench.lab(self.run)
+        from ..labs import lab  # loads Plotly
+
+        return lab(self.run)
+
+    def _panel(self) -> Any:
+        from .panel import Panel  # loads ipywidgets
+
+        return Panel(
+            headline=self.headline,
+            reason=self.reason,
+            passed=self.passed,
+            finding=self.finding,
+            hints=self.exercise.hints,
+            reasoning=self.exercise.reasoning,
+            answer=self.exercise.answer,
+            make_lab=self.lab,
+        )
 
     def _ipython_display_(self) -> None:
-        from .panel import show  # loads ipywidgets
+        from IPython.display import display
 
-        show(self)
+        display(self._panel())
 
 
 @dataclass(repr=False, kw_only=True)
@@ -91,7 +148,13 @@ class Exercise:
     def __post_init__(self) -> None:
         if unknown := self.budget.keys() - _MEASURES.keys():
             raise ValueError(
-                f"{self.name} has a budget for {min(unknown)}; choose from {', '.join(_MEASURES)}"
+                say(
+                    "exercise/unknown-budget",
+                    "{name} has a budget for {measure}; choose from {choices}",
+                    name=self.name,
+                    measure=min(unknown),
+                    choices=", ".join(_MEASURES),
+                )
             )
         self._hints_given = 0
         self._allowances: dict[object, dict[str, int]] = {}
@@ -103,37 +166,58 @@ class Exercise:
         """The next hint."""
         self._hints_given += 1
         if self._hints_given > len(self.hints):
-            return "That was the last hint."
-        return f"Hint {self._hints_given} of {len(self.hints)}: {self.hints[self._hints_given - 1]}"
+            return say("exercise/no-more-hints", "That was the last hint.")
+        return say(
+            "exercise/hint",
+            "Hint {number} of {total}: {hint}",
+            number=self._hints_given,
+            total=len(self.hints),
+            hint=self.hints[self._hints_given - 1],
+        )
 
     def check(self, kernel: Any) -> Result:
         """Try a kernel, an operator, or the source of one in Python or C++, on random data at every size."""
         try:
             kernel = self._kernel(kernel)
         except KernelError as error:
-            return Result(self, False, "It cannot be built.", error.run, error.finding)
+            reason = say("exercise/not-built", "It cannot be built.")
+            return Result(self, False, reason, error.run, error.finding)
         for types in self.dtypes:
             for sizes in self.cases:
                 run = self._attempt(kernel, types, sizes)
                 if reason := self._objection(run, types, sizes):
-                    where = f"At size {' x '.join(f'{size:,}' for size in sizes)}{f' in {types}' * (len(self.dtypes) > 1)}"
                     finding = next((found for found in run.findings if found.severity != "advice"), None)
-                    return Result(self, False, f"{where}, {reason}.", run, finding)
-        kept = ", and within its budget" * bool(self.budget)
-        return Result(self, True, f"It is right and sound at {len(self.cases)} sizes{kept}.", run)
+                    return Result(self, False, reason, run, finding)
+        if self.budget:
+            reason = say(
+                "exercise/right-within-budget",
+                "It is right and sound at {sizes} sizes, and within its budget.",
+                sizes=len(self.cases),
+            )
+        else:
+            reason = say("exercise/right", "It is right and sound at {sizes} sizes.", sizes=len(self.cases))
+        return Result(self, True, reason, run)
 
     def _kernel(self, given: Any) -> Any:
         if isinstance(given, Path) or (isinstance(given, str) and "__global__" in given):
-            return workbench.compile_cpp(given)
+            from ..cpp import compile_cpp  # loads the C++ bridge
+
+            return compile_cpp(given)
         if not isinstance(given, str):
             return given
         file = f"{self.name}.py"
         linecache.cache[file] = (len(given), None, given.splitlines(keepends=True), file)
-        variables: dict[str, Any] = {"np": np, "wb": workbench, "asc": workbench.asc, "kit": kit}
+        variables: dict[str, Any] = {"np": np, "wb": import_module("workbench"), "asc": asc, "kit": kit}
         exec(compile(given, file, "exec"), variables)
         kernels = [value for value in variables.values() if isinstance(value, Kernel)]
         if self.name not in variables and not kernels:
-            raise ValueError(f"this text defines no kernel; call it {self.name}, or mark it with @asc.jit")
+            raise ValueError(
+                say(
+                    "exercise/no-kernel",
+                    "this text defines no kernel; call it {name}, or mark it with @asc.jit",
+                    name=self.name,
+                )
+            )
         return variables.get(self.name) or kernels[-1]
 
     def _attempt(self, kernel: Any, types: Any, sizes: tuple[int, ...]) -> Run:
@@ -155,25 +239,42 @@ class Exercise:
             return error.run
         return run.expect(output, expected, self.tolerance, self.tolerance)
 
+    def _case(self, types: Any, sizes: tuple[int, ...]) -> str:
+        size = " x ".join(f"{size:,}" for size in sizes)
+        if len(self.dtypes) == 1:
+            return size
+        return say("exercise/size-and-type", "{size} in {types}", size=size, types=types)
+
     def _objection(self, run: Run, types: Any, sizes: tuple[int, ...]) -> str:
+        """Why this run does not solve the exercise. Empty if it does."""
+        case = self._case(types, sizes)
         if run.stopped:
-            return "the kernel stops"
+            return say("exercise/stops", "At size {case}, the kernel stops.", case=case)
         if run.verdict and not run.verdict.matches:
-            return str(run.verdict)
+            return say("exercise/differs", "At size {case}, {verdict}.", case=case, verdict=run.verdict)
         if not run.passed:
-            return "the numbers match here, but it would go wrong on the chip"
+            return say(
+                "exercise/matches-by-luck",
+                "At size {case}, the numbers match here, but it would go wrong on the chip.",
+                case=case,
+            )
         if (types, sizes) not in self._allowances:
             model = self._attempt(self._kernel(self.answer), types, sizes)
-            allowed = {name: int(ratio * _MEASURES[name][1](model)) for name, ratio in self.budget.items()}
+            allowed = {name: int(ratio * _MEASURES[name](model)) for name, ratio in self.budget.items()}
             self._allowances[types, sizes] = allowed | {"scalar": 4 * _scalar_accesses(model) + 64}
         allowed = self._allowances[types, sizes]
         bypassed = any(array.untraced for array in run.arrays) or any(
             f.rule == "unwritten-output" for f in run.findings
         )
         if bypassed or _scalar_accesses(run) > allowed["scalar"]:
-            return "the result is put in place element by element. Let the vector or cube unit do the work"
+            return say(
+                "exercise/element-by-element",
+                "At size {case}, the result is put in place element by element. "
+                "Let the vector or cube unit do the work.",
+                case=case,
+            )
         for name in self.budget:
-            unit, measure = _MEASURES[name]
-            if measure(run) > allowed[name]:
-                return f"the result is right, but it takes {measure(run):,} {unit}, and the budget is {allowed[name]:,}"
+            used = _MEASURES[name](run)
+            if used > allowed[name]:
+                return _over_budget(name, case, used, allowed[name])
         return ""

@@ -25,11 +25,11 @@ class Stream:
     """CopyIn and CopyOut for tiles of up to `tile` elements, exact to the byte."""
 
     def __init__(self, dtype: Any, tile: int, inputs: int = 1, buffers: int = 2) -> None:
-        self.dtype, self.tile, self.pipe = dtype, tile, asc.TPipe()
-        self.inputs, self.output = (
-            [TQue(TPosition.VECIN, 1) for _ in range(inputs)],
-            TQue(TPosition.VECOUT, 1),
-        )
+        self.dtype = dtype
+        self.tile = tile
+        self.pipe = asc.TPipe()
+        self.inputs = [TQue(TPosition.VECIN, 1) for _ in range(inputs)]
+        self.output = TQue(TPosition.VECOUT, 1)
         for number, queue in enumerate([*self.inputs, self.output]):
             queue._label = "output" if queue is self.output else f"input{number}"
             self.pipe.init_buffer(queue, buffers, tile * dtype.sizeof())
@@ -64,11 +64,13 @@ class Cube:
     """Queues and moves for products of half, m x k times k x n at a time. All sizes are multiples of 16."""
 
     def __init__(self, m: int, k: int, n: int) -> None:
-        self.m, self.k, self.n, pipe = m, k, n, asc.TPipe()
-        self.a1, self.b1, self.a2, self.b2, self.co1 = (
-            TQue(position, 1)
-            for position in (TPosition.A1, TPosition.B1, TPosition.A2, TPosition.B2, TPosition.CO1)
-        )
+        self.m, self.k, self.n = m, k, n
+        pipe = asc.TPipe()
+        self.a1 = TQue(TPosition.A1, 1)
+        self.b1 = TQue(TPosition.B1, 1)
+        self.a2 = TQue(TPosition.A2, 1)
+        self.b2 = TQue(TPosition.B2, 1)
+        self.co1 = TQue(TPosition.CO1, 1)
         for queue, elements in ((self.a1, m * k), (self.b1, k * n), (self.a2, m * k), (self.b2, k * n)):
             pipe.init_buffer(queue, 1, elements * 2)
         pipe.init_buffer(self.co1, 1, m * n * 4)
@@ -85,10 +87,8 @@ class Cube:
         self, c_local: LocalTensor, a_tile: LocalTensor, b_tile: LocalTensor, fresh: bool = True
     ) -> None:
         """Load both tiles into L0, and put their product in c_local, or if not `fresh`, add it."""
-        a_local, b_local = (
-            _load(self.a2, a_tile, self.m, self.k, False),
-            _load(self.b2, b_tile, self.k, self.n, True),
-        )
+        a_local = _load(self.a2, a_tile, self.m, self.k, transpose=False)
+        b_local = _load(self.b2, b_tile, self.k, self.n, transpose=True)
         asc.mmad(c_local, a_local, b_local, asc.MmadParams(self.m, self.n, self.k, cmatrix_init_val=fresh))
         asc.pipe_barrier(asc.PipeID.PIPE_M)
         self.a2.free_tensor(a_local)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 import ipywidgets
-from IPython.display import display
 
-if TYPE_CHECKING:
-    from .exercise import Result
+from ..checks.findings import Finding
+from ..messages import say
 
 
 def _prose(text: str) -> str:
@@ -19,40 +18,61 @@ def _prose(text: str) -> str:
 
 
 class Panel(ipywidgets.VBox):
-    def __init__(self, result: Result) -> None:
-        self._result, self._hints = result, iter(result.exercise.hints)
-        colour = "#009e73" if result.passed else "#8a94a0"
+    """Shows the outcome at once. The hints, the lab and the answer each wait for their button."""
+
+    def __init__(
+        self,
+        *,
+        headline: str,
+        reason: str,
+        passed: bool,
+        finding: Finding | None,
+        hints: Sequence[str],
+        reasoning: str,
+        answer: str,
+        make_lab: Callable[[], ipywidgets.Widget],
+    ) -> None:
+        self._text = f"{headline}. {reason}"
+        self._hints = list(hints)
+        self._reasoning = reasoning
+        self._source = answer
+        self._make_lab = make_lab
+        colour = "#009e73" if passed else "#8a94a0"
         head = (
             f'<div style="border-left:4px solid {colour};background:{colour}1c;padding:3px 10px;line-height:1.45">'
-            f"<b>{escape(result.headline)}.</b> {escape(result.reason)}</div>"
+            f"<b>{escape(headline)}.</b> {escape(reason)}</div>"
         )
-        actions = {"Hint": self._hint, "Open the lab": self._lab, "Show the answer": self._answer}
+        hint = say("exercise/hint-button", "Hint")
+        actions = {
+            hint: self._hint,
+            say("exercise/lab-button", "Open the lab"): self._lab,
+            say("exercise/answer-button", "Show the answer"): self._answer,
+        }
         self.buttons = {title: ipywidgets.Button(description=title) for title in actions}
         for title, button in self.buttons.items():
             button.on_click(actions[title])
-        self._left = len(result.exercise.hints)
-        self.buttons["Hint"].disabled = result.passed or not self._left
-        finding = result.finding._repr_html_() if result.finding else ""
-        super().__init__([ipywidgets.HTML(head + finding), ipywidgets.HBox(list(self.buttons.values()))])
+        self.buttons[hint].disabled = passed or not hints
+        if finding:
+            head += finding._repr_html_()
+        super().__init__([ipywidgets.HTML(head), ipywidgets.HBox(list(self.buttons.values()))])
 
     def __repr__(self) -> str:
-        return f"{self._result.headline}. {self._result.reason}"
+        return self._text
 
     def _hint(self, button: ipywidgets.Button) -> None:
-        self._left -= 1
-        button.disabled = self._left <= 0
-        self.children += (ipywidgets.HTML(_prose(f"Hint: {next(self._hints, 'that was the last.')}")),)
+        if self._hints:
+            text = say("exercise/next-hint", "Hint: {hint}", hint=self._hints.pop(0))
+        else:
+            text = say("exercise/hints-used-up", "Hint: that was the last.")
+        button.disabled = not self._hints
+        self.children += (ipywidgets.HTML(_prose(text)),)
 
     def _lab(self, button: ipywidgets.Button) -> None:
         button.disabled = True
-        self.children += (self._result.lab(),)
+        self.children += (self._make_lab(),)
 
     def _answer(self, button: ipywidgets.Button) -> None:
-        button.disabled, exercise = True, self._result.exercise
+        button.disabled = True
         style = "line-height:1.35;margin:0;padding:8px;background:#8a94a01c"
-        code = f'<pre style="{style}">{escape(exercise.answer)}</pre>'
-        self.children += (ipywidgets.HTML(_prose(exercise.reasoning) + code),)
-
-
-def show(result: Result) -> None:
-    display(Panel(result))
+        code = f'<pre style="{style}">{escape(self._source)}</pre>'
+        self.children += (ipywidgets.HTML(_prose(self._reasoning) + code),)

@@ -15,7 +15,7 @@ from .strips import coverage
 from .structs import struct_bytes
 from .sweeps import sweep
 from .tiles import tile_plot
-from .timelines import Lanes
+from .timelines import Timeline
 from .use import use_plot
 from .views import Runs, views_of, whole
 
@@ -56,7 +56,7 @@ def tile_map(run: Runs, *, core: int | None = None, time: int | None = None) -> 
 def timeline(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """What each of one core's pipes did and when, coloured by tile."""
     views = views_of(run, core)
-    return to_figure(Lanes(views, whole(views)).plot(), time)
+    return to_figure(Timeline(views, whole(views)).plot(), time)
 
 
 def memory_use(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:

@@ -1,4 +1,4 @@
-// Draws a scene: {serial, head, plots: [{name, data, layout, glows}], player}. See canvas.py.
+// Draws a scene: {serial, head, plots: [{name, data, layout, highlights}], player}. See canvas.py.
 // The time cursor lives in an SVG layer above each plot, so playing never calls Plotly or Python.
 
 const page = (globalThis.ascendcWorkbench ??= { id: `${Date.now()}-${Math.random()}` });
@@ -35,10 +35,10 @@ function drawCursor({ graph, layer, spec }, time) {
   let svg = "";
   if (x && time !== null) {
     const px = (value) => x._offset + x.l2p(value);
-    for (const glow of spec.glows ?? []) {
-      if (!glow.spells.some(([start, end]) => start <= time && time < end)) continue;
-      const points = glow.x.map((value, i) => `${px(value)},${y._offset + y.l2p(glow.y[i])}`);
-      svg += `<polygon points="${points.join(" ")}" fill="${glow.colour}"/>`;
+    for (const highlight of spec.highlights ?? []) {
+      if (!highlight.intervals.some(([start, end]) => start <= time && time < end)) continue;
+      const points = highlight.x.map((value, i) => `${px(value)},${y._offset + y.l2p(highlight.y[i])}`);
+      svg += `<polygon points="${points.join(" ")}" fill="${highlight.colour}"/>`;
     }
     if (spec.timed && x.range[0] <= time && time <= x.range[1])
       svg += `<path d="M${px(time)},${size.t}v${size.h}"/>`;

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..messages import say
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Spec, plain
@@ -15,9 +16,14 @@ from .theme import Spec, plain
 
 def frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> Spec:
     """The layout of a chart with titled axes."""
+    top = 16
+    if legend:
+        top += 24
+    if title:
+        top += 28
     return theme.layout(
         height,
-        margin={"l": 60, "r": 24, "t": 16 + 24 * legend + 28 * bool(title), "b": 44},
+        margin={"l": 60, "r": 24, "t": top, "b": 44},
         title={
             "text": plain(title),
             "x": 0.01,
@@ -56,7 +62,13 @@ def lines(
         ys = np.asarray(y).astype(np.float64)
         if ys.ndim != 1 or ys.shape != xs.shape:
             raise ValueError(
-                f"{label!r} has shape {ys.shape} and x has {xs.shape}: give one value for each x"
+                say(
+                    "figure/series-length",
+                    "{label!r} has shape {shape} and x has {x_shape}: give one value for each x",
+                    label=label,
+                    shape=ys.shape,
+                    x_shape=xs.shape,
+                )
             )
         data.append(
             {
@@ -69,7 +81,8 @@ def lines(
             }
         )
     layout = frame(340, x_title, y_title, title, legend=True)
-    layout["xaxis"]["type"] = "category" if not numeric else "log" if log_x else "linear"
+    scale = "log" if log_x else "linear"
+    layout["xaxis"]["type"] = scale if numeric else "category"
     layout["yaxis"] |= {"type": "log"} if log_y else {"rangemode": "tozero", "exponentformat": "SI"}
     layout["shapes"] = [
         {"type": "line", "x0": float(at), "x1": float(at), "yref": "paper", "y0": 0, "y1": 1}
@@ -84,7 +97,12 @@ def bars(values: Mapping[str, Any], x_title: str = "", *, log_x: bool = False, t
     """A horizontal bar for each of `{"label": value}`, or groups from `{"series": {"label": value}}`."""
     grouped = any(isinstance(value, Mapping) for value in values.values())
     if grouped and not all(isinstance(value, Mapping) for value in values.values()):
-        raise TypeError("bars takes {'label': number} or {'series': {'label': number}}, not a mixture")
+        raise TypeError(
+            say(
+                "figure/mixed-bars",
+                "bars takes {{'label': number}} or {{'series': {{'label': number}}}}, not a mixture",
+            )
+        )
     series = values if grouped else {"": values}
     data = [
         {
@@ -100,7 +118,12 @@ def bars(values: Mapping[str, Any], x_title: str = "", *, log_x: bool = False, t
         }
         for i, (name, group) in enumerate(series.items())
     ]
-    height = 70 + 28 * (bool(title) + grouped + sum(map(len, series.values())))
+    rows = sum(map(len, series.values()))
+    if title:
+        rows += 1
+    if grouped:
+        rows += 1
+    height = 70 + 28 * rows
     layout = frame(height, x_title, "", title, legend=grouped)
     layout["margin"]["r"] = 70
     layout["xaxis"] |= {"type": "log", "dtick": 1} if log_x else {"exponentformat": "SI"}

@@ -24,9 +24,9 @@ def to_figure(plot: Spec, time: float | None = None) -> Figure:
     """A plot as a figure, with the cursor at `time` if that is given."""
     data, layout = list(plot["data"]), plot["layout"] | {"template": {}}
     if time is not None:
-        for glow in plot.get("glows", ()):
-            if any(start <= time < end for start, end in glow["spells"]):
-                lit = theme.shapes([(glow["x"], glow["y"])], glow["colour"], theme.INK)
+        for highlight in plot.get("highlights", ()):
+            if any(start <= time < end for start, end in highlight["intervals"]):
+                lit = theme.shapes([(highlight["x"], highlight["y"])], highlight["colour"], theme.INK)
                 data.insert(-1, lit | {"opacity": 0.45, "name": "active"})  # under the labels
         if plot.get("timed"):
             cursor = {"type": "line", "x0": time, "x1": time, "yref": "paper", "y0": 0, "y1": 1}

@@ -73,7 +73,9 @@ def flow_plot(views: list[View], window: Window) -> Spec:
     """One diagram for each view, with arrows on one scale."""
     flows = [_traffic(view.block) for view in views]
     most = max((traffic.nbytes for flow in flows for traffic in flow.values()), default=1)
-    labels, boxes, glows = theme.Labels(), [], []
+    labels = theme.Labels()
+    boxes = []
+    highlights = []
     arrows: dict[str, list[Outline]] = defaultdict(list)
     top = 0.0
     for view, flow in zip(views, flows, strict=True):
@@ -100,10 +102,12 @@ def flow_plot(views: list[View], window: Window) -> Spec:
                 level + (19 if crowded else 22),
                 0.7 + (3.8 if crowded else 4.8) * traffic.nbytes / most,
             )
-            colour, count, middle = PIPE_COLOURS[traffic.pipe], len(traffic.instructions), (tail + tip) / 2
+            colour = PIPE_COLOURS[traffic.pipe]
+            count = len(traffic.instructions)
+            middle = (tail + tip) / 2
             arrows[colour].append(outline)
-            spells = coarse(((i.start, i.end) for i in traffic.instructions), window)
-            glows.append(theme.glow(outline, colour, spells))
+            intervals = coarse(((i.start, i.end) for i in traffic.instructions), window)
+            highlights.append(theme.highlight(outline, colour, intervals))
             hover = f"{src} → {dst} on {traffic.pipe}<br>{count:,} instructions, {traffic.nbytes:,} B"
             who, amount = f"{traffic.pipe} ×{count:,}", size(traffic.nbytes)
             short = crowded and abs(tip - tail) < stride
@@ -113,11 +117,12 @@ def flow_plot(views: list[View], window: Window) -> Spec:
             if short:
                 labels.add(middle, level + 31, amount, colour=theme.FAINT)
         for node, at in levels.items():
-            high, low = min(at) + 2, min(max(at) + pitch, top + len(tracks) * pitch - trim) - 2
+            high = min(at) + 2
+            low = min(max(at) + pitch, top + len(tracks) * pitch - trim) - 2
             boxes.append(theme.rectangle(left[node], left[node] + width, high, low))
             labels.add(left[node] + width / 2, (high + low) / 2, f"<b>{node}</b>")
         top += len(tracks) * pitch + 4 - trim
     data = [theme.shapes(boxes, theme.PANEL, theme.EDGE)]
     data += [theme.shapes(outlines, colour, width=0) for colour, outlines in arrows.items()]
     layout = theme.layout(int(top) + 8, xaxis=theme.hidden_axis(-0.5, 103), yaxis=theme.hidden_axis(top, 0))
-    return {"name": "dataflow", "data": [*data, labels.trace()], "layout": layout, "glows": glows}
+    return {"name": "dataflow", "data": [*data, labels.trace()], "layout": layout, "highlights": highlights}

@@ -8,6 +8,8 @@ from numbers import Integral
 import numpy as np
 
 from ..machine.dtypes import Array
+from ..machine.memory import ceil_div, round_up
+from ..messages import say
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Spec
@@ -29,7 +31,7 @@ def _offsets(rows: int, columns: int, name: str) -> Array:
     if name == "ND":
         return np.arange(rows * columns).reshape(rows, columns)
     order = _LAYOUTS[name][1]
-    sizes = {"R": -(-rows // _SIDE), "C": -(-columns // _SIDE), "r": _SIDE, "c": _SIDE}
+    sizes = {"R": ceil_div(rows, _SIDE), "C": ceil_div(columns, _SIDE), "r": _SIDE, "c": _SIDE}
     stored = np.arange(sizes["R"] * sizes["C"] * _SIDE**2).reshape([sizes[axis] for axis in order])
     return stored.transpose([order.index(axis) for axis in "RrCc"]).reshape(sizes["R"] * _SIDE, -1)
 
@@ -51,18 +53,36 @@ def fractals(rows: int = 32, columns: int = 48, layouts: Sequence[str] = ("ND", 
     """One matrix of half in each layout, shaded by storage order. Hover to follow an element through them."""
     names = [layouts] if isinstance(layouts, str) else list(layouts)
     if not names or any(name not in _LAYOUTS for name in names):
-        raise ValueError(f"layouts must be some of {', '.join(_LAYOUTS)}, not {layouts!r}")
-    for what, count in (("rows", rows), ("columns", columns)):
+        raise ValueError(
+            say(
+                "figure/unknown-layout",
+                "layouts must be some of {choices}, not {layouts!r}",
+                choices=", ".join(_LAYOUTS),
+                layouts=layouts,
+            )
+        )
+    for name, count in (("rows", rows), ("columns", columns)):
         if not isinstance(count, Integral) or not 1 <= count <= _LONGEST:
-            raise ValueError(f"{what} must be a whole number from 1 to {_LONGEST}, not {count!r}")
-    high, wide = (-(-int(count) // _SIDE) * _SIDE for count in (rows, columns))
+            raise ValueError(
+                say(
+                    "figure/matrix-size",
+                    "{name} must be a whole number from 1 to {most}, not {count!r}",
+                    name=name,
+                    most=_LONGEST,
+                    count=count,
+                )
+            )
+    high, wide = (round_up(int(count), _SIDE) for count in (rows, columns))
     places = [_offsets(rows, columns, name) for name in names]
     every = np.stack([*np.indices((rows, columns)), *(each[:rows, :columns] for each in places)], -1).tolist()
     hover = "<b>row %{customdata[0]}, column %{customdata[1]}</b>"
     hover += "".join(f"<br>{name}: offset %{{customdata[{i}]}}" for i, name in enumerate(names, 2))
     pixel, pitch = high / 160, wide * 1.1
     strip = high + 10 * pixel, high + 22 * pixel
-    labels, data, frames, panels = theme.Labels(), [], [], []
+    labels = theme.Labels()
+    data = []
+    frames = []
+    panels = []
     for number, (name, place) in enumerate(zip(names, places, strict=True)):
         left, (memory, _, words) = number * pitch, _LAYOUTS[name]
         shading = {

@@ -9,7 +9,7 @@ from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
 from ..results.occupancy import occupancies
 from . import theme
-from .flags import Flags, findings_of
+from .finding_marks import FindingMarks, findings_of
 from .theme import Outline, Spec, plain, size
 from .views import View, Window, coarse
 
@@ -18,9 +18,9 @@ _FILLING, _IN_USE = theme.BLUE, theme.ORANGE
 
 def _states(block: BlockTrace) -> dict[Buffer, dict[str, list[tuple[int, int]]]]:
     states: dict[Buffer, dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
-    for spell in occupancies(block):
-        states[spell.buffer][_FILLING].append((spell.start, spell.filled))
-        states[spell.buffer][_IN_USE].append((spell.filled, spell.end))
+    for occupancy in occupancies(block):
+        states[occupancy.buffer][_FILLING].append((occupancy.start, occupancy.filled))
+        states[occupancy.buffer][_IN_USE].append((occupancy.filled, occupancy.end))
     return states
 
 
@@ -33,8 +33,8 @@ class _Map:
         self.fills: dict[str, list[Outline]] = defaultdict(list)
         self.limits: list[Outline] = []
         self.bars: dict[str, list[object]] = defaultdict(list)
-        self.glows: list[Spec] = []
-        self.flags = Flags(0, 100)
+        self.highlights: list[Spec] = []
+        self.finding_marks = FindingMarks(0, 100)
         self.places: list[tuple[Finding, list[tuple[float, float]]]] = []
         self.spans: list[Outline] = []
         self.top = 0
@@ -48,7 +48,8 @@ class _Map:
             )
             self.top += 20
         for memory in view.memories:
-            reserved, capacity = view.block.reserved[memory], view.run.chip.capacity(memory)
+            reserved = view.block.reserved[memory]
+            capacity = view.run.chip.capacity(memory)
             most = max(other.block.reserved.get(memory, 0) for other in self.views)
             scale = max(most, *(other.run.chip.capacity(memory) for other in self.views))
             share = f"{size(reserved)} of {size(capacity)}"
@@ -64,12 +65,10 @@ class _Map:
                 self.top += 24
                 continue
             # A lone memory gets a gauge of its whole capacity, and under it the reserved part enlarged.
-            top, full, used, enlarged = (
-                self.top,
-                100 * capacity / scale,
-                100 * reserved / scale,
-                100 * reserved / most,
-            )
+            top = self.top
+            full = 100 * capacity / scale
+            used = 100 * reserved / scale
+            enlarged = 100 * reserved / most
             self.labels.add(0, top + 9, f"{name} · {memory}: {share}", "middle right", colour)
             if reserved > capacity:
                 self.fills[theme.BAD].append(theme.rectangle(full, used, top + 22, top + 31))
@@ -84,7 +83,7 @@ class _Map:
             self.labels.add(0, top + 80, "0", "middle right", theme.FAINT)
             self.labels.add(max(enlarged, 16), top + 80, f"{reserved:,} B", "middle left", theme.FAINT)
             self.top += 92
-        self.top += self.flags.add(self.places, self.top)
+        self.top += self.finding_marks.add(self.places, self.top)
         self.places = []
 
     def limit(self, x: float, top: int, bottom: int) -> None:
@@ -123,8 +122,8 @@ class _Map:
             for column, value in row.items():
                 self.bars[column].append(value)
             outline = theme.rectangle(x, x + width, y - tall / 2, y + tall / 2)
-            for colour, spells in states[buffer].items():
-                self.glows.append(theme.glow(outline, colour, coarse(spells, self.window)))
+            for colour, intervals in states[buffer].items():
+                self.highlights.append(theme.highlight(outline, colour, coarse(intervals, self.window)))
         if len(buffers) > theme.MAX_MARKS // 4:
             self.labels.add(50, y - 17, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
 
@@ -135,7 +134,7 @@ def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
     for view in views:
         drawn.add(view)
     top = drawn.top
-    if drawn.glows and cursor:
+    if drawn.highlights and cursor:
         key = [
             f'<span style="color:{c}">■</span> {s}' for c, s in ((_FILLING, "filling"), (_IN_USE, "in use"))
         ]
@@ -161,11 +160,11 @@ def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
     data += [bars | drawn.bars, theme.shapes(drawn.limits, theme.CLEAR, theme.BAD, 2) | {"name": "capacity"}]
     if drawn.spans:
         data += [theme.shapes(drawn.spans, theme.CLEAR, theme.BAD, 2) | {"name": "bytes at fault"}]
-        data += drawn.flags.traces()
+        data += drawn.finding_marks.traces()
     layout = theme.layout(top + 8, xaxis=theme.hidden_axis(-0.5, 100.5), yaxis=theme.hidden_axis(top, 0))
     return {
         "name": "memory_map",
         "data": [*data, drawn.labels.trace()],
         "layout": layout,
-        "glows": drawn.glows,
+        "highlights": drawn.highlights,
     }

@@ -11,6 +11,7 @@ from pathlib import Path
 import plotly.io as pio
 
 from ..host.verifier import Report
+from ..messages import say
 from ..results.run import Run
 from . import coverage, dataflow, memory_map, timeline
 from .figure import Figure
@@ -33,13 +34,26 @@ def check_destination(path: Path) -> None:
     """Only a new file or an earlier report may be written."""
     if not os.path.lexists(path):
         if not path.parent.is_dir():
-            raise ValueError(f"{path} cannot be written: there is no folder {path.parent}")
+            raise ValueError(
+                say(
+                    "report/no-folder",
+                    "{path} cannot be written: there is no folder {folder}",
+                    path=path,
+                    folder=path.parent,
+                )
+            )
         return
     if path.is_file():
         with path.open(encoding="utf-8", errors="replace") as stream:
             if stream.read(len(_MARK)) == _MARK:
                 return
-    raise ValueError(f"{path} exists and is not an earlier report, so it is kept. Choose another name")
+    raise ValueError(
+        say(
+            "report/file-exists",
+            "{path} exists and is not an earlier report, so it is kept. Choose another name",
+            path=path,
+        )
+    )
 
 
 def write(path: Path, title: str, report: Report, printed: str = "") -> None:
@@ -53,31 +67,40 @@ def write(path: Path, title: str, report: Report, printed: str = "") -> None:
     ]
     if report.run:
         case = next((case for case in report if not case.passed), report.cases[-1])
-        which = "last" if case.passed else "first failing"
-        parts.append(f"<h2>The {which} case: {escape(', '.join(case._cells()[:2]))}</h2>")
+        dtype, size, *_ = case._cells()
+        if case.passed:
+            heading = say("report/last-case", "The last case: {dtype}, {size}", dtype=dtype, size=size)
+        else:
+            heading = say(
+                "report/failing-case", "The first failing case: {dtype}, {size}", dtype=dtype, size=size
+            )
+        parts.append(f"<h2>{escape(heading)}</h2>")
         parts += [report.run._repr_html_(), *_figures(report.run)]
     if printed:
-        parts.append(f"<h2>The start of what the operator printed</h2><pre>{escape(printed)}</pre>")
+        heading = say("report/printed", "The start of what the operator printed")
+        parts.append(f"<h2>{heading}</h2><pre>{escape(printed)}</pre>")
     check_destination(path)
     path.write_text("\n".join([*parts, "</body></html>\n"]), "utf-8", "replace")
 
 
 def _figures(run: Run) -> list[str]:
     if not any(block.instructions for block in run.blocks):
-        return ["<p>No core ran an instruction, so there is nothing to draw.</p>"]
+        note = say("report/nothing-to-draw", "No core ran an instruction, so there is nothing to draw.")
+        return [f"<p>{note}</p>"]
     core = views_of(run)[0].block.index
     plots: dict[str, Callable[[Run], Figure]] = {
-        "Coverage of global memory": coverage,
-        f"Data flow on core {core}": dataflow,
-        f"Memory map of core {core}": memory_map,
-        f"Timeline of core {core} (model estimate)": timeline,
+        say("report/coverage", "Coverage of global memory"): coverage,
+        say("report/dataflow", "Data flow on core {core}", core=core): dataflow,
+        say("report/memory-map", "Memory map of core {core}", core=core): memory_map,
+        say("report/timeline", "Timeline of core {core} (model estimate)", core=core): timeline,
     }
     parts = []
     for heading, plot in plots.items():
         try:
             figure = plot(run)
         except ValueError as error:  # a run that stopped early may have nothing for this figure
-            body = f"<p>Not drawn: {escape(str(error))}</p>"
+            note = say("report/not-drawn", "Not drawn: {cause}", cause=error)
+            body = f"<p>{escape(note)}</p>"
         else:
             body = pio.to_html(figure, _CONFIG, include_plotlyjs=False, full_html=False, div_id=plot.__name__)
         parts.append(f"<h2>{heading}</h2>{body}")

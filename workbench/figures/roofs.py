@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from ..machine.trace import M
+from ..messages import say
 from ..results.run import Run
 from . import theme
 from .charts import frame
@@ -21,9 +22,31 @@ def _measure(label: str, run: Run) -> tuple[float, float, int, int]:
     """Operations per GM byte and per cycle, then the cube's peak and the bandwidth of the cores used."""
     shapes = [i.shape for block in run.blocks for i in block.by_pipe[M] if i.shape]
     moved = run.bytes_moved("GM")
-    if run.stopped or not shapes or not moved:
-        why = "stopped early" if run.stopped else "read nothing from GM" if shapes else "has no mmad"
-        raise ValueError(f"a roofline needs a finished cube run, and {label or run.name!r} {why}")
+    name = label or run.name
+    if run.stopped:
+        raise ValueError(
+            say(
+                "figure/roofline-stopped",
+                "a roofline needs a finished cube run, and {name!r} stopped early",
+                name=name,
+            )
+        )
+    if not shapes:
+        raise ValueError(
+            say(
+                "figure/roofline-no-mmad",
+                "a roofline needs a finished cube run, and {name!r} has no {api.mmad}",
+                name=name,
+            )
+        )
+    if not moved:
+        raise ValueError(
+            say(
+                "figure/roofline-no-reads",
+                "a roofline needs a finished cube run, and {name!r} read nothing from GM",
+                name=name,
+            )
+        )
     widths = (
         getattr(i.reads[0].buffer, "dtype", None)
         for block in run.blocks

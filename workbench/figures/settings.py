@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..messages import say
+
 
 def is_choice(value: object) -> bool:
     """Whether a keyword offers several values, rather than fixing one."""
@@ -23,7 +25,7 @@ def label(value: object) -> str:
 def options(name: str, choice: Any) -> list[tuple[str, Any]]:
     """The values on offer, each with its label. A dict names its values itself."""
     if not len(choice):
-        raise ValueError(f"{name} has no values to choose from")
+        raise ValueError(say("figure/no-values", "{name} has no values to choose from", name=name))
     if isinstance(choice, Mapping):
         return [(str(text), value) for text, value in choice.items()]
     return [

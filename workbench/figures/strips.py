@@ -7,7 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from ..machine.dtypes import Array
-from ..machine.memory import GlobalArray
+from ..machine.memory import GlobalArray, ceil_div
+from ..messages import say
 from ..results.run import Run
 from . import theme
 from .figure import Figure, to_figure
@@ -27,7 +28,8 @@ def _writes(run: Run, array: GlobalArray) -> Array:
         for tile, (instruction, region) in enumerate(mine):
             starts = region.starts() - array.start
             part = np.empty((len(starts), 5), np.int64)
-            part[:, 0], part[:, 1] = starts // size, -(-(starts + region.burst) // size)
+            part[:, 0] = starts // size
+            part[:, 1] = ceil_div(starts + region.burst, size)
             part[:, 2:] = block.index, tile, instruction.atomic
             rows.append(part)
     writes = np.concatenate(rows)
@@ -77,19 +79,25 @@ def _who(rows: Array) -> str:
         for core in cores[:4]
         for tiles in [rows[rows[:, 2] == core, 3]]
     ]
-    return "<br>".join(words + [f"and {len(cores) - 4} more cores"] * (len(cores) > 4))
+    if len(cores) > 4:
+        words.append(f"and {len(cores) - 4} more cores")
+    return "<br>".join(words)
 
 
 def _strip(
     run: Run, array: GlobalArray, label: str, top: int, limit: int, labels: theme.Labels
 ) -> list[Spec]:
     """The traces of one array. Its words go into `labels`."""
-    length, writes = array.nbytes // array.dtype.itemsize, _writes(run, array)
-    scale, upper, lower = 100 / max(length, 1), top + _TOP, top + _BOTTOM
-    title = (
-        f"<b>{plain(label, 30)}</b> · " * bool(label)
-        + f"<b>{plain(array.name, 30)}</b> · {length:,} elements"
-    )
+    length = array.nbytes // array.dtype.itemsize
+    writes = _writes(run, array)
+    scale = 100 / max(length, 1)
+    upper = top + _TOP
+    lower = top + _BOTTOM
+    title = f"<b>{plain(array.name, 30)}</b> · {length:,} elements"
+    if label:
+        title = f"<b>{plain(label, 30)}</b> · {title}"
+    if run.stopped:
+        title += " · the run stopped early"
     fills: dict[str, list[Outline]] = defaultdict(list)
     stretches: list[list[int]] = []  # core, first element, element after the last
     for group in _groups(writes, limit * 2 // 3, by_core=True):
@@ -110,7 +118,8 @@ def _strip(
     for core, start, end in stretches:
         middle, wide = (start + end) / 2 * scale, (end - start) * scale
         if wide >= (1.8 if core >= 0 else 12) and middle >= free:
-            text = "several cores" if core < 0 else f"core {core}" if wide >= 6 else str(core)
+            name = f"core {core}" if wide >= 6 else str(core)
+            text = "several cores" if core < 0 else name
             labels.add(middle, lower + 8, text, colour=theme.FAINT)
             free = middle + len(text) * 0.9
     data = [theme.shapes(outlines, colour, theme.PAPER, 0.5) for colour, outlines in fills.items()]
@@ -122,7 +131,8 @@ def _strip(
         outlines = []
         for group in _groups(ranges, max(2, limit // 6)):
             start, end = int(group[0, 0]), int(group[-1, 1])
-            middle, half = (start + end) / 2 * scale, max((end - start) * scale, _THINNEST) / 2
+            middle = (start + end) / 2 * scale
+            half = max((end - start) * scale, _THINNEST) / 2
             outlines.append(theme.rectangle(middle - half, middle + half, upper - 5, lower + 2))
             hover = f"<b>{name}</b>: {np.diff(group).sum():,} in {_span('element', start, end - 1)}"
             if name == "overlap":
@@ -130,7 +140,8 @@ def _strip(
             labels.add(middle, upper - 8, "▼", colour=colour, hover=hover)
         data.append(theme.shapes(outlines, colour) | {"name": name})
         where = _span("element", ranges[0, 0], ranges[0, 1] - 1)
-        where += f" and {len(ranges) - 1:,} more" * (len(ranges) > 1)
+        if len(ranges) > 1:
+            where += f" and {len(ranges) - 1:,} more"
         text = (
             f'<span style="color:{colour}">■</span> <b>{name}: {np.diff(ranges).sum():,} {words}</b>, {where}'
         )
@@ -139,7 +150,7 @@ def _strip(
     if line == lower + 24:
         verdict = "no gaps; atomic adds may overlap" if writes[:, 4].any() else "every element written once"
         labels.add(0, line, verdict, "middle right", theme.FAINT)
-    labels.add(0, top + 3, title + " · the run stopped early" * bool(run.stopped), "middle right")
+    labels.add(0, top + 3, title, "middle right")
     return data
 
 
@@ -155,11 +166,28 @@ def coverage(run: Runs, array: str | None = None) -> Figure:
         else:
             chosen = [a for a in each.arrays if a.name == array]
         if not chosen:
-            why = "wrote no array, so name one" if array is None else f"has no array called {array!r}"
-            names = ", ".join(a.name for a in each.arrays) or "none"
-            raise ValueError(f"{label or each.name!r} {why}; its arrays are {names}")
+            names = ", ".join(a.name for a in each.arrays) or say("figure/no-arrays", "none")
+            if array is None:
+                raise ValueError(
+                    say(
+                        "figure/nothing-written",
+                        "{name!r} wrote no array, so name one; its arrays are {names}",
+                        name=label or each.name,
+                        names=names,
+                    )
+                )
+            raise ValueError(
+                say(
+                    "figure/unknown-array",
+                    "{name!r} has no array called {array!r}; its arrays are {names}",
+                    name=label or each.name,
+                    array=array,
+                    names=names,
+                )
+            )
         strips += [(each, a, label) for a in chosen]
-    labels, limit = theme.Labels(), max(12, theme.MAX_MARKS // len(strips))
+    labels = theme.Labels()
+    limit = max(12, theme.MAX_MARKS // len(strips))
     data = [trace for i, strip in enumerate(strips) for trace in _strip(*strip, i * _PITCH, limit, labels)]
     height = len(strips) * _PITCH
     layout = theme.layout(height + 16, xaxis=theme.hidden_axis(-1, 101), yaxis=theme.hidden_axis(height, -8))

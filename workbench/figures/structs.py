@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..machine.memory import ceil_div
+from ..messages import say
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Outline, plain
@@ -36,7 +38,11 @@ def struct_bytes(struct: Any) -> Figure:
     kind = struct if isinstance(struct, type) else type(struct)
     dtype = getattr(kind, "dtype", None)
     if not isinstance(dtype, np.dtype) or dtype.fields is None:
-        raise TypeError(f"expected a tiling struct or its class, got {kind.__name__}")
+        raise TypeError(
+            say(
+                "figure/not-a-struct", "expected a tiling struct or its class, got {kind}", kind=kind.__name__
+            )
+        )
     raw = None if struct is kind else bytes(struct)
     total, fields = dtype.itemsize, list(_fields(dtype))
     width, shown = 8 if total <= 48 else 16, min(total, 1024)
@@ -53,7 +59,9 @@ def struct_bytes(struct: Any) -> Figure:
             labels.add(left + count / 2, row + 0.5, plain(short), hover=hover)
             start += count
 
-    reached, previous, colours = 0, "", dict[str, str]()
+    reached = 0
+    previous = ""
+    colours = dict[str, str]()
     for name, offset, scalar in [*fields, ("", total, dtype)]:
         if offset > reached:
             hover = f"<b>padding</b><br>offset {reached}, {offset - reached} B"
@@ -62,16 +70,19 @@ def struct_bytes(struct: Any) -> Figure:
             break
         member = name.split(".")[0].split("[")[0]
         colour = colours.setdefault(member, _TINTS[len(colours) % 2])
-        reached, hover = offset + scalar.itemsize, f"<b>{plain(name)}</b><br>offset {offset}, {scalar.name}"
+        reached = offset + scalar.itemsize
+        hover = f"<b>{plain(name)}</b><br>offset {offset}, {scalar.name}"
         inside = "." in name and member == previous  # only the first of a nested struct's fields names it
-        text, previous = name[name.rindex(".") :] if inside and "]." not in name else name, member
+        text = name[name.rindex(".") :] if inside and "]." not in name else name
+        previous = member
         if raw is not None:
             value = str(np.frombuffer(raw, scalar, 1, offset)[0])
             hover += f"<br>value {value}"
             if len(both := f"{text} = {value}") <= _LETTERS * scalar.itemsize // width:
                 text = both
         draw(offset, reached, colour, text, hover)
-    rows, padding = -(-shown // width), total - sum(scalar.itemsize for _, _, scalar in fields)
+    rows = ceil_div(shown, width)
+    padding = total - sum(scalar.itemsize for _, _, scalar in fields)
     for row in range(rows):
         labels.add(-0.05, row + 0.5, str(row * width), "middle left", theme.FAINT)
     for column in range(width):

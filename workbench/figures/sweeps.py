@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 from ..host.progress_bar import in_steps
+from ..messages import say
 from ..results.errors import KernelError
 from . import theme
 from .charts import lines
@@ -26,7 +27,10 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
     varied = {name: options(name, value) for name, value in settings.items() if is_choice(value)}
     if not varied:
         raise TypeError(
-            "sweep needs a list of values for one parameter, as in sweep(experiment, tile=[128, 256])"
+            say(
+                "figure/nothing-to-sweep",
+                "sweep needs a list of values for one parameter, as in sweep(experiment, tile=[128, 256])",
+            )
         )
     across, *others = varied
     points = varied[across]

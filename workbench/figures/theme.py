@@ -1,7 +1,7 @@
 """One look for every plot, and the pieces that plots are made of.
 
 Plots are built as plain dicts, because Plotly's validation costs more than a run. Beside `data` and
-`layout`, a plot's dict has a `name`, and may have `glows`: outlines that light up at certain times.
+`layout`, a plot's dict has a `name`, and may have `highlights`: outlines that light up at certain times.
 """
 
 from __future__ import annotations
@@ -118,6 +118,6 @@ class Labels:
         }
 
 
-def glow(outline: Outline, colour: str, spells: Sequence[Sequence[int]]) -> Spec:
-    """An outline that is lit while the time cursor is inside one of the (start, end) spells."""
-    return {"x": outline[0], "y": outline[1], "colour": colour, "spells": spells}
+def highlight(outline: Outline, colour: str, intervals: Sequence[Sequence[int]]) -> Spec:
+    """An outline that is lit while the time cursor is inside one of the (start, end) intervals."""
+    return {"x": outline[0], "y": outline[1], "colour": colour, "intervals": intervals}

@@ -25,8 +25,10 @@ def _box(array: GlobalArray, region: Region) -> Box:
     """The smallest rectangle of the matrix that holds the region."""
     size, width = array.dtype.itemsize, array.shape[1]
     offsets = np.zeros(1, np.int64) if region.offsets is None else region.offsets
-    starts, length = (region.start - array.start + offsets) // size, region.burst // size
-    left, right = int((starts % width).min()), int((starts % width).max()) + length
+    starts = (region.start - array.start + offsets) // size
+    length = region.burst // size
+    left = int((starts % width).min())
+    right = int((starts % width).max()) + length
     rows = int(starts.min()) // width, (int(starts.max()) + length - 1) // width + 1
     return (*rows, left, right) if right <= width else (*rows, 0, width)
 
@@ -34,9 +36,9 @@ def _box(array: GlobalArray, region: Region) -> Box:
 def _matrices(block: BlockTrace) -> dict[tuple[GlobalArray, bool], Stays]:
     """The tiles of each matrix, keyed by the array and whether it was written."""
     found: dict[tuple[GlobalArray, bool], Stays] = defaultdict(lambda: defaultdict(list))
-    spells: dict[Buffer, list[Occupancy]] = defaultdict(list)
-    for spell in occupancies(block):
-        spells[spell.buffer].append(spell)
+    held_in: dict[Buffer, list[Occupancy]] = defaultdict(list)
+    for occupancy in occupancies(block):
+        held_in[occupancy.buffer].append(occupancy)
     for instruction in block.instructions:
         written = instruction.route == ("L0C", "GM")
         if not written and instruction.route != ("GM", "L1"):
@@ -45,16 +47,16 @@ def _matrices(block: BlockTrace) -> dict[tuple[GlobalArray, bool], Stays]:
         outside, inside = (target, source) if written else (source, target)
         array = outside.buffer
         if isinstance(array, GlobalArray) and len(array.shape) == 2 and array.nbytes:
-            held = spells[inside.buffer]
-            spell = held[max(bisect_right(held, instruction.start, key=lambda s: s.start) - 1, 0)]
-            stay = (spell.start, instruction.end) if written else (instruction.start, spell.end)
+            held = held_in[inside.buffer]
+            occupancy = held[max(bisect_right(held, instruction.start, key=lambda s: s.start) - 1, 0)]
+            stay = (occupancy.start, instruction.end) if written else (instruction.start, occupancy.end)
             found[array, written][_box(array, outside)].append(stay)
     return found
 
 
 def tile_plot(views: list[View], window: Window) -> Spec:
-    """A row of matrices for each view. Each is stretched to its panel. Without any, there are no glows."""
-    labels, glows = theme.Labels(), []
+    """A row of matrices for each view. Each is stretched to its panel. Without any, there are no highlights."""
+    labels, highlights = theme.Labels(), []
     fills: dict[str, list[Outline]] = defaultdict(list)
     for number, view in enumerate(views):
         top, matrices = number * _PITCH, _matrices(view.block)
@@ -66,7 +68,8 @@ def tile_plot(views: list[View], window: Window) -> Spec:
         for place, (array, written) in enumerate(ordered):
             tiles, (rows, columns) = matrices[array, written], array.shape
             left, wide = place * 104 / len(ordered), 104 / len(ordered) - 4
-            name, verb = plain(array.name, 12), "written" if written else "fetched"
+            name = plain(array.name, 12)
+            verb = "written" if written else "fetched"
             fills[theme.PANEL].append(theme.rectangle(left, left + wide, top + 20, top + 20 + _TALL))
             shown = list(tiles.items())[: theme.MAX_MARKS // 2]
             note = f"{name} {rows}×{columns}" if len(shown) == len(tiles) else f"{name}: first {len(shown)}"
@@ -76,8 +79,9 @@ def tile_plot(views: list[View], window: Window) -> Spec:
                 x = [round(left + wide * column / columns, 2) for column in (begin, end)]
                 y = [round(top + 20 + _TALL * row / rows, 2) for row in (first, last)]
                 outline, count = theme.rectangle(x[0], x[1], y[0], y[1]), len(stays)
-                fills[_WRITTEN if written else _AGAIN if count > 1 else _ONCE].append(outline)
-                glows.append(theme.glow(outline, theme.ORANGE, coarse(stays, window)))
+                fetched = _AGAIN if count > 1 else _ONCE
+                fills[_WRITTEN if written else fetched].append(outline)
+                highlights.append(theme.highlight(outline, theme.ORANGE, coarse(stays, window)))
                 roomy = x[1] - x[0] >= 6 and y[1] - y[0] >= 11
                 hover = f"{name}[{first}:{last}, {begin}:{end}] {verb} ×{count}"
                 labels.add(sum(x) / 2, sum(y) / 2, f"×{count}" if roomy else "", hover=hover)
@@ -94,4 +98,4 @@ def tile_plot(views: list[View], window: Window) -> Spec:
     layout = theme.layout(
         bottom + 8, xaxis=theme.hidden_axis(-0.5, 100.5), yaxis=theme.hidden_axis(bottom, 0)
     )
-    return {"name": "tile_map", "data": [*data, labels.trace()], "layout": layout, "glows": glows}
+    return {"name": "tile_map", "data": [*data, labels.trace()], "layout": layout, "highlights": highlights}

@@ -1,4 +1,4 @@
-"""The timeline: a lane for each pipe, and the steps that the player walks through."""
+"""The timeline: a row for each pipe, and the steps that the player walks through."""
 
 from __future__ import annotations
 
@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..checks.findings import Finding
+from ..machine.memory import ceil_div
 from ..machine.source import Site
 from ..machine.trace import PIPES, Instruction
 from . import theme
-from .flags import Flags, findings_of
+from .finding_marks import FindingMarks, findings_of
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
-_ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a lane and of its bars
+_ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a row and of its bars
 _PIXELS = 800  # about the width of the plot
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 
@@ -34,7 +35,9 @@ class _Mark:
 
 def _marks(instructions: list[Instruction], each: int, reached: int) -> Iterator[_Mark]:
     for at in range(0, len(instructions), each):
-        group, idle_since, busy = instructions[at : at + each], reached, 0
+        group = instructions[at : at + each]
+        idle_since = reached
+        busy = 0
         for instruction in group:
             busy += instruction.end - max(instruction.start, reached)
             reached = instruction.end
@@ -51,11 +54,9 @@ def _joined(marks: Iterable[_Mark], thinnest: float) -> list[_Mark]:
             else None
         )
         if last and _alike(last.instructions[0], mark.instructions[-1]):
-            last.instructions, last.end, last.busy = (
-                last.instructions + mark.instructions,
-                mark.end,
-                last.busy + mark.busy,
-            )
+            last.instructions = last.instructions + mark.instructions
+            last.end = mark.end
+            last.busy = last.busy + mark.busy
         else:
             joined.append(mark)
     return joined
@@ -74,8 +75,9 @@ def _hover(mark: _Mark) -> str:
         share = mark.busy / max(mark.end - mark.start, 1)
         return f"<b>{len(mark.instructions):,} instructions</b> · busy {share:.0%}<br>{cycles}"
     sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
+    times = "" if first is last else f" × {len(mark.instructions):,}"
     rows = [
-        f"<b>{plain(first.op)}</b>{f' × {len(mark.instructions):,}' * (first is not last)} · tile {first.tile}",
+        f"<b>{plain(first.op)}</b>{times} · tile {first.tile}",
         cycles,
         plain(f"{first.site}  {first.site.text}"),
     ]
@@ -99,40 +101,40 @@ def _points(
         return [(end, last)] if window[0] <= end <= window[1] else []
     points: list[tuple[float, float]] = []
     for instruction in marked:
-        lane = block.by_pipe[instruction.pipe_id]
-        before = bisect_left(lane, instruction.end, key=lambda i: i.end)
-        start = max(instruction.start, lane[before - 1].end if before else block.start, window[0])
+        on_pipe = block.by_pipe[instruction.pipe_id]
+        before = bisect_left(on_pipe, instruction.end, key=lambda i: i.end)
+        start = max(instruction.start, on_pipe[before - 1].end if before else block.start, window[0])
         end = min(instruction.end, window[1])
         if start <= end and instruction.pipe in rows:
             points.append(((start + end) / 2, rows[instruction.pipe]))
     return points
 
 
-class Lanes:
+class Timeline:
     """The instructions of some views within a window of time, merged down to what a plot can hold."""
 
     def __init__(self, views: list[View], window: Window) -> None:
         self.views, self.window = views, window
-        lanes = []
+        rows = []
         for variant, view in enumerate(views):
             for pipe in PIPE_COLOURS:
-                if lane := view.block.by_pipe[PIPES.index(pipe)]:
-                    first = bisect_left(lane, window[0], key=lambda i: i.end)
-                    last = bisect_right(lane, window[1], key=lambda i: i.start)
-                    reached = lane[first - 1].end if first else view.block.start
-                    lanes.append((variant, pipe, lane[first:last], reached))
-        self.count = sum(len(lane[2]) for lane in lanes)
+                if on_pipe := view.block.by_pipe[PIPES.index(pipe)]:
+                    first = bisect_left(on_pipe, window[0], key=lambda i: i.end)
+                    last = bisect_right(on_pipe, window[1], key=lambda i: i.start)
+                    reached = on_pipe[first - 1].end if first else view.block.start
+                    rows.append((variant, pipe, on_pipe[first:last], reached))
+        self.count = sum(len(row[2]) for row in rows)
         self.merged = self.count > theme.MAX_MARKS
         # Bars that stand for many instructions say no more for being thin, and each costs time to draw.
-        budget = max(1, theme.MAX_MARKS // 3 // len(lanes)) if self.merged else theme.MAX_MARKS
+        budget = max(1, theme.MAX_MARKS // 3 // len(rows)) if self.merged else theme.MAX_MARKS
         thinnest = 0 if self.merged else (window[1] - window[0]) / _PIXELS
-        self.lanes = [
+        self.rows = [
             (
                 variant,
                 pipe,
-                _joined(_marks(instructions, max(1, -(-len(instructions) // budget)), reached), thinnest),
+                _joined(_marks(instructions, max(1, ceil_div(len(instructions), budget)), reached), thinnest),
             )
-            for variant, pipe, instructions, reached in lanes
+            for variant, pipe, instructions, reached in rows
         ]
 
     def plot(self) -> Spec:
@@ -144,14 +146,14 @@ class Lanes:
         if self.merged:
             note = f"{self.count:,} instructions merged · height: share of time busy"
         labels.add(self.window[1], 9, note, "middle left", theme.FAINT)
-        top, flags = 0, Flags(*self.window)
-        pitch, thick = _ROOMY if len(self.lanes) < 8 else _TIGHT
+        top, finding_marks = 0, FindingMarks(*self.window)
+        pitch, thick = _ROOMY if len(self.rows) < 8 else _TIGHT
         for variant, view in enumerate(self.views):
             title = f"<b>{plain(view.label, 40) or 'Pipes'}</b> · core {view.block.core}"
             labels.add(self.window[0], top + 9, title, "middle right")
             top += 18
             rows = {}
-            for _, pipe, marks in (lane for lane in self.lanes if lane[0] == variant):
+            for _, pipe, marks in (row for row in self.rows if row[0] == variant):
                 y = top + pitch // 2
                 ticks[y], rows[pipe] = pipe, y
                 top += pitch
@@ -169,8 +171,10 @@ class Lanes:
                     if first.waited_for and mark.idle_since < mark.start:
                         waits.append(([mark.idle_since, mark.start], [y, y]))
             last = top - pitch // 2
-            top += flags.add([(f, _points(f, view, self.window, rows, last)) for f in findings_of(view)], top)
-        roomy = max((len(marks) for *_, marks in self.lanes), default=0) <= 128
+            top += finding_marks.add(
+                [(f, _points(f, view, self.window, rows, last)) for f in findings_of(view)], top
+            )
+        roomy = max((len(marks) for *_, marks in self.rows), default=0) <= 128
         marker = {"color": bars.pop("colour", []), "line": {"width": 0.6 * roomy, "color": theme.PAPER}}
         work = {
             "type": "bar",
@@ -180,13 +184,13 @@ class Lanes:
             "marker": marker,
         }
         waiting = theme.shapes(waits, theme.CLEAR, theme.EDGE) | {"name": "waits", "fill": "none"}
-        lanes = theme.axis(
+        pipes = theme.axis(
             range=[top, 0], tickvals=list(ticks), ticktext=list(ticks.values()), showgrid=False
         )
-        layout = timed_layout(top, self.window, lanes)
+        layout = timed_layout(top, self.window, pipes)
         return {
             "name": "timeline",
-            "data": [work | bars, waiting, *flags.traces(), labels.trace()],
+            "data": [work | bars, waiting, *finding_marks.traces(), labels.trace()],
             "layout": layout,
             "timed": True,
         }
@@ -201,7 +205,7 @@ class Lanes:
                 variant,
                 lines.setdefault(mark.instructions[0].site, len(lines)),
             ]
-            for variant, _, marks in self.lanes
+            for variant, _, marks in self.rows
             for mark in marks
         )
         merged = (

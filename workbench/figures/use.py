@@ -11,10 +11,10 @@ from .timelines import timed_layout
 from .views import View, Window
 
 
-def _steps(spells: list[Occupancy], window: Window) -> tuple[list[int], list[int], bool]:
+def _steps(held: list[Occupancy], window: Window) -> tuple[list[int], list[int], bool]:
     """The times at which use changes, the bytes in use from each, and whether they were thinned to peaks."""
-    sizes = np.array([spell.buffer.nbytes for spell in spells], np.int64)
-    edges = np.array([*(s.start for s in spells), *(s.end for s in spells), *window], np.int64)
+    sizes = np.array([occupancy.buffer.nbytes for occupancy in held], np.int64)
+    edges = np.array([*(s.start for s in held), *(s.end for s in held), *window], np.int64)
     times, slot = np.unique(edges, return_inverse=True)
     used = np.bincount(slot, np.concatenate([sizes, -sizes, [0, 0]])).cumsum().astype(np.int64)
     inside = (window[0] <= times) & (times <= window[1])
@@ -31,12 +31,17 @@ def use_plot(views: list[View], window: Window, height: int = 180) -> Spec:
     memories = list(dict.fromkeys(memory for _, memory in pairs))
     shares = len(memories) > 1
     suffix = "%" if shares else " B"
-    data, key, thinned, most, limits = [], [], False, 1.0, set()
+    data = []
+    key = []
+    thinned = False
+    most = 1.0
+    limits = set()
     for number, (view, memory) in enumerate(pairs):
         times, used, thin = _steps([s for s in occupancies(view.block) if s.buffer.memory == memory], window)
         capacity = view.run.chip.capacity(memory)
         unit = capacity / 100 if shares else 1
-        thinned, most = thinned or thin, max(most, view.block.reserved[memory] / unit)
+        thinned = thinned or thin
+        most = max(most, view.block.reserved[memory] / unit)
         limits.add(capacity / unit)
         colour = theme.SERIES[(memories.index(memory) if shares else number) % 6]
         name = plain(f"{view.label} {memory}".strip(), 40)
@@ -65,7 +70,10 @@ def use_plot(views: list[View], window: Window, height: int = 180) -> Spec:
     most = max([most, *near])
     ceiling = most * height / (height - 22)
     labels = theme.Labels()
-    title = f"<b>{'Memory' if shares else ''.join(memories) or 'Memory'} in use</b>{' (peaks)' * thinned}"
+    subject = memories[0] if len(memories) == 1 else "Memory"
+    title = f"<b>{subject} in use</b>"
+    if thinned:
+        title += " (peaks)"
     y = ceiling * (1 - 11 / height)
     labels.add(
         window[0], y, "   ".join([title, *dict.fromkeys(key if len(pairs) > 1 else [])]), "middle right"

@@ -1,4 +1,4 @@
-"""What the plots share: the block shown for each variant, and spells of time at a plot's resolution."""
+"""What the plots share: the block shown for each variant, and intervals of time at a plot's resolution."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
 from ..machine.trace import BlockTrace
+from ..messages import say
 from ..results.run import Run
 from . import theme
 
@@ -22,7 +23,7 @@ PIPE_COLOURS = {
     "M": theme.PINK,
     "FIX": theme.GREEN,
     "MTE3": theme.GREEN,
-}  # in the order that data passes through them, which is the order of the lanes
+}  # in the order that data passes through them, which is the order of the timeline's rows
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,29 @@ def labelled(runs: object) -> dict[str, Run]:
     found = {str(label): run for label, run in runs.items()} if isinstance(runs, Mapping) else {"": runs}
     checked = {label: run for label, run in found.items() if isinstance(run, Run)}
     if not found or len(checked) < len(found):
-        got = ", ".join(type(run).__name__ for run in found.values()) or "an empty dict"
-        raise TypeError(f"expected a Run or {{'label': Run, ...}}, got {got}; a launch returns the Run")
+        got = ", ".join(type(run).__name__ for run in found.values()) or say(
+            "figure/empty-dict", "an empty dict"
+        )
+        raise TypeError(
+            say(
+                "figure/not-a-run",
+                "expected a Run or {{'label': Run, ...}}, got {got}; a launch returns the Run",
+                got=got,
+            )
+        )
     return checked
 
 
-def grave(run: Run) -> list[Finding]:
+def errors_and_warnings(run: Run) -> list[Finding]:
     """A run's errors and warnings."""
     return [finding for finding in run.findings if finding.severity != "advice"]
 
 
 def at_fault(runs: Iterable[Run]) -> int | None:
     """The block that stopped a run, or else the first with an error or warning."""
-    found = [finding for run in runs for finding in (run.findings[:1] if run.stopped else grave(run))]
+    found = [
+        finding for run in runs for finding in (run.findings[:1] if run.stopped else errors_and_warnings(run))
+    ]
     return min((index for finding in found for index in finding.blocks), default=None)
 
 
@@ -65,10 +76,14 @@ def views_of(runs: Runs, core: int | None = None) -> list[View]:
     named = labelled(runs)
     count = max(len(run.blocks) for run in named.values())
     if core is not None and not 0 <= core < count:
-        raise ValueError(f"core must be from 0 to {count - 1}, not {core}")
+        raise ValueError(
+            say("figure/no-such-core", "core must be from 0 to {last}, not {core}", last=count - 1, core=core)
+        )
     views = []
     for label, run in named.items():
-        index = core if core is not None else at_fault([run] if run.stopped else named.values()) or 0
+        index = core
+        if index is None:
+            index = at_fault([run] if run.stopped else named.values()) or 0
         views.append(View(label, run, run.blocks[min(index, len(run.blocks) - 1)]))
     return views
 
@@ -79,11 +94,13 @@ def whole(views: list[View]) -> Window:
     return start, max(start + 1, *(view.block.end for view in views))
 
 
-def coarse(spells: Iterable[tuple[int, int]], window: Window) -> list[list[int]]:
-    """The spells that touch the window, joined wherever the gap would be too small to see."""
+def coarse(intervals: Iterable[tuple[int, int]], window: Window) -> list[list[int]]:
+    """The intervals that touch the window, joined wherever the gap would be too small to see."""
     gap = (window[1] - window[0]) / theme.MAX_MARKS
     joined: list[list[int]] = []
-    for start, end in sorted(spell for spell in spells if spell[1] >= window[0] and spell[0] <= window[1]):
+    for start, end in sorted(
+        interval for interval in intervals if interval[1] >= window[0] and interval[0] <= window[1]
+    ):
         if joined and start - joined[-1][1] <= gap:
             joined[-1][1] = max(joined[-1][1], end)
         else:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from ..messages import say
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -12,5 +14,12 @@ def example(name: str) -> Path:
         path.relative_to(folder).as_posix() for path in (*folder.glob("[A-Z]*"), *folder.glob("kernels/*"))
     ]
     if name not in known:
-        raise ValueError(f"there is no example {name!r}; choose from {', '.join(sorted(known))}")
+        raise ValueError(
+            say(
+                "example/unknown",
+                "there is no example {name!r}; choose from {choices}",
+                name=name,
+                choices=", ".join(sorted(known)),
+            )
+        )
     return folder / name

@@ -15,7 +15,7 @@ from ..machine.dtypes import Array, DType
 from ..machine.global_memory import check_array
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import at_learners_line
-from ..messages import Mistake
+from ..messages import Mistake, say
 from ..results.errors import stop
 from ..results.run import Run
 from .kernel import Kernel, Setting, launch
@@ -53,17 +53,26 @@ class TilingContext:
     def __init__(self, arrays: Sequence[Array], chip: Chip, attrs: dict[str, Any]) -> None:
         self.shapes = [array.shape for array in arrays]
         self.dtypes = [dtypes.find(array.dtype) for array in arrays]
-        self.attrs, self.chip = attrs, chip
+        self.attrs = attrs
+        self.chip = chip
         self.core_count, self.cube_core_count = chip.vector_cores, chip.cube_cores
         self.ub_size, self.l1_size = chip.ub, chip.l1
-        self.l0a_size, self.l0b_size, self.l0c_size = chip.l0a, chip.l0b, chip.l0c
+        self.l0a_size = chip.l0a
+        self.l0b_size = chip.l0b
+        self.l0c_size = chip.l0c
         self._tiling: Any = None
         self._blocks = self._key = self._workspace = 0
 
     def get_tiling_data(self, struct: type[T]) -> T:
         """The struct to fill in. It starts as zeros."""
         if not (isinstance(struct, type) and issubclass(struct, TilingData)):
-            raise TypeError(f"get_tiling_data takes a subclass of asc.TilingData, not {struct!r}")
+            raise TypeError(
+                say(
+                    "operator/not-a-struct",
+                    "{api.get_tiling_data} takes a subclass of asc.TilingData, not {struct!r}",
+                    struct=struct,
+                )
+            )
         if self._tiling is None:
             self._tiling = struct()
         if type(self._tiling) is not struct:
@@ -107,7 +116,12 @@ class Operator(Kernel):
 
     def __getitem__(self, cores: Any) -> Any:
         raise TypeError(
-            f"the tiling function of {self.__name__} chooses the cores; call it as {self._usage()}"
+            say(
+                "operator/chooses-cores",
+                "the tiling function of {name} chooses the cores; call it as {usage}",
+                name=self.__name__,
+                usage=self._usage(),
+            )
         )
 
     def _usage(self) -> str:
@@ -117,7 +131,14 @@ class Operator(Kernel):
         names = self.inputs + self.outputs
         if len(arrays) != len(names):
             raise TypeError(
-                f"{self.__name__} takes {len(names)} arrays, inputs first, not {len(arrays)}: {self._usage()}"
+                say(
+                    "operator/array-count",
+                    "{name} takes {wanted} arrays, inputs first, not {given}: {usage}",
+                    name=self.__name__,
+                    wanted=len(names),
+                    given=len(arrays),
+                    usage=self._usage(),
+                )
             )
         named = {
             name: a for name, a in zip(names, arrays, strict=True) if a is not None or name not in optional
@@ -139,10 +160,16 @@ class _PythonOperator(Operator):
         self._host = host
         *names, _ = inspect.signature(self._function).parameters or [""]
         self._has_workspace = names[-1:] == ["workspace"]
-        names = names[: len(names) - self._has_workspace]
+        if self._has_workspace:
+            names.pop()
         if not 1 <= outputs <= len(names):
             raise TypeError(
-                f"{self.__name__} must take (inputs..., {outputs} output(s), [workspace,] tiling)"
+                say(
+                    "operator/signature",
+                    "{name} must take (inputs..., {outputs} output(s), [workspace,] tiling)",
+                    name=self.__name__,
+                    outputs=outputs,
+                )
             )
         self.inputs, self.outputs = names[:-outputs], names[-outputs:]
         self.signatures = [signature_of(each, len(names)) for each in types]
@@ -152,8 +179,15 @@ class _PythonOperator(Operator):
         context = TilingContext(arrays, setting.chip, kwargs)
         self._host(context)
         if not context._blocks or context._tiling is None:
-            missing = "get_tiling_data" if context._blocks else "set_block_dim"
-            raise ValueError(f"the tiling function of {self.__name__} never called context.{missing}")
+            missing_call = "get_tiling_data" if context._blocks else "set_block_dim"
+            raise ValueError(
+                say(
+                    "operator/tiling-unfinished",
+                    "the tiling function of {name} never called context.{missing_call}",
+                    name=self.__name__,
+                    missing_call=missing_call,
+                )
+            )
         setting.cores, setting.tiling_key = context._blocks, context._key
         setting.outputs = arrays[len(self.inputs) :]
         if self._has_workspace:
@@ -170,7 +204,12 @@ def signature_of(types: Any, count: int) -> tuple[DType, ...]:
     known = tuple(each for each in found if each)
     if len(known) != count:
         raise ValueError(
-            f"{types!r} is neither an element type, such as 'float16', nor one for each of {count} arrays"
+            say(
+                "operator/bad-types",
+                "{types!r} is neither an element type, such as 'float16', nor one for each of {count} arrays",
+                types=types,
+                count=count,
+            )
         )
     return known
 

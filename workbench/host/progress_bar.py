@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from ..machine import progress
+from ..messages import say
 
 T = TypeVar("T")
 _PATIENCE = 1.0  # seconds before the bar appears
@@ -28,7 +29,7 @@ def progress_bar() -> Iterator[None]:
     def show(fraction: float) -> None:
         nonlocal widget
         if widget is None and time.monotonic() >= due:
-            widget = ipywidgets.FloatProgress(max=1, description="running")
+            widget = ipywidgets.FloatProgress(max=1, description=say("progress/running", "running"))
             # With no text form the output is invisible to nbval, so a slow machine cannot fail a chapter.
             view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
             display({"application/vnd.jupyter.widget-view+json": view}, raw=True)

@@ -14,11 +14,17 @@ import numpy as np
 
 from ..machine import dtypes
 from ..machine.dtypes import Array
+from ..machine.memory import round_up
 from ..machine.source import caller_site
-from ..messages import Statement
+from ..messages import Mistake, say
 from ..results.errors import stop
 
-_ONLY_BYTES = "Only the struct's bytes travel to the device"
+_TOO_WIDE = Mistake(
+    "field-range/tiling-field",
+    "{name} is set to {value:,}, and {kind} holds only {low:,} to {high:,}. "
+    "In C++ it would wrap, and the kernel would see another number.",
+    "Give the field a wider type.",
+)
 
 
 class _StructType(ABCMeta):
@@ -45,11 +51,19 @@ class TilingData(metaclass=_StructType):
         name, bases = cls.__name__, cls.__bases__
         if getattr(cls, "__parameters__", ()):
             raise TypeError(
-                f"{name} is generic, like a C++ template. Host and kernel must agree on one layout."
+                say(
+                    "struct/generic",
+                    "{name} is generic, like a C++ template. Host and kernel must agree on one layout.",
+                    name=name,
+                )
             )
         if len(bases) > 1 or type(cls) is not _StructType:
             raise TypeError(
-                f"{name} may derive from one other tiling struct, and from no template, abstract or virtual class."
+                say(
+                    "struct/bases",
+                    "{name} may derive from one other tiling struct, and from no template, abstract or virtual class.",
+                    name=name,
+                )
             )
         scope = sys._getframe(2)
         annotations = inspect.get_annotations(
@@ -62,21 +76,33 @@ class TilingData(metaclass=_StructType):
         size, alignment = base.itemsize, base.alignment
         for field, annotation in annotations.items():
             if field in layout or hasattr(TilingData, field):
-                raise TypeError(f"{name} cannot have a field called {field}: that name is taken.")
+                raise TypeError(
+                    say(
+                        "struct/name-taken",
+                        "{name} cannot have a field called {field}: that name is taken.",
+                        name=name,
+                        field=field,
+                    )
+                )
             kind = _field_type(f"{name}.{field}", annotation)
-            offset = size + -size % kind.alignment
+            offset = round_up(size, kind.alignment)
             layout[field] = kind, offset
-            size, alignment = offset + kind.itemsize, max(alignment, kind.alignment)
+            size = offset + kind.itemsize
+            alignment = max(alignment, kind.alignment)
         if not layout:
             raise TypeError(
-                f"{name} has no fields. Declare them with annotations, as in `total: asc.uint32`."
+                say(
+                    "struct/no-fields",
+                    "{name} has no fields. Declare them with annotations, as in `total: asc.uint32`.",
+                    name=name,
+                )
             )
         formats, offsets = zip(*layout.values(), strict=True)
         spec: Any = {
             "names": list(layout),
             "formats": formats,
             "offsets": offsets,
-            "itemsize": size + -size % alignment,
+            "itemsize": round_up(size, alignment),
         }
         cls.dtype = np.dtype(spec, align=True, metadata={"struct": cls})
 
@@ -94,7 +120,15 @@ class TilingData(metaclass=_StructType):
     def _field(self, name: str) -> tuple[Array, np.dtype[Any], str]:
         fields: Any = self.dtype.fields or {}
         if name not in fields:
-            raise AttributeError(f"{type(self).__name__} has no field {name!r}; it has {', '.join(fields)}")
+            raise AttributeError(
+                say(
+                    "struct/unknown-field",
+                    "{struct} has no field {name!r}; it has {choices}",
+                    struct=type(self).__name__,
+                    name=name,
+                    choices=", ".join(fields),
+                )
+            )
         return self._record[name], fields[name][0].base, f"{type(self).__name__}.{name}"
 
     def __getattr__(self, name: str) -> Any:
@@ -114,7 +148,9 @@ class _ArrayField:
     """An array inside a struct. Its elements are checked like any field."""
 
     def __init__(self, items: Array, kind: np.dtype[Any], name: str) -> None:
-        self._items, self._kind, self._name = items, kind, name
+        self._items = items
+        self._kind = kind
+        self._name = name
 
     def __len__(self) -> int:
         return len(self._items)
@@ -138,30 +174,66 @@ def _load(place: Array, kind: np.dtype[Any], name: str) -> Any:
 def _store(place: Array, kind: np.dtype[Any], name: str, value: Any) -> None:
     if place.ndim:
         if len(value) != len(place):
-            raise ValueError(f"{name} has {len(place)} elements, not {len(value)}")
+            raise ValueError(
+                say(
+                    "struct/array-length",
+                    "{name} has {length} elements, not {given}",
+                    name=name,
+                    length=len(place),
+                    given=len(value),
+                )
+            )
         for index in range(len(place)):
             _store(place[index, ...], kind, f"{name}[{index}]", value[index])
     elif kind.metadata:
         if type(value) is not kind.metadata["struct"]:
-            raise TypeError(f"{name} is a {kind.metadata['struct'].__name__}, not a {type(value).__name__}")
+            raise TypeError(
+                say(
+                    "struct/other-struct",
+                    "{name} is a {wanted}, not a {given}",
+                    name=name,
+                    wanted=kind.metadata["struct"].__name__,
+                    given=type(value).__name__,
+                )
+            )
         place[...] = value._record
     else:
-        whole = kind.kind in "iub"
-        if not isinstance(value, (Integral if whole else Real, np.bool_)):
+        place[...] = _number(kind, name, value)
+
+
+def _number(kind: np.dtype[Any], name: str, value: Any) -> int | float:
+    """The value for a field of this type, which must be able to hold it."""
+    if kind.kind not in "iub":
+        if not isinstance(value, Real | np.bool_):
             raise TypeError(
-                f"{name} is {kind}, and cannot hold {value!r}" + whole * "; divide with // rather than /"
+                say(
+                    "struct/not-a-number",
+                    "{name} is {kind}, and cannot hold {value!r}",
+                    name=name,
+                    kind=kind,
+                    value=value,
+                )
             )
-        limits: Any = np.finfo(kind) if not whole else np.iinfo(np.uint8 if kind.kind == "b" else kind)
-        low, high = (0, 1) if kind.kind == "b" else (limits.min, limits.max)
-        number: Any = int(value) if whole else float(value)  # type: ignore[arg-type]
-        if (number < low or number > high) if whole else float(high) < abs(number) < np.inf:
-            raise too_wide(name, number, f"{kind} holds only {low:,} to {high:,}")
-        place[...] = number
-
-
-def too_wide(name: str, value: Any, limits: str) -> BaseException:
-    message = f"{name} is set to {value:,}, and {limits}. In C++ it would wrap, and the kernel would see another number."
-    return stop(Statement("field-range/too-wide", "error", message, "Give the field a wider type."))
+        limits = np.finfo(kind)
+        real = float(value)
+        if float(limits.max) < abs(real) < np.inf:
+            raise stop(_TOO_WIDE(name=name, value=real, kind=kind, low=limits.min, high=limits.max))
+        return real
+    if not isinstance(value, Integral | np.bool_):
+        raise TypeError(
+            say(
+                "struct/not-whole",
+                "{name} is {kind}, and cannot hold {value!r}; divide with // rather than /",
+                name=name,
+                kind=kind,
+                value=value,
+            )
+        )
+    low, high = (0, 1) if kind.kind == "b" else (np.iinfo(kind).min, np.iinfo(kind).max)
+    whole = int(value)
+    if not low <= whole <= high:
+        raise stop(_TOO_WIDE(name=name, value=whole, kind=kind, low=low, high=high))
+    return whole
 
 
 def _refuse_members(cls: type, fields: dict[str, Any]) -> None:
@@ -169,23 +241,42 @@ def _refuse_members(cls: type, fields: dict[str, Any]) -> None:
         name = f"{cls.__name__}.{member}"
         if getattr(value, "__isabstractmethod__", False):
             raise TypeError(
-                f"{name} is virtual. That hides a pointer to host code in the struct. {_ONLY_BYTES}."
+                say(
+                    "struct/virtual",
+                    "{name} is virtual. That hides a pointer to host code in the struct. Only the struct's bytes travel "
+                    "to the device.",
+                    name=name,
+                )
             )
         if member.startswith("__annotate"):  # how Python 3.14 keeps the annotations
             continue
         if inspect.isfunction(value) or isinstance(value, property | staticmethod | classmethod):
             raise TypeError(
-                f"{name} is a method. {_ONLY_BYTES}, not its code: write a free function instead."
+                say(
+                    "struct/method",
+                    "{name} is a method. Only the struct's bytes travel to the device, not its code: write a free "
+                    "function instead.",
+                    name=name,
+                )
             )
         if member in fields:
-            site, text = (
-                caller_site(),
-                f"the default value of {name} is ignored: a tiling struct starts as zeros.",
+            site = caller_site()
+            text = say(
+                "struct/default-ignored",
+                "the default value of {name} is ignored: a tiling struct starts as zeros.",
+                name=name,
             )
             warnings.warn_explicit(text, UserWarning, site.file, site.line)
             delattr(cls, member)
         elif not member.startswith("_"):
-            raise TypeError(f"{name} needs a type, as in `{member}: asc.uint32`.")
+            raise TypeError(
+                say(
+                    "struct/untyped",
+                    "{name} needs a type, as in `{member}: asc.uint32`.",
+                    name=name,
+                    member=member,
+                )
+            )
 
 
 def _field_type(name: str, annotation: Any) -> np.dtype[Any]:
@@ -198,18 +289,33 @@ def _field_type(name: str, annotation: Any) -> np.dtype[Any]:
         return np.dtype((_field_type(name, annotation._type_), (annotation._length_,)))
     if isinstance(annotation, TypeVar):
         raise TypeError(
-            f"{name} has a type variable, like a C++ template. Host and kernel must agree on one layout."
+            say(
+                "struct/type-variable",
+                "{name} has a type variable, like a C++ template. Host and kernel must agree on one layout.",
+                name=name,
+            )
         )
     if annotation is int:
         raise TypeError(
-            f"{name} needs a fixed width, such as asc.int32 or asc.uint64, which Python's int lacks."
+            say(
+                "struct/no-width",
+                "{name} needs a fixed width, such as asc.int32 or asc.uint64, which Python's int lacks.",
+                name=name,
+            )
         )
+    if annotation is float:
+        return dtypes.float32.dtype
     is_pointer = getattr(annotation, "_type_", None) in ("P", "z", "Z", "O")
-    found = dtypes.float32 if annotation is float else None if is_pointer else dtypes.find(annotation)
+    found = None if is_pointer else dtypes.find(annotation)
     if found is None or found is dtypes.bfloat16:
         raise TypeError(
-            f"{name} is a {getattr(annotation, '__name__', annotation)}, which is a pointer or reference to data kept "
-            f"elsewhere, or has no fixed layout. {_ONLY_BYTES}, where a host address means nothing. "
-            "Use a number, a bool, another tiling struct, or an array such as asc.uint32[8]."
+            say(
+                "struct/pointer",
+                "{name} is a {kind}, which is a pointer or reference to data kept elsewhere, or has no fixed layout. "
+                "Only the struct's bytes travel to the device, where a host address means nothing. Use a number, a "
+                "bool, another tiling struct, or an array such as asc.uint32[8].",
+                name=name,
+                kind=getattr(annotation, "__name__", annotation),
+            )
         )
     return found.dtype

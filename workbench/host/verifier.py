@@ -13,6 +13,7 @@ import numpy as np
 from ..checks.findings import Finding
 from ..machine.dtypes import Array, DType
 from ..machine.memory import DATA_BLOCK, POISON
+from ..messages import say, say_count
 from ..results.errors import BuildError, KernelError
 from ..results.run import Run
 from ..results.verdict import Verdict
@@ -36,12 +37,32 @@ class Case:
 
     def _cells(self) -> list[str]:
         size = f"{self.size:,}" if isinstance(self.size, int) else str(self.size)
-        wrong, v = "", self.verdict
-        if v and not v.matches:
-            writer = "never written" if v.core is None else f"core {v.core}, tile {v.tile}"
-            wrong = f"{v.name}[{v.index}] ({writer}): {v.got:.5g}, not {v.expected:.5g}"
         rules = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity != "advice"))
-        return [self.dtype, size, "pass" if self.passed else "FAIL", wrong, rules]
+        result = say("verify/pass", "pass") if self.passed else say("verify/fail", "FAIL")
+        return [self.dtype, size, result, self._first_wrong(), rules]
+
+    def _first_wrong(self) -> str:
+        verdict = self.verdict
+        if verdict is None or verdict.matches:
+            return ""
+        element = f"{verdict.name}[{verdict.index}]"
+        if verdict.core is None:
+            return say(
+                "verify/never-written",
+                "{element} (never written): {got:.5g}, not {expected:.5g}",
+                element=element,
+                got=verdict.got,
+                expected=verdict.expected,
+            )
+        return say(
+            "verify/wrong",
+            "{element} (core {core}, tile {tile}): {got:.5g}, not {expected:.5g}",
+            element=element,
+            core=verdict.core,
+            tile=verdict.tile,
+            got=verdict.got,
+            expected=verdict.expected,
+        )
 
 
 @dataclass(repr=False)
@@ -62,23 +83,32 @@ class Report:
         return iter(self.cases)
 
     def _rows(self) -> list[list[str]]:
-        rows = [
-            ["dtype", "size", "result", "first wrong element", "findings"],
-            *(c._cells() for c in self.cases),
+        titles = [
+            say("verify/dtype-column", "dtype"),
+            say("verify/size-column", "size"),
+            say("verify/result-column", "result"),
+            say("verify/element-column", "first wrong element"),
+            say("verify/findings-column", "findings"),
         ]
+        rows = [titles, *(case._cells() for case in self.cases)]
         used = [column for column in range(5) if any(row[column] for row in rows[1:])]
         return [[row[column] for column in used] for row in rows]
 
     def _headline(self) -> str:
-        failed, total = sum(not case.passed for case in self.cases), len(self.cases)
-        if total == 1:
-            return "✗ the case fails" if failed else "✓ the case passes"
-        return f"✗ {failed} of {total} cases fail" if failed else f"✓ all {total} cases pass"
+        total = len(self.cases)
+        failed = sum(not case.passed for case in self.cases)
+        if failed:
+            return say_count(
+                "verify/failed", "✗ the case fails", "✗ {failed} of {count} cases fail", total, failed=failed
+            )
+        return say_count("verify/passed", "✓ the case passes", "✓ all {count} cases pass", total)
 
     def _findings(self) -> list[tuple[str, Finding]]:
         """Each error or warning once, with the first case that drew it. Missed outputs differ by size."""
         first: dict[tuple[object, ...], tuple[str, Finding]] = {}
         for case in self.cases:
+            dtype, size, *_ = case._cells()
+            heading = say("verify/at-case", "At {dtype} {size}:", dtype=dtype, size=size)
             for finding in case.findings:
                 if finding.severity != "advice":
                     key = (
@@ -86,7 +116,7 @@ class Report:
                         str(finding.site),
                         finding.rule == "unwritten-output" and case.size == _JUST_OVER,
                     )
-                    first.setdefault(key, (" ".join(case._cells()[:2]), finding))
+                    first.setdefault(key, (heading, finding))
         return sorted(first.values(), key=lambda pair: pair[1].rule != "unwritten-output")[:_SHOWN_FINDINGS]
 
     def __repr__(self) -> str:
@@ -94,12 +124,12 @@ class Report:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join(
-            [self._headline(), *lines, *(f"\nAt {where}: {found!r}" for where, found in self._findings())]
+            [self._headline(), *lines, *(f"\n{where} {found!r}" for where, found in self._findings())]
         )
 
     def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            tint = ' style="background:#d55e0022"' * ("FAIL" in cells)
+        def row(cells: list[str], tag: str, passed: bool = True) -> str:
+            tint = "" if passed else ' style="background:#d55e0022"'
             return (
                 f"<tr{tint}>"
                 + "".join(f"<{tag} align=left>{escape(cell)}</{tag}>" for cell in cells)
@@ -107,10 +137,12 @@ class Report:
             )
 
         head, *rows = self._rows()
-        table = f"<table>{row(head, 'th')}{''.join(row(cells, 'td') for cells in rows)}</table>"
+        body = "".join(row(cells, "td", case.passed) for cells, case in zip(rows, self.cases, strict=True))
+        table = f"<table>{row(head, 'th')}{body}</table>"
         if self.passed:
-            table = f"<details><summary>the cases</summary>{table}</details>"
-        found = "".join(f"At {escape(where)}:{finding._repr_html_()}" for where, finding in self._findings())
+            summary = say("verify/cases", "the cases")
+            table = f"<details><summary>{summary}</summary>{table}</details>"
+        found = "".join(escape(where) + finding._repr_html_() for where, finding in self._findings())
         return f"<div><b>{self._headline()}</b>{table}{found}</div>"
 
 
@@ -135,21 +167,21 @@ def poisoned(shape: Any, dtype: DType) -> Array:
 
 def widened(array: Array) -> Array:
     """An input as a reference gets it."""
-    return (
-        array
-        if array.dtype.kind == "b"
-        else array.astype(np.int64 if array.dtype.kind in "iu" else np.float64)
-    )
+    if array.dtype.kind == "b":
+        return array
+    return array.astype(np.int64 if array.dtype.kind in "iu" else np.float64)
 
 
 def _awkward_sizes(probe: Run, dtype: DType) -> list[int]:
-    """Around a 32 B block, and around the tile and the share that the operator chose for a round size."""
-    block, cores = DATA_BLOCK // dtype.itemsize, len(probe.blocks)
+    """Around a data block, and around the tile and the share that the operator chose for a round size."""
+    data_block = DATA_BLOCK // dtype.itemsize
+    cores = len(probe.blocks)
     loads = (i.nbytes for i in probe.blocks[0].instructions if i.route and i.route[0] == "GM")
     tile = min(max(loads, default=0) // dtype.itemsize or 128, _ROUND)
-    edges = {block, tile, _ROUND // cores, min(tile * cores, _ROUND)}
+    edges = {data_block, tile, _ROUND // cores, min(tile * cores, _ROUND)}
     return sorted(
-        {1, block, _PRIME, _ROUND, _JUST_OVER, *(edge + step for edge in edges for step in (-1, 1))} - {0, -1}
+        {1, data_block, _PRIME, _ROUND, _JUST_OVER, *(edge + step for edge in edges for step in (-1, 1))}
+        - {0, -1}
     )
 
 
@@ -158,7 +190,10 @@ def _input_count(op: Any, reference: Callable[..., Any]) -> int:
         return len(op.inputs)
     if isinstance(op, Kernel) or not callable(op):
         raise TypeError(
-            "verify takes an operator, or a function such as lambda x, y: kernel[8](x, y, x.size)"
+            say(
+                "verify/not-an-operator",
+                "verify takes an operator, or a function such as lambda x, y: kernel[8](x, y, x.size)",
+            )
         )
     if isinstance(reference, np.ufunc):
         return reference.nin
@@ -187,14 +222,31 @@ def verify(
     """
     count = _input_count(op, reference)
     if not low <= high:
-        raise ValueError(f"the range of values is empty: low is {low} and high is {high}")
+        raise ValueError(
+            say(
+                "verify/empty-range",
+                "the range of values is empty: low is {low} and high is {high}",
+                low=low,
+                high=high,
+            )
+        )
     if any(given is not None and (isinstance(given, str) or not len(given)) for given in (sizes, dtypes)):
-        raise ValueError("sizes and dtypes must each be a list with at least one entry")
+        raise ValueError(
+            say("verify/empty-list", "sizes and dtypes must each be a list with at least one entry")
+        )
 
     def attempt(types: tuple[DType, ...], size: Any) -> Run:
         shapes = size if isinstance(size, list) else [size] * count
         if len(shapes) != count:
-            raise ValueError(f"{size} gives {len(shapes)} shapes for {count} inputs")
+            raise ValueError(
+                say(
+                    "verify/shape-count",
+                    "{size} gives {given} shapes for {count} inputs",
+                    size=size,
+                    given=len(shapes),
+                    count=count,
+                )
+            )
         rng = np.random.default_rng(seed)
         inputs = [
             random_array(rng, shape, dtype, low, high) for shape, dtype in zip(shapes, types, strict=False)
@@ -213,15 +265,26 @@ def verify(
         except KernelError as error:
             return error.run
         if not isinstance(run, Run):
-            raise TypeError(f"the operator must return the Run of its launch, not {type(run).__name__}")
+            raise TypeError(
+                say(
+                    "verify/not-a-run",
+                    "the operator must return the Run of its launch, not {kind}",
+                    kind=type(run).__name__,
+                )
+            )
         for output, result in zip(outputs, results, strict=True):
             run.expect(output, result, rtol, atol)
         return run
 
-    report, signatures = Report(), _signatures(op, dtypes, count)
-    for types in in_steps(signatures):
-        probe = None if sizes is not None else attempt(types, _ROUND)
-        for size in in_steps(_awkward_sizes(probe, types[0]) if probe else [] if sizes is None else sizes):
+    report = Report()
+    for types in in_steps(_signatures(op, dtypes, count)):
+        if sizes is None:
+            probe = attempt(types, _ROUND)
+            tried: Sequence[Any] = _awkward_sizes(probe, types[0])
+        else:
+            probe = None
+            tried = sizes
+        for size in in_steps(tried):
             size = int(size) if isinstance(size, np.integer) else size
             run = probe if probe and size == _ROUND else attempt(types, size)
             if report.passed:

@@ -10,6 +10,7 @@ from IPython.display import display
 
 from ..figures.figure import on_canvas
 from ..figures.views import Runs, labelled
+from ..messages import say
 from .live import Lab
 from .predictions import predict
 
@@ -32,7 +33,12 @@ def lab(
         return Lab(experiment, presets or {}, choices)
     runs = labelled(experiment)
     if choices or presets:
-        raise TypeError("a finished run cannot have controls: pass the function that makes the run")
+        raise TypeError(
+            say(
+                "lab/finished-run",
+                "a finished run cannot have controls: pass the function that makes the run",
+            )
+        )
     return Lab(lambda: runs, {}, {})
 
 
@@ -40,6 +46,10 @@ def show(figure: go.Figure) -> None:
     """Display any Plotly figure as the workbench displays its own, storing no plot data in the notebook."""
     if not isinstance(figure, go.Figure | dict):
         raise TypeError(
-            f"show takes a Plotly figure, not {type(figure).__name__}; for a run, use wb.lab(run)"
+            say(
+                "lab/not-a-figure",
+                "show takes a Plotly figure, not {kind}; for a run, use wb.lab(run)",
+                kind=type(figure).__name__,
+            )
         )
     display(on_canvas(go.Figure(figure) if isinstance(figure, dict) else figure))

@@ -10,6 +10,7 @@ from html import escape
 
 from ..checks.findings import Finding
 from ..machine.source import python_site
+from ..messages import say
 from ..results.run import Run
 
 _MOST_FINDINGS = 3
@@ -24,7 +25,10 @@ def _box(tone: str, title: str, rest: str = "") -> str:
 def _findings(findings: list[Finding]) -> str:
     shown = "".join(finding._repr_html_() for finding in findings[:_MOST_FINDINGS])
     hidden = len(findings) - _MOST_FINDINGS
-    return shown + (f"<p>and {hidden} more in run.findings</p>" if hidden > 0 else "")
+    if hidden <= 0:
+        return shown
+    more = say("lab/more-findings", "and {hidden} more in run.findings", hidden=hidden)
+    return f"{shown}<p>{escape(more)}</p>"
 
 
 def banners(runs: Mapping[str, Run], remedy: str = "") -> str:
@@ -36,22 +40,33 @@ def banners(runs: Mapping[str, Run], remedy: str = "") -> str:
     return "".join(boxes)
 
 
+def _tone(run: Run, serious: list[Finding]) -> str:
+    if not run.passed:
+        return "bad"
+    if serious:
+        return "warn"
+    return "good" if run.verdict else "plain"
+
+
 def _verdict(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> str:
     """A run's outcome and figures, then its errors and warnings. Advice is folded away."""
-    grave = [finding for finding in run.findings if finding.severity != "advice"]
+    serious = [finding for finding in run.findings if finding.severity != "advice"]
     advice = [finding for finding in run.findings if finding.severity == "advice"]
-    tone = "bad" if not run.passed else "warn" if grave else "good" if run.verdict else "plain"
+    tone = _tone(run, serious)
     rest = f" · {escape(run.summary)}" + (f"<p><b>{escape(remedy)}</b></p>" if remedy else "")
-    again = [finding for finding in grave + advice if (finding.rule, str(finding.site)) in told]
-    grave, advice = ([finding for finding in group if finding not in again] for group in (grave, advice))
-    told.update((f.rule, str(f.site)) for f in grave[:_MOST_FINDINGS] + advice[:_MOST_FINDINGS])
+    again = [finding for finding in serious + advice if (finding.rule, str(finding.site)) in told]
+    serious, advice = ([finding for finding in group if finding not in again] for group in (serious, advice))
+    told.update((f.rule, str(f.site)) for f in serious[:_MOST_FINDINGS] + advice[:_MOST_FINDINGS])
     if again:
-        names = ", ".join(dict.fromkeys(f"{finding.rule} at line {finding.line}" for finding in again))
-        rest += f" · as above: {escape(names)}"
+        places = [say("lab/rule-at-line", "{rule} at line {line}", rule=f.rule, line=f.line) for f in again]
+        rest += " · " + escape(
+            say("lab/as-above", "as above: {findings}", findings=", ".join(dict.fromkeys(places)))
+        )
     if advice:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in advice))
-        rest += f"<details><summary>advice: {escape(rules)}</summary>{_findings(advice)}</details>"
-    return _box(tone, f"{label}: {run.outcome}" if label else run.outcome, rest) + _findings(grave)
+        summary = say("lab/advice", "advice: {rules}", rules=rules)
+        rest += f"<details><summary>{escape(summary)}</summary>{_findings(advice)}</details>"
+    return _box(tone, f"{label}: {run.outcome}" if label else run.outcome, rest) + _findings(serious)
 
 
 def failure(error: BaseException) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import ipywidgets
 
 from ..figures.settings import is_choice, label, options
+from ..messages import say
 
 
 def _is_number(value: object) -> bool:
@@ -39,12 +40,35 @@ def make_controls(
     try:
         signature.bind(**choices)
     except TypeError as error:
-        takes = ", ".join(signature.parameters) or "nothing"
-        raise TypeError(f"the choices do not suit the experiment, which takes {takes}: {error}") from None
+        if not signature.parameters:
+            raise TypeError(
+                say(
+                    "lab/no-parameters",
+                    "the choices do not suit the experiment, which takes nothing: {error}",
+                    error=error,
+                )
+            ) from None
+        takes = ", ".join(signature.parameters)
+        raise TypeError(
+            say(
+                "lab/unsuited-choices",
+                "the choices do not suit the experiment, which takes {takes}: {error}",
+                takes=takes,
+                error=error,
+            )
+        ) from None
     offered = {name: choice for name, choice in choices.items() if is_choice(choice)}
     for title, preset in presets.items():
         if unknown := [name for name in preset if name not in offered]:
-            raise ValueError(f"preset {title!r} sets {unknown[0]}, but the controls are {list(offered)}")
+            raise ValueError(
+                say(
+                    "lab/unknown-control",
+                    "preset {title!r} sets {name}, but the controls are {controls}",
+                    title=title,
+                    name=unknown[0],
+                    controls=list(offered),
+                )
+            )
     controls = {}
     for name, choice in offered.items():
         parameter = signature.parameters.get(name)

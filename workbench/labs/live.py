@@ -20,18 +20,23 @@ from ..figures.flow import flow_plot
 from ..figures.memory import memory_plot
 from ..figures.theme import Spec
 from ..figures.tiles import tile_plot
-from ..figures.timelines import Lanes
+from ..figures.timelines import Timeline
 from ..figures.use import stacked, use_plot
 from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
 from ..machine.launch import sizing_only
+from ..messages import say
 from ..results.errors import KernelError
 from ..results.run import Run
 from . import banner
 from .controls import make_controls
 
 _PATIENCE = 0.25  # seconds before the progress bar appears, and between its updates
+
+
+def _picker_title(in_waves: bool) -> str:
+    return say("lab/show-block", "show block") if in_waves else say("lab/show-core", "show core")
 
 
 class Lab(ipywidgets.VBox):
@@ -47,7 +52,7 @@ class Lab(ipywidgets.VBox):
         super().__init__(_dom_classes=["wb-lab"])
         self.controls = controls
         self.presets = {title: self._button(title, values) for title, values in presets.items()}
-        self.core = ipywidgets.Dropdown(options=[0], description="show core")
+        self.core = ipywidgets.Dropdown(options=[0], description=_picker_title(in_waves=False))
         self.runs: dict[str, Run] = {}
         self.error: BaseException | None = None
         self._experiment, self._choices = experiment, dict(choices)
@@ -94,7 +99,8 @@ class Lab(ipywidgets.VBox):
     @contextmanager
     def _progress(self) -> Iterator[None]:
         """Dim the old picture and show a bar if the work takes long, whether or not it reports."""
-        serial, due = self._canvas.serial + 1, time.monotonic() + _PATIENCE
+        serial = self._canvas.serial + 1
+        due = time.monotonic() + _PATIENCE
 
         def tell(fraction: float) -> None:
             nonlocal due
@@ -111,7 +117,7 @@ class Lab(ipywidgets.VBox):
             timer.cancel()
             progress.listener.reset(token)
 
-    def _run(self, **changes: Any) -> dict[str, Run]:
+    def _perform(self, **changes: Any) -> dict[str, Run]:
         values = {name: control.value for name, control in self.controls.items()}
         return labelled(self._experiment(**self._choices | values | changes))
 
@@ -123,7 +129,7 @@ class Lab(ipywidgets.VBox):
     def _refresh(self, moved: str | None) -> None:
         self.runs, self.error = {}, None
         try:
-            self.runs = self._run()
+            self.runs = self._perform()
             self._head = banner.banners(self.runs)
         except KernelError as error:
             self.runs, self.error = {"": error.run}, error
@@ -146,17 +152,23 @@ class Lab(ipywidgets.VBox):
             for value in sorted((value for _, value in slider.options if value < slider.value), reverse=True):
                 token = sizing_only.set(True)
                 try:
-                    self._run(**{name: value})
+                    self._perform(**{name: value})
                 except Exception:
                     continue
                 finally:
                     sizing_only.reset(token)
-                return f"With the other settings as they are, the largest {name} that fits is {value}."
+                return say(
+                    "lab/largest-fit",
+                    "With the other settings as they are, the largest {name} that fits is {value}.",
+                    name=name,
+                    value=value,
+                )
         return ""
 
     def _offer_cores(self) -> None:
         blocks = max([[], *(run.blocks for run in self.runs.values())], key=lambda blocks: len(blocks))
-        before, self._at_fault = self._at_fault, at_fault(self.runs.values())
+        before = self._at_fault
+        self._at_fault = at_fault(self.runs.values())
         chosen = self.core.value
         if self._at_fault is not None and (self._at_fault != before or isinstance(self.error, KernelError)):
             chosen = self._at_fault
@@ -164,7 +176,7 @@ class Lab(ipywidgets.VBox):
             if len(self.core.options) != max(len(blocks), 1):
                 self.core.options = range(max(len(blocks), 1))
             self.core.value = chosen if chosen < len(blocks) else 0
-            self.core.description = "show block" if any(b.core != b.index for b in blocks) else "show core"
+            self.core.description = _picker_title(in_waves=any(b.core != b.index for b in blocks))
             self.core.layout.display = None if len(blocks) > 1 else "none"
 
     def _zoom(self, _canvas: Canvas, message: Spec, _buffers: Any) -> None:
@@ -178,11 +190,15 @@ class Lab(ipywidgets.VBox):
             return
         views = views_of(self.runs, self.core.value)
         window = zoom or whole(views)
-        plots, player = [memory_plot(views, window)], None
+        plots = [memory_plot(views, window)]
+        player = None
         if any(view.block.instructions for view in views):
-            lanes = Lanes(views, window)
-            plots = [flow_plot(views, window), *plots, stacked(lanes.plot(), use_plot(views, window, 96))]
-            if any("L1" in view.memories for view in views) and (tiles := tile_plot(views, window))["glows"]:
+            timeline = Timeline(views, window)
+            plots = [flow_plot(views, window), *plots, stacked(timeline.plot(), use_plot(views, window, 96))]
+            if (
+                any("L1" in view.memories for view in views)
+                and (tiles := tile_plot(views, window))["highlights"]
+            ):
                 plots.append(tiles)
-            player = lanes.player() | {"zoomed": zoom is not None}
+            player = timeline.player() | {"zoomed": zoom is not None}
         self._canvas.draw(plots, self._head, player)

@@ -8,6 +8,8 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
+from ..messages import say, say_count
+
 
 class Prediction(ipywidgets.VBox):
     """One question. `guess` is its control, `reveal` its button and `outcome` the text beside them."""
@@ -15,19 +17,27 @@ class Prediction(ipywidgets.VBox):
     def __init__(self, question: str, answer: Any) -> None:
         value, options = answer if isinstance(answer, tuple) else (answer, None)
         if isinstance(value, bool | np.bool_):
-            value, options = "yes" if value else "no", ["yes", "no"]
-        if value not in options if options else not isinstance(value, Real):
+            yes, no = say("predict/yes", "yes"), say("predict/no", "no")
+            value = yes if value else no
+            options = [yes, no]
+        answerable = value in options if options else isinstance(value, Real)
+        if not answerable:
             raise ValueError(
-                f"the answer to {question!r} must be a bool, a number, or (one of the options, options)"
+                say(
+                    "predict/bad-answer",
+                    "the answer to {question!r} must be a bool, a number, or (one of the options, options)",
+                    question=question,
+                )
             )
         self._value = value
         width = {"width": "160px"}
         self.guess = (
             ipywidgets.Dropdown(options=options, value=None, layout=width)
             if options
-            else ipywidgets.Text(placeholder="a number", layout=width)
+            else ipywidgets.Text(placeholder=say("predict/placeholder", "a number"), layout=width)
         )
-        self.reveal, self.outcome = ipywidgets.Button(description="Compare"), ipywidgets.HTML()
+        self.reveal = ipywidgets.Button(description=say("predict/compare", "Compare"))
+        self.outcome = ipywidgets.HTML()
         self.reveal.on_click(self._compare)
         self.guess.observe(lambda _: setattr(self.outcome, "value", ""), "value")
         asked = ipywidgets.HTML(f'<div style="line-height:1.4;margin-top:6px">{escape(question)}</div>')
@@ -36,25 +46,37 @@ class Prediction(ipywidgets.VBox):
     def _compare(self, _button: ipywidgets.Button) -> None:
         guess, value = self.guess.value, self._value
         if guess is None or guess == "":
-            self.outcome.value = "Make a guess first."
+            self.outcome.value = say("predict/no-guess", "Make a guess first.")
             return
         right = guess == value
         if isinstance(self.guess, ipywidgets.Text):
             try:
                 number = float(guess.replace(",", "").rstrip("% "))
             except ValueError:
-                self.outcome.value = f"{escape(guess)} is not a number."
+                self.outcome.value = say(
+                    "predict/not-a-number", "{guess} is not a number.", guess=escape(guess)
+                )
                 return
             whole = isinstance(value, int | np.integer)
             right = number == value if whole else abs(number - value) <= 0.1 * abs(value)
             value = f"{value:,}" if whole else f"{value:,.4g}"
-        said = f"You said <b>{escape(str(guess))}</b>, and the run gave <b>{escape(str(value))}</b>."
+        said = say(
+            "predict/outcome",
+            "You said <b>{guess}</b>, and the run gave <b>{value}</b>.",
+            guess=escape(str(guess)),
+            value=escape(str(value)),
+        )
         self.outcome.value = f"{'✓' if right else '✗'} {said}"
 
 
 class _Questions(ipywidgets.VBox):
     def __repr__(self) -> str:
-        return f"<predict: {len(self.children)} question{'s' * (len(self.children) != 1)}>"
+        return say_count(
+            "predict/questions",
+            "<predict: {count} question>",
+            "<predict: {count} questions>",
+            len(self.children),
+        )
 
 
 def predict(questions: Mapping[str, Any]) -> ipywidgets.VBox:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..machine.chips import Chip
 from ..machine.trace import PIPES, BlockTrace
+from ..messages import say
 
 _OPENING = '{"otherData": {"producer": "ascendc-workbench", "times": "model estimates"}, "traceEvents": [\n'
 
@@ -21,12 +22,18 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
             "tid": 0,
             "args": {"name": f"{kind} core {core}"},
         }
-    for core, lane in sorted(
-        {(block.core, lane) for block in blocks for lane, work in enumerate(block.by_pipe) if work}
+    for core, pipe_id in sorted(
+        {(block.core, pipe_id) for block in blocks for pipe_id, work in enumerate(block.by_pipe) if work}
     ):
-        yield {"ph": "M", "name": "thread_name", "pid": core, "tid": lane, "args": {"name": PIPES[lane]}}
+        yield {
+            "ph": "M",
+            "name": "thread_name",
+            "pid": core,
+            "tid": pipe_id,
+            "args": {"name": PIPES[pipe_id]},
+        }
     for block in blocks:
-        for lane, instructions in enumerate(block.by_pipe):
+        for pipe_id, instructions in enumerate(block.by_pipe):
             reached = 0
             for i in instructions:
                 # The events of one thread may not overlap, so each begins where the last one ends.
@@ -43,7 +50,7 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
                     "code": i.site.text,
                     "awaited": i.flags,
                 }
-                place = {"pid": block.core, "tid": lane, "ts": begins, "dur": round(ends - begins, 3)}
+                place = {"pid": block.core, "tid": pipe_id, "ts": begins, "dur": round(ends - begins, 3)}
                 yield {"ph": "X", "name": i.op, "cat": i.pipe, **place, "args": details}
 
 
@@ -53,11 +60,16 @@ def save(chip: Chip, blocks: Sequence[BlockTrace], path: str | os.PathLike[str])
         with file.open("rb") as old:
             if old.read(len(_OPENING)) not in (b"", _OPENING.encode()):
                 raise FileExistsError(
-                    f"{file} exists and is not an earlier trace, so it is kept; choose another name"
+                    say(
+                        "trace/file-exists",
+                        "{file} exists and is not an earlier trace, so it is kept; choose another name",
+                        file=file,
+                    )
                 )
     with file.open("w", encoding="utf-8", newline="\n") as out:
         out.write(_OPENING)
-        out.writelines(
-            f"{',' * bool(number)}{json.dumps(event)}\n" for number, event in enumerate(_events(chip, blocks))
-        )
+        separator = ""
+        for event in _events(chip, blocks):
+            out.write(f"{separator}{json.dumps(event)}\n")
+            separator = ","
         out.write('], "displayTimeUnit": "ns"}\n')

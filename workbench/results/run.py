@@ -16,14 +16,25 @@ from ..machine.dtypes import Array
 from ..machine.global_memory import address_of
 from ..machine.memory import GlobalArray, Region
 from ..machine.trace import PIPES, BlockTrace
+from ..messages import say, say_count
 from . import chrome
 from .verdict import Verdict, compare
 
 
-def _known(name: str, names: tuple[str, ...], kind: str) -> str:
-    if name not in names:
-        raise ValueError(f"unknown {kind} {name!r}; choose from {', '.join(names)}")
-    return name
+def _memories(name: str | None) -> tuple[str, ...]:
+    """The memory so named, or all of them for None."""
+    if name is None:
+        return MEMORIES
+    if name not in MEMORIES:
+        raise ValueError(
+            say(
+                "run/unknown-memory",
+                "unknown memory {name!r}; choose from {choices}",
+                name=name,
+                choices=", ".join(MEMORIES),
+            )
+        )
+    return (name,)
 
 
 class Run:
@@ -38,7 +49,10 @@ class Run:
         findings: list[Finding],
         stopped: bool,
     ) -> None:
-        self.name, self.chip, self.blocks, self.arrays = name, chip, blocks, arrays
+        self.name = name
+        self.chip = chip
+        self.blocks = blocks
+        self.arrays = arrays
         self.findings = findings
         self.stopped = stopped  # a KernelError cut it short
         self.tiling: Any = None  # the struct that an operator's host function filled in
@@ -71,9 +85,7 @@ class Run:
         return {route: (transfers[route], moved[route]) for route in transfers}
 
     def _total(self, src: str | None, dst: str | None, column: int) -> int:
-        sources, targets = (
-            MEMORIES if end is None else [_known(end, MEMORIES, "memory")] for end in (src, dst)
-        )
+        sources, targets = _memories(src), _memories(dst)
         return sum(row[column] for (a, b), row in self.routes.items() if a in sources and b in targets)
 
     def transfers(self, src: str | None = None, dst: str | None = None) -> int:
@@ -86,17 +98,34 @@ class Run:
 
     def peak_bytes(self, memory: str) -> int:
         """The most of an on-chip memory that one core reserved."""
-        _known(memory, LOCAL_MEMORIES, "on-chip memory")
+        if memory not in LOCAL_MEMORIES:
+            raise ValueError(
+                say(
+                    "run/unknown-on-chip-memory",
+                    "unknown on-chip memory {memory!r}; choose from {choices}",
+                    memory=memory,
+                    choices=", ".join(LOCAL_MEMORIES),
+                )
+            )
         return max((block.reserved.get(memory, 0) for block in self.blocks), default=0)
 
     @cached_property
     def _busy(self) -> list[int]:
-        totals = (sum(block.busy_cycles(lane) for block in self.blocks) for lane in range(len(PIPES)))
+        totals = (sum(block.busy_cycles(pipe_id) for block in self.blocks) for pipe_id in range(len(PIPES)))
         return [round(total / max(self.cores, 1)) for total in totals]
 
     def busy_cycles(self, pipe: str) -> int:
         """Cycles in which a pipe had work under way, as a mean over the cores."""
-        return self._busy[PIPES.index(_known(pipe, PIPES, "pipe"))]
+        if pipe not in PIPES:
+            raise ValueError(
+                say(
+                    "run/unknown-pipe",
+                    "unknown pipe {pipe!r}; choose from {choices}",
+                    pipe=pipe,
+                    choices=", ".join(PIPES),
+                )
+            )
+        return self._busy[PIPES.index(pipe)]
 
     @property
     def bound_by(self) -> str:
@@ -146,41 +175,82 @@ class Run:
         """The verdict in words. An error finding overrides a match."""
         errors = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity == "error"))
         if self.stopped:
-            return f"✗ stopped: {self.findings[0].rule}"
+            return say("run/stopped", "✗ stopped: {rule}", rule=self.findings[0].rule)
         if self.verdict and not self.verdict.matches:
             return f"✗ {self.verdict}"
-        if errors:
-            return (
-                f"✗ {'the numbers match here, but it is ' if self.verdict else ''}wrong on the chip: {errors}"
+        if errors and self.verdict:
+            return say(
+                "run/matches-by-luck",
+                "✗ the numbers match here, but it is wrong on the chip: {rules}",
+                rules=errors,
             )
-        return f"✓ {self.verdict}" if self.verdict else "finished (no reference given)"
+        if errors:
+            return say("run/wrong-on-chip", "✗ wrong on the chip: {rules}", rules=errors)
+        if self.verdict:
+            return f"✓ {self.verdict}"
+        return say("run/no-reference", "finished (no reference given)")
 
     @property
     def summary(self) -> str:
         """The figures of the run, in one line."""
-        model = "model estimate" if self.chip.calibrated else "uncalibrated estimate"
         used = [memory for memory in LOCAL_MEMORIES if self.peak_bytes(memory)]
         if "L1" in used:  # on the cube path, an L0 is worth the room only when it overflows
             used = [m for m in used if m in ("UB", "L1") or self.peak_bytes(m) > self.chip.capacity(m)]
         shares = [
             f"{memory} {_percent(self.peak_bytes(memory), self.chip.capacity(memory))}" for memory in used
         ]
-        time = [
-            f"about {self.cycles:,} cycles ({self.time_us:,.2f} µs, {model})",
-            f"bound by {self.bound_by}",
-        ]
-        copies = _plural(self.transfers(), "transfer")
         if "L1" in used:  # the many short loads into L0 would hide the few that matter
-            copies = f"{_plural(self.transfers('GM'), 'transfer')} from GM"
-        return " · ".join([*([] if self.stopped else time), *shares, copies])
+            copies = say_count(
+                "run/transfers-from-gm",
+                "{count:,} transfer from GM",
+                "{count:,} transfers from GM",
+                self.transfers("GM"),
+            )
+        else:
+            copies = say_count("run/transfers", "{count:,} transfer", "{count:,} transfers", self.transfers())
+        if self.stopped:
+            return " · ".join([*shares, copies])
+        bound = say("run/bound-by", "bound by {pipe}", pipe=self.bound_by)
+        return " · ".join([self._duration(), bound, *shares, copies])
+
+    def _duration(self) -> str:
+        if self.chip.calibrated:
+            return say(
+                "run/time",
+                "about {cycles:,} cycles ({time:,.2f} µs, model estimate)",
+                cycles=self.cycles,
+                time=self.time_us,
+            )
+        return say(
+            "run/time-uncalibrated",
+            "about {cycles:,} cycles ({time:,.2f} µs, uncalibrated estimate)",
+            cycles=self.cycles,
+            time=self.time_us,
+        )
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the timeline of every core in Chrome's trace format. It replaces only an earlier trace."""
         chrome.save(self.chip, self.blocks, path)
 
     def _title(self) -> str:
-        waves = f"{len(self.blocks)} blocks on " if len(self.blocks) > self.cores else ""
-        return f"{self.name}, {waves}{_plural(self.cores, 'core')} of {self.chip}"
+        if len(self.blocks) > self.cores:
+            return say_count(
+                "run/title-in-waves",
+                "{name}, {blocks} blocks on {count:,} core of {chip}",
+                "{name}, {blocks} blocks on {count:,} cores of {chip}",
+                self.cores,
+                name=self.name,
+                blocks=len(self.blocks),
+                chip=self.chip,
+            )
+        return say_count(
+            "run/title",
+            "{name}, {count:,} core of {chip}",
+            "{name}, {count:,} cores of {chip}",
+            self.cores,
+            name=self.name,
+            chip=self.chip,
+        )
 
     def __repr__(self) -> str:
         return "\n".join([f"{self._title()}: {self.outcome}", self.summary, *map(repr, self.findings)])
@@ -191,10 +261,6 @@ class Run:
             f"<b>{escape(self.outcome)}</b><br>{escape(self.summary)}"
             f"{''.join(finding._repr_html_() for finding in self.findings)}</div>"
         )
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _percent(part: int, whole: int) -> str:

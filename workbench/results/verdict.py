@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..machine.dtypes import Array
+from ..messages import say
 
 TOLERANCES = {"float16": 1e-3, "bfloat16": 8e-3, "float32": 1e-4, "float64": 1e-9}
 _CHUNK = 1 << 20  # elements compared at a time, so that the float64 copies stay small
@@ -30,14 +31,34 @@ class Verdict:
         return not self.wrong
 
     def __str__(self) -> str:
+        if self.matches and self.exact:
+            return say("verdict/exact", "matches NumPy exactly")
         if self.matches:
-            return "matches NumPy exactly" if self.exact else "matches NumPy"
-        writer = (
-            "which no core wrote" if self.core is None else f"written by core {self.core}, tile {self.tile}"
-        )
-        return (
-            f"{self.wrong:,} of {self.size:,} elements differ from NumPy; the first is {self.name}[{self.index}] "
-            f"({writer}): {self.got:.6g} instead of {self.expected:.6g}"
+            return say("verdict/close", "matches NumPy")
+        if self.core is None:
+            return say(
+                "verdict/never-written",
+                "{wrong:,} of {size:,} elements differ from NumPy; the first is {name}[{index}] "
+                "(which no core wrote): {got:.6g} instead of {expected:.6g}",
+                wrong=self.wrong,
+                size=self.size,
+                name=self.name,
+                index=self.index,
+                got=self.got,
+                expected=self.expected,
+            )
+        return say(
+            "verdict/wrong",
+            "{wrong:,} of {size:,} elements differ from NumPy; the first is {name}[{index}] "
+            "(written by core {core}, tile {tile}): {got:.6g} instead of {expected:.6g}",
+            wrong=self.wrong,
+            size=self.size,
+            name=self.name,
+            index=self.index,
+            core=self.core,
+            tile=self.tile,
+            got=self.got,
+            expected=self.expected,
         )
 
 
@@ -49,18 +70,29 @@ def compare(name: str, actual: Array, reference: Any, rtol: float | None, atol: 
     if reference.squeeze().shape != actual.squeeze().shape and not (
         reference.size == actual.size and 1 in (reference.ndim, actual.ndim)
     ):
-        raise ValueError(f"{name} has shape {actual.shape}, and its reference has shape {reference.shape}")
+        raise ValueError(
+            say(
+                "verdict/shapes-differ",
+                "{name} has shape {shape}, and its reference has shape {reference_shape}",
+                name=name,
+                shape=actual.shape,
+                reference_shape=reference.shape,
+            )
+        )
     default = TOLERANCES.get(actual.dtype.name, 0.0)
-    rtol, atol = default if rtol is None else rtol, default if atol is None else atol
+    rtol = default if rtol is None else rtol
+    atol = default if atol is None else atol
     verdict = Verdict(name, actual.size)
     actual, reference = actual.reshape(-1), reference.reshape(-1)
     for start in range(0, actual.size, _CHUNK):
-        got, expected = actual[start : start + _CHUNK], reference[start : start + _CHUNK]
+        got = actual[start : start + _CHUNK]
+        expected = reference[start : start + _CHUNK]
         with np.errstate(all="ignore"):
             same = got == (expected.astype(got.dtype) if default else expected)
             if same.all():
                 continue
-            wide, wide_expected = got.astype(np.float64), expected.astype(np.float64)
+            wide = got.astype(np.float64)
+            wide_expected = expected.astype(np.float64)
             same |= np.isnan(wide) & np.isnan(wide_expected)
             verdict.exact &= bool(same.all())
             if rtol or atol:
@@ -69,5 +101,6 @@ def compare(name: str, actual: Array, reference: Any, rtol: float | None, atol: 
         verdict.wrong += len(wrong)
         if len(wrong) and verdict.index is None:
             verdict.index = start + int(wrong[0])
-            verdict.got, verdict.expected = float(wide[wrong[0]]), float(wide_expected[wrong[0]])
+            verdict.got = float(wide[wrong[0]])
+            verdict.expected = float(wide_expected[wrong[0]])
     return verdict

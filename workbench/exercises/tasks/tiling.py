@@ -46,7 +46,7 @@ def NAME(x, y, size):
         asc.data_copy_pad(kit.in_gm(y + start), tile, exactly)
 """,
         {
-            "size // asc.get_block_num()": "-(-size // asc.get_block_num())",
+            "size // asc.get_block_num()": "(size + asc.get_block_num() - 1) // asc.get_block_num()",
             "    if share": "    share = min(share, size - start)\n    if share",
         },
         chapter="06_tiling",
@@ -85,7 +85,8 @@ NAME = wb.operator(relu_kernel, plan_relu)
 """,
         {
             "    context.set_block_dim(1)": """    tiling.total = int(np.prod(context.shapes[0]))
-    context.set_block_dim(min(context.core_count, -(-tiling.total // tiling.tile)))"""
+    tiles = (tiling.total + tiling.tile - 1) // tiling.tile
+    context.set_block_dim(min(context.core_count, tiles))"""
         },
         chapter="06_tiling",
         task="The kernel is finished. Finish its host function, and use enough cores to be quick at large sizes.",

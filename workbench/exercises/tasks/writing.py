@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from ...messages import say
 from ..exercise import Exercise
 
 
 def edited(text: str, edits: dict[str, str]) -> str:
     for old, new in edits.items():
         if old not in text:
-            raise ValueError(f"{old!r} is not in the text to be edited")
+            raise ValueError(say("exercise/bad-edit", "{old!r} is not in the text to be edited", old=old))
         text = text.replace(old, new)
     return text
 

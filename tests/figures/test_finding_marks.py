@@ -6,7 +6,7 @@ from kernels import ALL, gm, run_add, scratch
 
 import workbench as wb
 from workbench import asc
-from workbench.figures.timelines import Lanes
+from workbench.figures.timelines import Timeline
 from workbench.figures.views import views_of
 
 
@@ -44,7 +44,7 @@ def test_nothing_is_marked_in_other_blocks_windows_or_sound_runs():
     for figure in (wb.figures.timeline, wb.figures.memory_map):
         assert not marks(figure(run, core=0).data) and not marks(figure(run_add()).data)
     end = run.blocks[1].end
-    assert not marks(Lanes(views_of(run), (end - 2, end)).plot()["data"])
+    assert not marks(Timeline(views_of(run), (end - 2, end)).plot()["data"])
 
 
 def test_a_stop_is_marked_where_the_block_ends():

@@ -7,7 +7,7 @@ import textwrap
 from ..checks.findings import Finding
 from . import theme
 from .theme import Spec, plain
-from .views import View, grave
+from .views import View, errors_and_warnings
 
 _ROW, _MOST_ROWS = 16, 6
 _SYMBOLS = {"error": ("x", "✖"), "warning": ("triangle-up", "▲")}
@@ -17,12 +17,12 @@ def findings_of(view: View) -> list[Finding]:
     """The errors and warnings to mark in a view. One that has marks belongs to the blocks they name."""
     return [
         finding
-        for finding in grave(view.run)
+        for finding in errors_and_warnings(view.run)
         if view.block.index in ({index for index, _ in finding.marks} or finding.blocks or {view.block.index})
     ]
 
 
-class Flags:
+class FindingMarks:
     """The marks of one plot, whose y is in pixels and whose x runs from `left` to `right`."""
 
     def __init__(self, left: float, right: float) -> None:

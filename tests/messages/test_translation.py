@@ -1,0 +1,80 @@
+import catalogue
+import numpy as np
+import pytest
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+from kernels import run_add
+
+import workbench as wb
+from workbench import asc
+from workbench.messages import Mistake, in_cpp, say, say_count, templates
+
+
+@pytest.fixture(scope="module")
+def locales(tmp_path_factory):
+    """A folder with one language, in which every message is the English one between « and »."""
+    folder = tmp_path_factory.mktemp("locales")
+    catalogue.main(folder / "workbench.pot")
+    with (folder / "workbench.pot").open("rb") as file:
+        messages = read_po(file, locale="eo")
+    messages.fuzzy = False
+    for message in messages:
+        if message.pluralizable:
+            message.string = tuple(f"«{form}»" for form in message.id)
+        elif message.id:
+            message.string = f"«{message.id}»"
+    compiled = folder / "eo" / "LC_MESSAGES" / "workbench.mo"
+    compiled.parent.mkdir(parents=True)
+    with compiled.open("wb") as file:
+        write_mo(file, messages)
+    return folder
+
+
+@pytest.fixture
+def translated(locales):
+    templates.load_catalogue(locales, "eo")
+    yield
+    templates.load_catalogue(locales, "en")
+
+
+def test_a_verdict_and_a_summary_are_translated(translated):
+    run = wb.launch(lambda: None).expect(np.ones(4), 1)
+    assert run.outcome == "✓ «matches NumPy exactly»"
+    assert run.summary.endswith("«0 transfers»")
+    assert "«<lambda>, 1 core of" in repr(run)
+
+
+def test_an_error_is_translated(translated):
+    with pytest.raises(ValueError, match=r"^«unknown pipe 'W'; choose from S, .*»$"):
+        run_add().busy_cycles("W")
+
+
+def test_a_finding_and_its_hint_are_translated(translated):
+    class Narrow(asc.TilingData):
+        size: asc.uint8
+
+    with pytest.raises(wb.KernelError) as caught:
+        Narrow(size=300)
+    finding = caught.value.finding
+    assert finding.rule == "field-range"
+    assert finding.message.startswith("«Narrow.size is set to 300, and uint8 holds only 0 to 255.")
+    assert finding.hint == "«Give the field a wider type.»"
+
+
+def test_what_a_catalogue_lacks_stays_in_english(translated):
+    assert say("test/new", "{size} is new", size=3) == "3 is new"
+    assert say_count("test/tiles", "{count} tile", "{count} tiles", 2) == "2 tiles"
+
+
+def test_names_are_spelled_in_the_learners_language():
+    mistake = Mistake(
+        "test/names", "{call} of {name} has no {field.block_len}.", "Try {api.enque} or {other_call}."
+    )
+
+    def words():
+        statement = mistake(call="data_copy_pad", name="x_local", other_call="free_tensor")
+        return statement.message, statement.hint
+
+    with in_cpp():
+        assert words() == ("DataCopyPad of x_local has no blockLen.", "Try EnQue or FreeTensor.")
+    assert words() == ("data_copy_pad of x_local has no block_len.", "Try enque or free_tensor.")
