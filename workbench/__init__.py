@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import asc
+from . import _old_paths, asc
 from .checks.findings import Finding
 from .host.examples import example
 from .host.kernel import launch
@@ -88,6 +88,8 @@ def load_ipython_extension(shell: Any) -> None:
 
     shell.register_magic_function(ascendc, "cell")
 
+
+_old_paths.register()
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
     load_ipython_extension(_shell)
