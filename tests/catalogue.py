@@ -12,7 +12,7 @@ from babel.messages.pofile import write_po
 PACKAGE = Path(__file__).resolve().parents[1] / "workbench"
 
 # A keyword has one meaning in a pass, so the hints of mistakes need a second.
-_PASSES = (["say:1c,2", "say_count:1c,2,3", "Mistake:1c,2"], ["Mistake:1c,3"])
+_PASSES = (["say:1c,2", "say_count:1c,2,3", "Phrase:1c,2", "Mistake:1c,2"], ["Mistake:1c,3"])
 
 
 def sources():

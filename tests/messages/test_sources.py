@@ -8,9 +8,8 @@ from string import Formatter
 import pytest
 from catalogue import PACKAGE, callee, sources, strings_of
 
-# Packages and modules in which an exception may get its words only from a template.
-TEMPLATED = ("__init__.py", "cli/", "exercises/", "figures/", "host/", "labs/", "results/")
-NOT_YET_TEMPLATED = ("host/kernel.py",)
+WORDED_AT_ONCE = ("say", "say_count")
+WORDED_LATER = ("Mistake", "Phrase")
 
 TREES = {path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8")) for path in sources()}
 
@@ -20,7 +19,7 @@ def nodes(kind):
 
 
 def messages():
-    return [(file, call) for file, call in nodes(ast.Call) if callee(call) in ("say", "say_count", "Mistake")]
+    return [(file, call) for file, call in nodes(ast.Call) if callee(call) in WORDED_AT_ONCE + WORDED_LATER]
 
 
 def texts(call):
@@ -73,7 +72,7 @@ def test_say_is_given_exactly_its_fields():
         wanted = fields(*texts(call)[1:])
         if callee(call) == "say_count":
             wanted.discard("count")
-        if callee(call) != "Mistake" and not supplies(call, wanted):
+        if callee(call) in WORDED_AT_ONCE and not supplies(call, wanted):
             wrong.append(f"{file}:{call.lineno} needs {sorted(wanted)}")
     assert not wrong
 
@@ -102,8 +101,8 @@ def test_a_mistake_is_given_exactly_its_fields():
 
 def has_prose(node):
     """Whether an expression holds two words in a row, outside any template."""
-    if isinstance(node, ast.Call) and callee(node) in ("say", "say_count"):
-        return False
+    if isinstance(node, ast.Call) and callee(node) in WORDED_AT_ONCE + WORDED_LATER:
+        return any(has_prose(keyword) for keyword in node.keywords if keyword.arg not in ("message", "hint"))
     if isinstance(node, ast.Constant):
         return isinstance(node.value, str) and bool(re.search(r"[A-Za-z] +[A-Za-z]", node.value))
     return any(has_prose(child) for child in ast.iter_child_nodes(node))
@@ -116,6 +115,8 @@ def has_prose(node):
         ('ValueError(f"{name} is too big")', True),
         ('ValueError(name + " is too big")', True),
         ('ValueError(say("a/b", "too big"))', False),
+        ('ValueError(say("a/b", "{what} is too big", what="the tile"))', True),
+        ('ValueError(Phrase("a/b", "the tile"))', False),
         ("KeyError(name)", False),
     ],
 )
@@ -123,10 +124,11 @@ def test_prose_is_recognised(source, expected):
     assert has_prose(ast.parse(source)) is expected
 
 
-def test_no_exception_is_worded_outside_a_template():
+@pytest.mark.parametrize("part", sorted({file.partition("/")[0] for file in TREES}))
+def test_no_exception_is_worded_outside_a_template(part):
     raw = [
         f"{file}:{node.lineno}"
         for file, node in nodes(ast.Raise)
-        if file.startswith(TEMPLATED) and file not in NOT_YET_TEMPLATED and has_prose(node)
+        if file.partition("/")[0] == part and has_prose(node)
     ]
-    assert not raw
+    assert not raw, " ".join(raw)

@@ -79,9 +79,9 @@ class TilingData(metaclass=_StructType):
                 raise TypeError(
                     say(
                         "struct/name-taken",
-                        "{name} cannot have a field called {field}: that name is taken.",
+                        "{name} cannot have a field called {member}: that name is taken.",
                         name=name,
-                        field=field,
+                        member=field,
                     )
                 )
             kind = _field_type(f"{name}.{field}", annotation)
