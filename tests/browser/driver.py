@@ -188,8 +188,9 @@ def main():
     with jupyterlab(args.dark) as server, server.open(args.notebook, (1280, 1200)) as notebook:
         notebook.run_all()
         shown = notebook.page.locator(".jp-OutputArea-output:has(.wb-canvas)")
+        theme = "_dark" if args.dark else ""
         for number, output in enumerate(shown.all(), 1):
-            path = args.folder / f"{args.notebook.stem}_{number}{'_dark' * args.dark}.png"
+            path = args.folder / f"{args.notebook.stem}_{number}{theme}.png"
             output.screenshot(path=path)
             print(path)
         sys.exit("\n".join(notebook.errors()) or None)

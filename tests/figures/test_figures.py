@@ -77,9 +77,9 @@ def test_memory_map_shows_named_buffers_and_overflow():
 def test_timeline_bars_add_up_to_the_busy_cycles():
     run = run_add(cores=1, size=4096)
     figure = wb.figures.timeline(run)
-    bars, lanes = trace(figure, "instructions"), figure.layout.yaxis
+    bars, rows = trace(figure, "instructions"), figure.layout.yaxis
     assert len(bars.x) == len(run.blocks[0].instructions)
-    for y, pipe in zip(lanes.tickvals, lanes.ticktext, strict=True):
+    for y, pipe in zip(rows.tickvals, rows.ticktext, strict=True):
         assert sum(x for x, at in zip(bars.x, bars.y, strict=True) if at == y) == run.busy_cycles(pipe)
     assert any("asc.add(" in hover and "waited for data_copy on MTE2" in hover for hover in bars.hovertext)
 

@@ -25,10 +25,12 @@ def test_layouts_agree_with_the_compiler(tmp_path):
         for index in range(rng.integers(1, 6)):
             kind, count = known[rng.integers(min(len(known), 20))], int(rng.integers(0, 4))
             fields[f"f{number}_{index}"] = kind[count] if count else kind
-            members += f"{types[kind]} f{number}_{index}{f'[{count}]' * bool(count)}; "
+            extent = f"[{count}]" if count else ""
+            members += f"{types[kind]} f{number}_{index}{extent}; "
         derived = number % 5 == 4
         made = struct(name, known[-1] if derived else asc.TilingData, **fields)
-        lines.append(f"struct {name}{f' : {types[known[-1]]}' * derived} {{ {members}}};")
+        base = f" : {types[known[-1]]}" if derived else ""
+        lines.append(f"struct {name}{base} {{ {members}}};")
         lines.append(f"static_assert(sizeof({name}) == {len(bytes(made()))});")
         lines += [
             f"static_assert(offsetof({name}, {f}) == {entry[1]});" for f, entry in made.dtype.fields.items()

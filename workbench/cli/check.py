@@ -158,7 +158,7 @@ def _sizes(given: list[tuple[str, _Shape]], inputs: list[str]) -> list[Any]:
     return [[shapes[case % len(shapes)] for shapes in lists] for case in range(count)]
 
 
-def _check_dtypes(names: list[str], op: Operator) -> None:
+def _require_known_dtypes(names: list[str], op: Operator) -> None:
     taken = dict.fromkeys(signature[0] for signature in op.signatures)
     for name in names:
         if dtypes.find(name) not in taken:
@@ -276,7 +276,7 @@ class _Printed(io.StringIO):
         return len(text)
 
 
-def _check(args: argparse.Namespace) -> int:
+def _verify_project(args: argparse.Namespace) -> int:
     from ..cpp import load_operator  # the other commands need no C++ bridge
 
     if not args.path:
@@ -285,11 +285,11 @@ def _check(args: argparse.Namespace) -> int:
     if page:
         from ..figures import report as html  # loads Plotly
 
-        html.check_destination(page)
+        html.require_writable(page)
     chip = {} if args.chip is None else {"chip": chips.chip(args.chip)}
     with contextlib.redirect_stdout(_Printed()) as printed:
         op: Any = load_operator(args.path)
-        _check_dtypes(args.dtype or [], op)
+        _require_known_dtypes(args.dtype or [], op)
         attributes = _attributes(args.attr or [], op.attributes)
         report = verify(
             op,
@@ -327,11 +327,11 @@ def _check(args: argparse.Namespace) -> int:
 
 
 def execute(args: argparse.Namespace) -> int:
-    """The exit status. 1 is a verdict on the operator, so whatever else goes wrong is 2."""
+    """The exit status. 1 means that the operator is wrong, so whatever else goes wrong is 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✓ and ✗
     try:
-        return _check(args)
+        return _verify_project(args)
     except KeyboardInterrupt:
         return 130
     except KernelError as error:

@@ -5,13 +5,11 @@ from __future__ import annotations
 import linecache
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import asc
 from ..checks.findings import Finding
 from ..host.kernel import Kernel, launch
 from ..host.operators import Operator, signature_of
@@ -20,7 +18,14 @@ from ..machine.trace import S
 from ..messages import say
 from ..results.errors import KernelError
 from ..results.run import Run
-from . import kit
+
+# What an exercise's source text may use without importing it, as in a chapter.
+_PRELUDE = """
+import numpy as np
+import workbench as wb
+from workbench import asc
+from workbench.exercises import kit
+"""
 
 _MEASURES: dict[str, Callable[[Run], int]] = {
     "transfers": lambda run: run.transfers("GM") + run.transfers(dst="GM"),
@@ -134,16 +139,14 @@ class Exercise:
     chapter: str = ""
     kind: str = "write it"  # or "mend it", or "make it faster"
     cases: Sequence[tuple[int, ...]] = ((2048,), (8192,), (24_576,))
-    inputs: int | Callable[..., Sequence[Any]] = (
-        1  # how many, each as long as the first size; or sizes -> their shapes
-    )
+    # How many inputs, each as long as the first size; or a function from the sizes to their shapes.
+    inputs: int | Callable[..., Sequence[Any]] = 1
     dtypes: Sequence[Any] = ("float16",)  # each is one type for all arrays, or a tuple with one for each
     values: tuple[float, float] = (-2, 2)
     tolerance: float | None = None
     cores: int = 1
-    budget: Mapping[str, float] = field(
-        default_factory=dict
-    )  # transfers, bytes, ub or cycles, as a multiple of the answer's
+    # Limits on transfers, bytes, ub or cycles, each as a multiple of the answer's.
+    budget: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if unknown := self.budget.keys() - _MEASURES.keys():
@@ -207,7 +210,8 @@ class Exercise:
             return given
         file = f"{self.name}.py"
         linecache.cache[file] = (len(given), None, given.splitlines(keepends=True), file)
-        variables: dict[str, Any] = {"np": np, "wb": import_module("workbench"), "asc": asc, "kit": kit}
+        variables: dict[str, Any] = {}
+        exec(_PRELUDE, variables)
         exec(compile(given, file, "exec"), variables)
         kernels = [value for value in variables.values() if isinstance(value, Kernel)]
         if self.name not in variables and not kernels:

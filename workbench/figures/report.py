@@ -30,7 +30,7 @@ pre { background: #f4f4f4; padding: 8px; max-height: 24em; overflow: auto; }
 _CONFIG = {"displayModeBar": False, "showTips": False, "responsive": True}
 
 
-def check_destination(path: Path) -> None:
+def require_writable(path: Path) -> None:
     """Only a new file or an earlier report may be written."""
     if not os.path.lexists(path):
         if not path.parent.is_dir():
@@ -79,7 +79,7 @@ def write(path: Path, title: str, report: Report, printed: str = "") -> None:
     if printed:
         heading = say("report/printed", "The start of what the operator printed")
         parts.append(f"<h2>{heading}</h2><pre>{escape(printed)}</pre>")
-    check_destination(path)
+    require_writable(path)
     path.write_text("\n".join([*parts, "</body></html>\n"]), "utf-8", "replace")
 
 

@@ -12,6 +12,7 @@ from ..checks.findings import Finding
 from ..machine.memory import ceil_div
 from ..machine.source import Site
 from ..machine.trace import PIPES, Instruction
+from ..messages import say
 from . import theme
 from .finding_marks import FindingMarks, findings_of
 from .theme import Outline, Spec, plain
@@ -208,16 +209,21 @@ class Timeline:
             for variant, _, marks in self.rows
             for mark in marks
         )
-        merged = (
-            " Each step is a merged bar until you drag across the timeline to zoom in." if self.merged else ""
-        )
+        hints = [say("player/hint", "Play, step or scrub to follow the kernel line by line.")]
+        if self.merged:
+            hints.append(
+                say(
+                    "player/merged",
+                    "Each step is a merged bar until you drag across the timeline to zoom in.",
+                )
+            )
         return {
             "start": self.window[0],
             "end": self.window[1],
             "steps": steps,
             "lines": [[str(site), site.text] for site in lines],
             "labels": [view.label for view in self.views],
-            "hint": f"Play, step or scrub to follow the kernel line by line.{merged}",
+            "hint": " ".join(hints),
         }
 
 

@@ -86,7 +86,7 @@ def plan_matmul(
             raise ValueError(
                 say(
                     "planner/nothing-fits",
-                    "no plan fits {target}: the smallest block of {kind}, 16 x {unit} x {unit}, needs {need:,} B of "
+                    "no plan fits {target}: the smallest tile of {kind}, 16 x {unit} x {unit}, needs {need:,} B of "
                     "{name}, which holds {capacity:,} B",
                     target=target,
                     kind=kind,

@@ -32,11 +32,11 @@ def _findings(findings: list[Finding]) -> str:
 
 
 def banners(runs: Mapping[str, Run], remedy: str = "") -> str:
-    """A verdict for each variant. A rule at a line is spelt out under the first variant that draws it."""
+    """A banner for each variant. A rule at a line is spelt out under the first variant that draws it."""
     told: set[tuple[str, str]] = set()
     boxes = []
     for label, run in runs.items():
-        boxes.append(_verdict(label, run, remedy, told))
+        boxes.append(_banner(label, run, remedy, told))
     return "".join(boxes)
 
 
@@ -48,7 +48,7 @@ def _tone(run: Run, serious: list[Finding]) -> str:
     return "good" if run.verdict else "plain"
 
 
-def _verdict(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> str:
+def _banner(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> str:
     """A run's outcome and figures, then its errors and warnings. Advice is folded away."""
     serious = [finding for finding in run.findings if finding.severity != "advice"]
     advice = [finding for finding in run.findings if finding.severity == "advice"]

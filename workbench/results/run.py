@@ -56,7 +56,7 @@ class Run:
         self.findings = findings
         self.stopped = stopped  # a KernelError cut it short
         self.tiling: Any = None  # the struct that an operator's host function filled in
-        self.verdicts: list[Verdict] = []
+        self._comparisons: list[Verdict] = []  # one for each call of `expect`
 
     @cached_property
     def cycles(self) -> int:
@@ -145,7 +145,7 @@ class Run:
             offset = sum(int(i) * stride for i, stride in zip(element, actual.strides, strict=True))
             address = array.start + address_of(actual) - address_of(array.array) + offset
             verdict.core, verdict.tile = self._writer(Region(array, address, actual.itemsize))
-        self.verdicts.append(verdict)
+        self._comparisons.append(verdict)
         return self
 
     def _writer(self, element: Region) -> tuple[int | None, int | None]:
@@ -162,13 +162,13 @@ class Run:
     @property
     def verdict(self) -> Verdict | None:
         """The comparison that went worst, or None if `expect` was never called."""
-        return min(self.verdicts, key=lambda verdict: (verdict.matches, verdict.exact), default=None)
+        return min(self._comparisons, key=lambda verdict: (verdict.matches, verdict.exact), default=None)
 
     @property
     def passed(self) -> bool:
         """No finding is an error, and every output given to `expect` matched."""
         sound = all(finding.severity != "error" for finding in self.findings)
-        return sound and all(verdict.matches for verdict in self.verdicts)
+        return sound and all(verdict.matches for verdict in self._comparisons)
 
     @property
     def outcome(self) -> str:

@@ -97,7 +97,7 @@ def NAME(x, y, z, size):
         reference=np.abs,
         budget={"cycles": 1.1, "ub": 1},
         hints=[
-            "Open the lab, and look at the gaps in the MTE2 lane.",
+            "Open the lab, and look at the gaps in the MTE2 row.",
             "What does MTE2 need in order to fetch ahead?",
         ],
         reasoning="With two buffers in a queue, one is filled while the other is read.",

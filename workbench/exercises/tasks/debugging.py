@@ -67,7 +67,7 @@ def NAME(x, y, size):
         """
 @asc.jit
 def NAME(x, y, size):
-    padded = -(-size // 64) * 64
+    padded = (size + 63) // 64 * 64
     pipe, buffers = asc.TPipe(), [asc.TBuf(asc.TPosition.VECCALC) for _ in range(3)]
     for buffer in buffers:
         pipe.init_buffer(buffer, padded * 4)
