@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from kernels import ALL, gm, random, scratch
@@ -32,7 +34,7 @@ def test_in_and_out_against_the_formulas(seed):
         asc.data_copy(gm(ub), tile, 1024)
 
     want_ub, want_out = ub.copy(), out.copy()
-    slot, plain = (-(-n // per_block) * per_block for n in (left + length + right, length))
+    slot, plain = (math.ceil(n / per_block) * per_block for n in (left + length + right, length))
     for i in range(count):
         at, start = 1 + i * (length + gm_gap), i * (slot + ub_gap * per_block)
         want_out[at : at + length] = ub[i * (plain + ub_gap * per_block) :][:length]

@@ -18,7 +18,7 @@ from ..call import enter, named
 from ..ops.declare import Form, instruction
 from ..ops.elementwise import OPERATIONS
 from ..ops.lanes import counted
-from ..ops.vector import check_operands, check_same, finish, saturate
+from ..ops.vector import finish, require_operands, require_same, saturate
 from ..tensors import LocalTensor, Tensor
 
 Step = tuple[Any, ...]  # the result's name, the operation, then names or numbers; the input is "x"
@@ -60,14 +60,14 @@ _TANH = _odd(
 )
 
 
-def _run(
+def _carry_out(
     core: Core, op: str, steps: tuple[Step, ...], dst: LocalTensor, src: LocalTensor, tmp: Any, count: Any
 ) -> None:
     if count is None and tmp is not None and not isinstance(tmp, Tensor):
         tmp, count = None, tmp
-    check_same(core, op, (half, float32), dst, src)
+    require_same(core, op, (half, float32), dst, src)
     if tmp is not None:
-        check_operands(core, op, tmp)
+        require_operands(core, op, tmp)
     lanes = counted(4, src.get_size() if count is None else ranged(count, "the count"))
     if not lanes.count:
         return
@@ -104,6 +104,8 @@ def _run(
 
 
 class Composite(Protocol):
+    """The signature of a composite function. Without `tmp`, the count may stand in its place."""
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -123,7 +125,7 @@ def _composite(name: str, formula: str, steps: tuple[Step, ...]) -> Composite:
     def call(
         dst: LocalTensor, src: LocalTensor, tmp: LocalTensor | int | None = None, count: int | None = None
     ) -> None:
-        _run(enter(), name, steps, dst, src, tmp, count)
+        _carry_out(enter(), name, steps, dst, src, tmp, count)
 
     doc = f"dst = {formula}. `tmp` may be left out; without a count, all of src. Types: half, float."
     return named(call, name, doc)

@@ -9,13 +9,14 @@ from ...machine.arguments import member
 from ...machine.core import Core
 from ...machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16, int32, int64, uint8
 from ...machine.faults import Fault
+from ...messages import Mistake, say
 from ..call import enter
 from ..enums import RoundMode as R
 from ..tensors import LocalTensor
 from .declare import instruction
 from .lanes import Mask, either_form
-from .missing import unsupported
-from .vector import Input, check_operands, lanewise, saturate
+from .missing import lacking
+from .vector import Input, lanewise, require_operands, saturate
 from .vector_params import UnaryRepeatParams
 
 _NONE = (R.CAST_NONE,)
@@ -31,6 +32,18 @@ MODES: dict[DType, dict[DType, tuple[R, ...]]] = {
     int64: {float32: _FIVE, int32: _NONE},
 }
 _FORMATS = {half: (11, -24), bfloat16: (8, -133), float32: (24, -149)}  # significant bits, least exponent
+
+_SCALED = Mistake(
+    "unsupported/scaled-cast",
+    "{api.cast} from int32 to half, which on this chip is scaled by SetDeqScale, is real Ascend C that "
+    "this emulator lacks.",
+)
+_NO_PAIR = Mistake(
+    "dtype/cast-pair", "{chip} has no {api.cast} from {src} to {dst}.", "From {src} it can reach: {targets}."
+)
+_NO_MODE = Mistake(
+    "dtype/cast-mode", "{chip} has no {api.cast} from {src} to {dst} with {mode}.", "Use {modes}."
+)
 
 
 def _to_odd(values: Array) -> Array:
@@ -78,21 +91,19 @@ def convert(values: Array, src: DType, dst: DType, mode: R) -> Array:
     return np.where(np.isfinite(wide) & inward, rounded.clip(-largest, largest), rounded).astype(dst.dtype)
 
 
-def _check_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
+def _require_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
     if (src, dst) == (int32, half) and core.chip.family == "910B":
-        raise unsupported("cast from int32 to half, which on this chip is scaled by SetDeqScale,")
+        raise lacking(_SCALED)
     targets = MODES.get(src, {})
     if dst not in targets:
         via = next((str(middle) for middle in targets if dst in MODES.get(middle, {})), None)
-        hint = (
-            f"Cast to {via} first."
-            if via and src is not dst
-            else f"From {src} it can reach: {list(targets)}."
-        )
-        raise Fault("dtype", f"{core.chip} has no cast from {src} to {dst}.", hint)
+        hint = ""
+        if via and src is not dst:
+            hint = say("dtype/cast-in-two-steps", "Cast to {via} first.", via=via)
+        raise Fault(_NO_PAIR(chip=core.chip, src=src, dst=dst, targets=list(targets), hint=hint))
     if mode not in targets[dst]:
-        message = f"{core.chip} has no cast from {src} to {dst} with {mode}."
-        raise Fault("dtype", message, f"Use {', '.join(map(str, targets[dst]))}.")
+        modes = ", ".join(map(str, targets[dst]))
+        raise Fault(_NO_MODE(chip=core.chip, src=src, dst=dst, mode=mode, modes=modes))
 
 
 @instruction()
@@ -108,8 +119,8 @@ def cast(
 ) -> None:
     """Convert to the type of dst. In the repeat form, the wider type decides how many lanes a repeat has."""
     core, op, mode = enter(), "cast", member(R, round_mode)
-    check_operands(core, op, dst, src)
-    _check_pair(core, src.dtype, dst.dtype, mode)
+    require_operands(core, op, dst, src)
+    _require_pair(core, src.dtype, dst.dtype, mode)
     size = max(src.dtype.itemsize, dst.dtype.itemsize)
     lanes = either_form(op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params)
 

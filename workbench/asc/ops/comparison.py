@@ -4,17 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from ...checks.findings import Finding
 from ...machine import shadow
 from ...machine.arguments import ArgumentError, member, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import float32, half, int8, int32, uint8, uint16, uint32, uint64
-from ...machine.memory import Region
+from ...machine.memory import Region, ceil_div
+from ...messages import Mistake, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .declare import instruction
 from .lanes import Lanes, Mask, counted, either_form
-from .vector import Input, check_operands, check_same, check_type, finish, lanewise
+from .vector import Input, finish, lanewise, require_operands, require_same, require_type
 from .vector_params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
 
 BIT_TYPES = (uint8, int8, uint16, uint32, uint64)
@@ -22,24 +24,41 @@ _FLOATS = (half, float32)
 _ALSO = {("910B", CMPMODE.EQ): (int32,)}
 _TESTS = (np.less, np.greater, np.equal, np.less_equal, np.greater_equal, np.not_equal)  # as in CMPMODE
 
+_LOST_ONE = Mistake(
+    "lost-tail/compare-one",
+    "{call} of {count} {dtype} is {nbytes} B, and the chip compares only whole {repeat} B repeats. "
+    "Element {first} is not compared, so {dst} keeps its old bits there.",
+    "Round the count up to a multiple of {width}, and make the buffers that large.",
+)
+_LOST_MANY = Mistake(
+    "lost-tail/compare-many",
+    "{call} of {count} {dtype} is {nbytes} B, and the chip compares only whole {repeat} B repeats. "
+    "Elements {first}..{last} are not compared, so {dst} keeps its old bits there.",
+    "Round the count up to a multiple of {width}, and make the buffers that large.",
+)
+
 
 def _whole_repeats(core: Core, op: str, dst: LocalTensor, src: LocalTensor, lanes: Lanes) -> Lanes:
     asked, size = lanes.count, src.dtype.itemsize
     kept = asked - asked % lanes.width
-    start, end = dst._start + kept // 8, min(dst._start + -(-asked // 8), dst._buffer.end)
+    start, end = dst._start + kept // 8, min(dst._start + ceil_div(asked, 8), dst._buffer.end)
     tail = Region(dst._buffer, start, end - start) if start < end else None
     if tail and not core.overflowed:
         shadow.write(core, tail, None)  # one finding is enough: what follows from the gap draws none
     if not core.launch.log.again("lost-tail", core.site, core.block):
-        lost = f"Element {kept} is" if kept == asked - 1 else f"Elements {kept}..{asked - 1} are"
-        core.report(
-            "lost-tail",
-            "error",
-            f"{op} of {asked} {src.dtype} is {asked * size} B, and the chip compares only whole {REPEAT} B "
-            f"repeats. {lost} not compared, so {dst._name()} keeps its old bits there.",
-            f"Round the count up to a multiple of {lanes.width}, and make the buffers that large.",
-            tail,
+        mistake = _LOST_ONE if kept == asked - 1 else _LOST_MANY
+        statement = mistake(
+            call=op,
+            count=asked,
+            dtype=src.dtype,
+            nbytes=asked * size,
+            repeat=REPEAT,
+            first=kept,
+            last=asked - 1,
+            dst=dst._name(),
+            width=lanes.width,
         )
+        core.note(Finding.of(statement, core.site, region=tail))
     return counted(size, kept)
 
 
@@ -53,8 +72,8 @@ def _compare(
     *scalars: Any,
 ) -> None:
     mode = member(CMPMODE, cmp_mode)
-    check_same(core, op, _FLOATS + _ALSO.get((core.chip.family, mode), ()), *sources)
-    check_same(core, op, BIT_TYPES, dst)
+    require_same(core, op, _FLOATS + _ALSO.get((core.chip.family, mode), ()), *sources)
+    require_same(core, op, BIT_TYPES, dst)
     dtype = sources[0].dtype
     lanes = either_form(op, dtype.itemsize, *form)
     if not lanes.strides and lanes.count % lanes.width:
@@ -127,14 +146,28 @@ def select(
     """dst = src0 where the bit of sel_mask is 1, and src1 (a tensor or a number) where it is 0."""
     core, op, mode = enter(), "select", member(SelMode, sel_mode)
     scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
-    if scalar == isinstance(src1, Tensor):
+    if scalar and isinstance(src1, Tensor):
         raise ArgumentError(
-            f"select with {mode} takes {'a number' if scalar else 'a tensor'} as src1, not {src1!r}"
+            say(
+                "argument/select-number",
+                "{api.select} with {mode} takes a number as src1, not {given!r}",
+                mode=mode,
+                given=src1,
+            )
+        )
+    if not scalar and not isinstance(src1, Tensor):
+        raise ArgumentError(
+            say(
+                "argument/select-tensor",
+                "{api.select} with {mode} takes a tensor as src1, not {given!r}",
+                mode=mode,
+                given=src1,
+            )
         )
     sources = (src0,) if scalar else (src0, src1)
-    check_same(core, op, _FLOATS, dst, *sources)
-    check_operands(core, op, sel_mask)
-    check_type(core, op, sel_mask, BIT_TYPES)
+    require_same(core, op, _FLOATS, dst, *sources)
+    require_operands(core, op, sel_mask)
+    require_type(core, op, sel_mask, BIT_TYPES)
     lanes = either_form(op, dst.dtype.itemsize, BinaryRepeatParams, count, mask, repeat_times, repeat_params)
     if not lanes.count:
         return

@@ -3,19 +3,44 @@
 import numpy as np
 
 from ...checks import layout, overlap
+from ...checks.findings import Finding
 from ...machine import costs, shadow
 from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.memory import DATA_BLOCK, Region
+from ...messages import Mistake
 from ..call import enter
 from ..tensors import Tensor
 from .declare import instruction
 from .loads import nd_to_nz
-from .missing import unsupported
-from .moves import check_route, move
+from .missing import lacking
+from .moves import move, require_route
 from .params import DataCopyParams, Nd2NzParams, require_in_range
 
 _ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("UB", "UB")}
+
+_NZ_INTO_UB = Mistake(
+    "unsupported/nz-into-ub",
+    "{api.data_copy} with Nd2NzParams into UB is real Ascend C that this emulator lacks.",
+)
+_WITHIN_UB = Mistake(
+    "position/copy-within-ub",
+    "{api.data_copy} within UB is not documented for {chip}, and may not build for it.",
+    "{api.adds}(dst, src, 0, count) does the same on any chip.",
+    severity="warning",
+)
+_LOST_ONE = Mistake(
+    "lost-tail/copy-one",
+    "{api.data_copy} of {count} {dtype} is {nbytes} B, and the chip moves only whole 32 B blocks. "
+    "Element {last} of {dst} is not copied.",
+    "Use a multiple of {multiple}, or {api.data_copy_pad}.",
+)
+_LOST_MANY = Mistake(
+    "lost-tail/copy-many",
+    "{api.data_copy} of {count} {dtype} is {nbytes} B, and the chip moves only whole 32 B blocks. "
+    "Elements {first}..{last} of {dst} are not copied.",
+    "Use a multiple of {multiple}, or {api.data_copy_pad}.",
+)
 
 
 @instruction(
@@ -31,34 +56,33 @@ def data_copy(
     repeat_params: DataCopyParams | None = None,
     intri_params: Nd2NzParams | None = None,
 ) -> None:
-    """Copy `count` elements, rounded down to whole 32 B blocks. Params may stand in the count's place."""
+    """Copy `count` elements, rounded down to whole data blocks. Params may stand in the count's place."""
     core, op, how = enter(), "data_copy", repeat_params or intri_params or count
     if isinstance(how, Nd2NzParams):
         if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
-            raise unsupported("data_copy with Nd2NzParams into UB")
+            raise lacking(_NZ_INTO_UB)
         return nd_to_nz(core, dst, src, how)
-    check_route(core, op, dst, src, _ROUTES)
+    require_route(core, op, dst, src, _ROUTES)
     if isinstance(how, DataCopyParams):
         require_in_range(how, DataCopyParams)
-        run = how.block_len * DATA_BLOCK
-        if run and how.block_count:
-            source = src._region(core, op, run, ((how.block_count, run + how.src_stride * DATA_BLOCK),))
-            target = dst._region(core, op, run, ((how.block_count, run + how.dst_stride * DATA_BLOCK),))
+        burst = how.block_len * DATA_BLOCK
+        if burst and how.block_count:
+            source = src._region(core, op, burst, ((how.block_count, burst + how.src_stride * DATA_BLOCK),))
+            target = dst._region(core, op, burst, ((how.block_count, burst + how.dst_stride * DATA_BLOCK),))
             _copy(core, source, target)
         return
     asked = ranged(how, "the count") * src.dtype.itemsize
-    run = asked - asked % DATA_BLOCK
-    if run != asked:
-        _report_lost_tail(core, dst, asked, run)
-    if run:
-        _copy(core, src._region(core, op, run), dst._region(core, op, run))
+    burst = asked - asked % DATA_BLOCK
+    if burst != asked:
+        _report_lost_tail(core, dst, asked, burst)
+    if burst:
+        _copy(core, src._region(core, op, burst), dst._region(core, op, burst))
 
 
 def _copy(core: Core, source: Region, target: Region) -> None:
     if source.buffer.storage is target.buffer.storage:
         if core.chip.family == "310B":
-            message = f"data_copy within UB is not documented for {core.chip}, and may not build for it."
-            core.report("position", "warning", message, "adds(dst, src, 0, count) does the same on any chip.")
+            core.note(Finding.of(_WITHIN_UB(chip=core.chip), core.site))
         overlap.check(core, "data_copy", target, source, np.arange(source.nbytes) // costs.REPEAT)
     layout.forget(target)
     move(core, costs.copy("data_copy", core.chip, source, target))
@@ -71,16 +95,14 @@ def _report_lost_tail(core: Core, dst: Tensor, asked: int, moved: int) -> None:
     if not core.launch.log.again("lost-tail", core.site, core.block):
         size = dst.dtype.itemsize
         first, last = moved // size, asked // size - 1
-        lost = (
-            f"Element {last} of {dst._name()} is"
-            if first == last
-            else f"Elements {first}..{last} of {dst._name()} are"
+        mistake = _LOST_ONE if first == last else _LOST_MANY
+        statement = mistake(
+            count=asked // size,
+            dtype=dst.dtype,
+            nbytes=asked,
+            first=first,
+            last=last,
+            dst=dst._name(),
+            multiple=DATA_BLOCK // size,
         )
-        core.report(
-            "lost-tail",
-            "error",
-            f"data_copy of {asked // size} {dst.dtype} is {asked} B, and the chip moves only whole 32 B blocks. "
-            f"{lost} not copied.",
-            f"Use a multiple of {DATA_BLOCK // size}, or data_copy_pad.",
-            tail,
-        )
+        core.note(Finding.of(statement, core.site, region=tail))

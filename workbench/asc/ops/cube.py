@@ -13,14 +13,15 @@ from ...machine.arguments import member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
 from ...machine.faults import Fault
-from ...machine.memory import DATA_BLOCK, FRACTAL, Region, round_up
+from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div
 from ...machine.trace import FIX, M
+from ...messages import Mistake, say
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
 from ..tensors import GlobalTensor, LocalTensor, expect_tensor, mixed_types
 from .declare import Form, instruction
-from .missing import unsupported
-from .moves import check_route, store
+from .missing import lacking
+from .moves import require_route, store
 from .params import FixpipeParamsV220, MmadParams, require_in_range
 from .vector import saturate
 
@@ -28,27 +29,55 @@ _RESULTS = {half: float32, bfloat16: float32, float32: float32, int8: int32}
 _CONVERSIONS = {QuantModes.F322F16: (float32, half), QuantModes.F322BF16: (float32, bfloat16)}
 _C_ROW = 64  # bytes in one row of a result fractal: 16 elements of 32 bits
 
+_MISPLACED = Mistake(
+    "position/mmad-operand",
+    "{api.mmad} needs {tensor} in {needed}, and it is in {memory}.",
+    "The order is {api.mmad}(c, a, b). Take this one from position {position}.",
+)
+_NO_PRODUCT = Mistake(
+    "dtype/mmad",
+    "the cube has no {api.mmad} from {src} to {dst}. It has {pairs}.",
+    "Accumulate in 32 bits, and let {api.fixpipe} convert the result.",
+)
+_NO_CONVERSION = Mistake(
+    "dtype/fixpipe",
+    "{api.fixpipe} with {field.quant_pre} {mode} does not turn {src} into {dst}. "
+    "The chip never infers a conversion.",
+    "NoQuant keeps float and int32; F322F16 makes half.",
+)
+_BIAS = Mistake("unsupported/mmad-bias", "{api.mmad} with a bias is real Ascend C that this emulator lacks.")
+_INTO_L1 = Mistake(
+    "unsupported/fixpipe-into-l1", "{api.fixpipe} into L1 is real Ascend C that this emulator lacks."
+)
+_CHANNEL_SPLIT = Mistake(
+    "unsupported/channel-split",
+    "{api.fixpipe} with {field.is_channel_split} is real Ascend C that this emulator lacks.",
+)
+_QUANT_MODE = Mistake(
+    "unsupported/quant-mode", "{api.fixpipe} with {mode} is real Ascend C that this emulator lacks."
+)
 
-def _check_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
+
+def _require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
     for tensor, memory, position in ((dst, "L0C", "CO1"), (fm, "L0A", "A2"), (weights, "L0B", "B2")):
         expect_tensor(tensor, "mmad")
         if tensor._buffer.memory != memory:
-            message = f"mmad needs {tensor._name()} in {memory}, and it is in {tensor._buffer.memory}."
             raise Fault(
-                "position", message, f"The order is mmad(c, a, b). Take this one from position {position}."
+                _MISPLACED(
+                    tensor=tensor._name(), needed=memory, memory=tensor._buffer.memory, position=position
+                )
             )
     if fm.dtype is not weights.dtype:
         raise mixed_types("mmad", fm, weights)
     if _RESULTS.get(fm.dtype) is not dst.dtype:
-        pairs = ", ".join(f"{a} to {b}" for a, b in _RESULTS.items())
-        message = f"the cube has no mmad from {fm.dtype} to {dst.dtype}. It has {pairs}."
-        raise Fault("dtype", message, "Accumulate in 32 bits, and let fixpipe convert the result.")
+        pairs = ", ".join(say("dtype/mmad-pair", "{src} to {dst}", src=a, dst=b) for a, b in _RESULTS.items())
+        raise Fault(_NO_PRODUCT(src=fm.dtype, dst=dst.dtype, pairs=pairs))
 
 
 def _rows(fractals: Array, grid: tuple[int, int], k: int, k_outside: bool) -> Array:
     """Fractals as a plain matrix whose rows run along k: A itself, or B transposed."""
-    blocks = fractals.reshape(*grid, 16, -1).transpose((1, 2, 0, 3) if k_outside else (0, 2, 1, 3))
-    return blocks.reshape(blocks.shape[0] * 16, -1)[:, :k]
+    ordered = fractals.reshape(*grid, 16, -1).transpose((1, 2, 0, 3) if k_outside else (0, 2, 1, 3))
+    return ordered.reshape(ordered.shape[0] * 16, -1)[:, :k]
 
 
 def _to_nz(matrix: Array) -> Array:
@@ -63,12 +92,12 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     """dst = fm @ filter, or dst += that if `cmatrix_init_val` is false. fm is in Zz, filter in Zn, dst in NZ."""
     core, op, p = enter(), "mmad", params
     if more or (isinstance(p, MmadParams) and p.cmatrix_source and not p.cmatrix_init_val):
-        raise unsupported("mmad with a bias")
+        raise lacking(_BIAS)
     require_in_range(p, MmadParams)
-    _check_operands(dst, fm, filter)
+    _require_operands(dst, fm, filter)
     if not (p.m and p.n and p.k):
         return
-    m1, n1, k1 = -(-p.m // 16), -(-p.n // 16), -(-p.k * fm.dtype.itemsize // DATA_BLOCK)
+    m1, n1, k1 = ceil_div(p.m, 16), ceil_div(p.n, 16), ceil_div(p.k * fm.dtype.itemsize, DATA_BLOCK)
     gemv = p.m == 1  # one row is read as it lies, not as fractals
     left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
     right = filter._region(core, op, k1 * n1 * FRACTAL, align=FRACTAL)
@@ -124,25 +153,24 @@ def fixpipe(
     core, op, p = enter(), "fixpipe", params
     require_in_range(p, FixpipeParamsV220)
     if isinstance(dst, LocalTensor) and dst._buffer.memory == "L1":
-        raise unsupported("fixpipe into L1")
-    check_route(core, op, dst, src, (("L0C", "GM"),))
+        raise lacking(_INTO_L1)
+    require_route(core, op, dst, src, (("L0C", "GM"),))
     mode = member(QuantModes, p.quant_pre)
-    if p.is_channel_split or (mode and mode not in _CONVERSIONS):
-        raise unsupported(f"fixpipe with {'is_channel_split' if p.is_channel_split else mode}")
+    if p.is_channel_split:
+        raise lacking(_CHANNEL_SPLIT)
+    if mode and mode not in _CONVERSIONS:
+        raise lacking(_QUANT_MODE, mode=mode)
     pair = src.dtype, dst.dtype
     if pair != _CONVERSIONS.get(mode, (src.dtype, src.dtype)) or src.dtype not in (float32, int32):
         right = next((str(mode) for mode, ends in _CONVERSIONS.items() if ends == pair), None)
-        raise Fault(
-            "dtype",
-            f"fixpipe with quant_pre {mode} does not turn {src.dtype} into {dst.dtype}. The chip never infers a conversion.",
-            f"Set quant_pre to QuantModes.{right}."
-            if right
-            else "NoQuant keeps float and int32; F322F16 makes half.",
-        )
+        hint = ""
+        if right:
+            hint = say("dtype/set-quant-pre", "Set {field.quant_pre} to QuantModes.{mode}.", mode=right)
+        raise Fault(_NO_CONVERSION(mode=mode, src=src.dtype, dst=dst.dtype, hint=hint))
     if not (p.m_size and p.n_size and p.nd_num):
         return
     ranged(p.dst_stride, "FixpipeParamsV220.dst_stride", 2**32 - 1, low=1)
-    size, strips = dst.dtype.itemsize, round_up(p.n_size, 16) // 16
+    size, strips = dst.dtype.itemsize, ceil_div(p.n_size, 16)
     matrices = p.nd_num, p.src_nd_stride * 2 * FRACTAL
     source = src._region(
         core, op, p.m_size * _C_ROW, (matrices, (strips, p.src_stride * _C_ROW)), align=_C_ROW

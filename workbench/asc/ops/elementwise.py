@@ -23,6 +23,8 @@ F = TypeVar("F")
 
 
 class Unary(Protocol):
+    """The signature of an operation on one tensor. It ends with a count, or with the repeat form."""
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -36,6 +38,8 @@ class Unary(Protocol):
 
 
 class Binary(Protocol):
+    """The signature of an operation on two tensors. It ends with a count, or with the repeat form."""
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -50,6 +54,8 @@ class Binary(Protocol):
 
 
 class WithScalar(Protocol):
+    """The signature of an operation on a tensor and a number. It ends as `Unary` does."""
+
     def __call__(
         self,
         dst: LocalTensor,

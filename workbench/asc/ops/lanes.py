@@ -11,36 +11,48 @@ from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import Array
 from ...machine.faults import Fault
-from ...machine.memory import DATA_BLOCK, Region
+from ...machine.memory import DATA_BLOCK, Region, ceil_div
+from ...messages import Mistake, say
 from ..tensors import _CACHED_REGIONS, LocalTensor
 from .params import U8, U16, require_in_range
 
 Mask = int | Sequence[int]
-Strides = tuple[tuple[int, int], ...]  # (block, repeat) for the destination, then for each source
+Strides = tuple[tuple[int, int], ...]  # (data block, repeat) for the destination, then for each source
+
+_ZERO_STRIDE = Mistake(
+    "field-range/zero-block-stride",
+    "{call} has a destination block stride of 0, so its blocks land on each other. "
+    "The chip's result is undefined.",
+    "Use 1 for blocks that follow each other: these strides go start to start.",
+)
 
 
 @lru_cache(maxsize=256)
 def _active(bits: int) -> Array:
-    packed = np.frombuffer(bits.to_bytes(-(-bits.bit_length() // 8), "little"), np.uint8)
+    packed = np.frombuffer(bits.to_bytes(ceil_div(bits.bit_length(), 8), "little"), np.uint8)
     return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
 
 
 @lru_cache(maxsize=256)
 def _layout(bits: int, repeats: int, size: int, blk: int, rep: int) -> tuple[int, int, int, Array | None]:
-    """An operand's first byte, the end of its last, its run, and the offsets of its runs from the first."""
-    blocks, within = np.divmod(_active(bits) * size, DATA_BLOCK)
-    places = blocks * blk * DATA_BLOCK + within
+    """An operand's first byte, the end of its last, its burst, and the offsets of its bursts from the first."""
+    data_blocks, within = np.divmod(_active(bits) * size, DATA_BLOCK)
+    places = data_blocks * blk * DATA_BLOCK + within
     breaks = np.flatnonzero(np.diff(places) != size) + 1
     step = int(np.gcd.reduce(np.append(breaks, len(places))))
-    first, run, pitch = int(places.min()), step * size, rep * DATA_BLOCK
+    first, burst, pitch = int(places.min()), step * size, rep * DATA_BLOCK
     end = int(places.max()) + size + (repeats - 1) * pitch
-    if step == len(places) and (repeats == 1 or run == pitch):
-        return first, end, run * repeats, None
-    return first, end, run, (np.arange(repeats)[:, None] * pitch + places[::step] - first).ravel()
+    if step == len(places) and (repeats == 1 or burst == pitch):
+        return first, end, burst * repeats, None
+    return first, end, burst, (np.arange(repeats)[:, None] * pitch + places[::step] - first).ravel()
 
 
 class Lanes:
-    """`count` elements in `repeats` repeats of `width` lanes. The count form has no `strides`."""
+    """`count` elements in `repeats` repeats of `width` lanes.
+
+    In the repeat form, `bits` has a bit for each lane that is on, and `strides` places each operand. The count
+    form has neither: its elements follow each other. Instances are cached, so never change one.
+    """
 
     __slots__ = ("bits", "count", "repeats", "strides", "width")
 
@@ -66,17 +78,12 @@ class Lanes:
             return tensor._region(core, op, self.count * size)
         shape = (self.bits, self.repeats, size, *self.strides[operand])
         if operand == 0 and self.strides[0][0] == 0 and self.bits >> DATA_BLOCK // size:
-            raise Fault(
-                "field-range",
-                f"{op} has a destination block stride of 0, so its blocks land on each other. "
-                "The chip's result is undefined.",
-                "Use 1 for blocks that follow each other: these strides go start to start.",
-            )
-        first, end, run, offsets = _layout(*shape)
+            raise Fault(_ZERO_STRIDE(call=op))
+        first, end, burst, offsets = _layout(*shape)
         tensor._region(core, op, end)
         cache, key = tensor._buffer.regions, (tensor._start, shape)
         if (region := cache.get(key)) is None:
-            region = Region(tensor._buffer, tensor._start + first, run, offsets)
+            region = Region(tensor._buffer, tensor._start + first, burst, offsets)
             if len(cache) < _CACHED_REGIONS:
                 cache[key] = region
         return region
@@ -84,8 +91,8 @@ class Lanes:
     def part(self, region: Region, repeat: int) -> Region:
         """What one repeat touches of a region made for the repeat form."""
         if region.offsets is None:
-            run = region.burst // self.repeats
-            return Region(region.buffer, region.start + repeat * run, run)
+            burst = region.burst // self.repeats
+            return Region(region.buffer, region.start + repeat * burst, burst)
         offsets = region.offsets.reshape(self.repeats, -1)[repeat]
         return Region(region.buffer, region.start, region.burst, offsets)
 
@@ -93,7 +100,7 @@ class Lanes:
 @lru_cache(maxsize=1024)
 def counted(size: int, count: int) -> Lanes:
     """The first `count` elements of `size` bytes."""
-    return Lanes(REPEAT // size, count, -(-count * size // REPEAT))
+    return Lanes(REPEAT // size, count, ceil_div(count * size, REPEAT))
 
 
 def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int = U8) -> Lanes:
@@ -101,7 +108,13 @@ def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int 
     width = REPEAT // size
     if isinstance(mask, list | tuple) or (isinstance(mask, np.ndarray) and mask.ndim):
         if len(mask) != 2:
-            raise ArgumentError(f"a mask is one number of lanes or two 64-bit words, not {len(mask)} words")
+            raise ArgumentError(
+                say(
+                    "argument/mask-words",
+                    "a mask is one number of lanes or two 64-bit words, not {words} words",
+                    words=len(mask),
+                )
+            )
         low, high = (
             ranged(word, f"word {i} of the mask", 2 ** min(64, max(0, width - 64 * i)) - 1)
             for i, word in enumerate(mask)
@@ -114,10 +127,26 @@ def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int 
 
 
 def strides_of(params: Any, kind: Any) -> Strides:
-    """Every struct lists its block strides and then its repeat strides."""
+    """Every struct lists its data block strides and then its repeat strides."""
     require_in_range(params, kind)
     values = [getattr(params, name) for name in kind.__slots__]
     return tuple(zip(values[: len(values) // 2], values[len(values) // 2 :], strict=True))
+
+
+def _neither_form(op: str, kind: Any) -> str:
+    if kind:
+        return say(
+            "argument/form-with-struct",
+            "{call} ends either with a count, or with a mask, {field.repeat_times} and an asc.{kind}",
+            call=op,
+            kind=kind.__name__,
+        )
+    return say(
+        "argument/form-with-strides",
+        "{call} ends either with a count, or with a mask, {field.repeat_times} "
+        "and {field.dst_block_stride} and {field.dst_repeat_stride}",
+        call=op,
+    )
 
 
 def either_form(
@@ -130,8 +159,7 @@ def either_form(
     if repeat_times is None and params is None and mask is None and count is not None:
         return counted(size, ranged(count, "the count"))
     if repeat_times is None or params is None or (count is None) == (mask is None):
-        rest = f"an asc.{kind.__name__}" if kind else "dst_block_stride and dst_repeat_stride"
-        raise ArgumentError(f"{op} ends either with a count, or with a mask, repeat_times and {rest}")
+        raise ArgumentError(_neither_form(op, kind))
     if kind:
         strides = strides_of(params, kind)
     else:

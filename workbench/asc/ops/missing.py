@@ -53,6 +53,12 @@ def unsupported(what: str) -> Fault:
     return Fault(UNSUPPORTED(what=what))
 
 
+def lacking(mistake: Mistake, **fields: Any) -> Fault:
+    """The same fault, where one form of a call is left out and `mistake` says which."""
+    hint = UNSUPPORTED(what="").hint
+    return Fault(mistake(hint=hint, **fields))
+
+
 def lacked_in_cpp(implemented: Iterable[str]) -> set[str]:
     """The C++ names on these lists, but for those that `asc` has under one of the given names."""
     present = {_folded(name) for name in implemented}

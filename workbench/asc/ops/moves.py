@@ -9,27 +9,49 @@ from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32
 from ...machine.faults import Fault
 from ...machine.shadow import Taint, worst
 from ...machine.trace import Instruction
+from ...messages import Mistake, say
 from ..call import enter
 from ..tensors import Tensor, expect_tensor, mixed_types
 from .declare import Form, instruction
 
 _ATOMIC = (half, bfloat16, float32, int8, int16, int32)
-_WAYS = {
-    "GM": "From GM, data_copy reaches UB and L1.",
-    "UB": "From UB, data_copy reaches GM and UB.",
-    "L1": "From L1, load_data reaches L0A and L0B, and data_copy reaches GM.",
-    "L0C": "From L0C, fixpipe reaches GM.",
-}
+
+_NO_ROUTE = Mistake("position/route", "{chip} has no {call} from {src} to {dst}.")
+_NO_ATOMIC = Mistake("dtype/atomic-add", "{chip} has no atomic add for {dtype}.", "It has {types}.")
 
 
-def check_route(core: Core, op: str, dst: Tensor, src: Tensor, routes: Collection[tuple[str, str]]) -> None:
+def _ways_out(memory: str) -> str:
+    """Which calls read this memory, as a hint."""
+    if memory == "GM":
+        return say("position/from-gm", "From GM, {api.data_copy} reaches UB and L1.")
+    if memory == "UB":
+        return say("position/from-ub", "From UB, {api.data_copy} reaches GM and UB.")
+    if memory == "L1":
+        return say(
+            "position/from-l1",
+            "From L1, {api.load_data} reaches L0A and L0B, and {api.data_copy} reaches GM.",
+        )
+    if memory == "L0C":
+        return say("position/from-l0c", "From L0C, {api.fixpipe} reaches GM.")
+    return say("position/from-l0", "Only {api.mmad} reads {memory}.", memory=memory)
+
+
+def require_route(
+    core: Core,
+    op: str,
+    dst: Tensor,
+    src: Tensor,
+    routes: Collection[tuple[str, str]],
+    mistake: Mistake = _NO_ROUTE,
+) -> None:
+    """Both are tensors, and one of the routes leads from the memory of src to that of dst."""
     if not (isinstance(dst, Tensor) and isinstance(src, Tensor)):
         expect_tensor(dst, op)
         expect_tensor(src, op)
     route = src._buffer.memory, dst._buffer.memory
     if route not in routes:
-        hint = _WAYS.get(route[0], f"Only mmad reads {route[0]}.") if routes else "Choose a 910B chip."
-        raise Fault("position", f"{core.chip} has no {op} from {route[0]} to {route[1]}.", hint)
+        hint = _ways_out(route[0]) if routes else say("position/other-chip", "Choose a 910B chip.")
+        raise Fault(mistake(chip=core.chip, call=op, src=route[0], dst=route[1], hint=hint))
     if dst.dtype is not src.dtype and op != "fixpipe":
         raise mixed_types(op, dst, src)
 
@@ -59,9 +81,7 @@ def set_atomic_add(dtype: Any) -> None:
     """From now on, copies to GM add to what is there. Nothing clears it first."""
     core, kind = enter(), element_type(dtype)
     if kind not in _ATOMIC:
-        raise Fault(
-            "dtype", f"{core.chip} has no atomic add for {kind}.", f"It has {', '.join(map(str, _ATOMIC))}."
-        )
+        raise Fault(_NO_ATOMIC(chip=core.chip, dtype=kind, types=", ".join(map(str, _ATOMIC))))
     core.atomic = kind
 
 

@@ -7,16 +7,23 @@ from ...machine.arguments import ranged, scalar_of
 from ...machine.dtypes import uint8
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, NEVER_WRITTEN, POISON, round_up
+from ...messages import Mistake
 from ..call import enter
 from ..tensors import Tensor
 from .declare import instruction
-from .moves import check_route, move
+from .moves import move, require_route
 from .params import (
     DataCopyExtParams,
     DataCopyPadExtParams,
     DataCopyPadParams,
     DataCopyParams,
     require_in_range,
+)
+
+_PART_OF_AN_ELEMENT = Mistake(
+    "alignment/block-len",
+    "{field.block_len} is {length} B, which is not a whole number of {dtype}.",
+    "Here {field.block_len} counts bytes: elements x {size}.",
 )
 
 
@@ -32,17 +39,16 @@ def data_copy_pad(
     data_copy_params: DataCopyExtParams | DataCopyParams,
     pad_params: DataCopyPadExtParams | DataCopyPadParams | None = None,
 ) -> None:
-    """Copy bursts of `block_len` bytes. In UB each burst takes whole 32 B blocks, and the rest is padding.
+    """Copy bursts of `block_len` bytes. In UB each burst takes whole data blocks, and the rest is padding.
 
     The strides are gaps: in bytes on the GM side, and in 32 B on the UB side.
     """
     core, op, p = enter(), "data_copy_pad", data_copy_params
     require_in_range(p, DataCopyParams if isinstance(p, DataCopyParams) else DataCopyExtParams)
-    check_route(core, op, dst, src, (("GM", "UB"), ("UB", "GM")))
+    require_route(core, op, dst, src, (("GM", "UB"), ("UB", "GM")))
     size, length, count = src.dtype.itemsize, p.block_len, p.block_count
     if length % size:
-        message = f"block_len is {length} B, which is not a whole number of {src.dtype}."
-        raise Fault("alignment", message, f"Here block_len counts bytes: elements x {size}.")
+        raise Fault(_PART_OF_AN_ELEMENT(length=length, dtype=src.dtype, size=size))
     if not (length and count):
         return
     if dst._buffer.storage.is_global:
@@ -57,7 +63,7 @@ def data_copy_pad(
         ranged(int(pad.padding_value), "the padding_value of a 64-bit type", 0)
     slot, chosen = round_up(left + length + right), pad.is_pad and left + right > 0
     source = src._region(core, op, length, ((count, length + p.src_stride),))
-    # The padding may pass the end of a tensor that stops short of a whole block, though not of its buffer.
+    # The padding may pass the end of a tensor that stops short of a whole data block, but not its buffer's.
     dst = dst._at(dst._buffer, dst._start, round_up(dst._size * size) // size, dst.dtype, dst._lease)
     target = dst._region(core, op, slot, ((count, slot + p.dst_stride * DATA_BLOCK),))
     values, taint = core.read(source, uint8)

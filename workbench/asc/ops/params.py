@@ -72,7 +72,7 @@ class DataCopyPadExtParams:
 @Struct()
 @dataclass(slots=True)
 class DataCopyPadParams:
-    """The same, without the element type."""
+    """The padding of DataCopyPadExtParams, without the element type."""
 
     is_pad: bool = False
     left_padding: int = 0

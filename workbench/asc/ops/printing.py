@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...machine.arguments import ArgumentError, ranged
+from ...messages import say
 from ..call import enter
 from ..tensors import Tensor, expect_tensor
 from .declare import exported, instruction
@@ -25,7 +26,14 @@ def printf(desc: str, *params: Any) -> None:
             return "%"
         value = next(values, None)
         if value is None:
-            raise ArgumentError(f"printf has no value for {field[0]} in {desc!r}")
+            raise ArgumentError(
+                say(
+                    "argument/printf-value",
+                    "{api.printf} has no value for {place} in {text!r}",
+                    place=field[0],
+                    text=desc,
+                )
+            )
         if kind in "sp" or not isinstance(value, int | float | np.number):
             return f"%{flags}s" % (value,)
         return f"%{flags}{kind}" % (int(value) if kind in "xXoc" else value)
@@ -41,5 +49,15 @@ def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
     count = min(ranged(dump_size, "dump_size"), tensor.get_size())
     region = tensor._region(core, "dump_tensor", count * tensor.dtype.itemsize, align=1)
     values = region.take(region.buffer.storage.data).view(tensor.dtype.dtype)
-    print(f"DumpTensor {desc}, block {core.block}: {count} {tensor.dtype} of {tensor._name()}")
+    print(
+        say(
+            "dump/heading",
+            "DumpTensor {label}, block {block}: {count} {dtype} of {tensor}",
+            label=desc,
+            block=core.block,
+            count=count,
+            dtype=tensor.dtype,
+            tensor=tensor._name(),
+        )
+    )
     print(f"[{', '.join(map(str, values))}]")

@@ -10,19 +10,26 @@ from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint8, uint16, uint32
 from ...machine.faults import Fault
-from ...machine.memory import DATA_BLOCK, Region
+from ...machine.memory import DATA_BLOCK, Region, ceil_div
+from ...messages import Mistake
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .comparison import BIT_TYPES
 from .declare import Form, instruction
 from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
 from .params import U32, require_in_range
-from .vector import check_same, finish, lanewise, saturate
+from .vector import finish, lanewise, require_same, saturate
 from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams
 
 _MOVABLE = (half, bfloat16, float32, int16, uint16, int32, uint32)
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}  # period, phase
 _LONGEST_REPEAT = 2**17  # elements: more than any UB holds
+
+_INSIDE_AN_ELEMENT = Mistake(
+    "alignment/gather-offset",
+    "offset {index} of {api.gather} points at byte {byte:,} of {src}, inside an element.",
+    "The offsets count bytes: multiply each index by {size} for {dtype}.",
+)
 
 
 @instruction()
@@ -31,16 +38,16 @@ def copy(
 ) -> None:
     """Copy the lanes of `mask` in each repeat, within UB."""
     core, op = enter(), "copy"
-    check_same(core, op, _MOVABLE, dst, src)
+    require_same(core, op, _MOVABLE, dst, src)
     lanes = masked(dst.dtype.itemsize, mask, repeat_times, strides_of(repeat_params, CopyRepeatParams))
     lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]))
 
 
 @instruction()
 def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
-    """Each repeat takes the next 8 elements of src, and fills one 32 B block of dst with each."""
+    """Each repeat takes the next 8 elements of src, and fills one data block of dst with each."""
     core, op = enter(), "brcb"
-    check_same(core, op, _MOVABLE, dst, src)
+    require_same(core, op, _MOVABLE, dst, src)
     size = dst.dtype.itemsize
     lanes = masked(size, REPEAT, repeat_times, strides_of(repeat_params, BrcbRepeatParams))
     if lanes.count:
@@ -63,8 +70,10 @@ def create_vec_index(
 ) -> None:
     """Write first_value, first_value + 1, and so on. Lanes that are masked off use up their numbers too."""
     core, op = enter(), "create_vec_index"
-    check_same(core, op, (half, float32, int16, int32), dst)
-    strides = None if dst_block_stride is dst_repeat_stride is None else (dst_block_stride, dst_repeat_stride)
+    require_same(core, op, (half, float32, int16, int32), dst)
+    strides = None
+    if dst_block_stride is not None or dst_repeat_stride is not None:
+        strides = (dst_block_stride, dst_repeat_stride)
     lanes = either_form(op, dst.dtype.itemsize, None, count, mask, repeat_times, strides)
     first = scalar_of(first_value, dst.dtype).item()
     lanewise(
@@ -81,8 +90,8 @@ def create_vec_index(
 def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: int, count: int) -> None:
     """dst[i] = the element of src at byte `src_base + src_offset[i]`."""
     core, op = enter(), "gather"
-    check_same(core, op, _MOVABLE, dst, src)
-    check_same(core, op, (uint32,), src_offset)
+    require_same(core, op, _MOVABLE, dst, src)
+    require_same(core, op, (uint32,), src_offset)
     size, base = dst.dtype.itemsize, ranged(src_base, "src_base", U32)
     lanes = counted(size, ranged(count, "the count"))
     if not lanes.count:
@@ -94,9 +103,7 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
     src._region(core, op, int(places.max()) + size)
     if len(odd := np.flatnonzero(places % size)):
         raise Fault(
-            "alignment",
-            f"offset {odd[0]} of gather points at byte {places[odd[0]]:,} of {src._name()}, inside an element.",
-            f"The offsets count bytes: multiply each index by {size} for {src.dtype}.",
+            _INSIDE_AN_ELEMENT(index=odd[0], byte=places[odd[0]], src=src._name(), size=size, dtype=src.dtype)
         )
     first = int(places.min())
     source = Region(src._buffer, src._start + first, size, places - first)
@@ -106,11 +113,11 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
 def _pattern_bits(
     core: Core, op: str, pattern: LocalTensor, lanes: Lanes, stride: int
 ) -> tuple[Region, Array]:
-    run = -(-lanes.width // 8)
-    region = pattern._region(core, op, run, ((lanes.repeats, stride * DATA_BLOCK),))
+    burst = ceil_div(lanes.width, 8)
+    region = pattern._region(core, op, burst, ((lanes.repeats, stride * DATA_BLOCK),))
     packed, doubt = core.read(region, uint8)
     shadow.consume(core, doubt, "the pattern of a gather_mask")
-    bits = np.unpackbits(packed.reshape(-1, run), axis=1, count=lanes.width, bitorder="little")
+    bits = np.unpackbits(packed.reshape(-1, burst), axis=1, count=lanes.width, bitorder="little")
     return region, bits.ravel().astype(bool)
 
 
@@ -132,7 +139,7 @@ def gather_mask(
     every four, 7 for all. A repeat reads `mask` elements with `reduce_mode`, and 256 B without.
     """
     core, op = enter(), "gather_mask"
-    check_same(core, op, _MOVABLE, dst, src)
+    require_same(core, op, _MOVABLE, dst, src)
     require_in_range(params, GatherMaskParams)
     size, repeats = dst.dtype.itemsize, params.repeat_times
     width = ranged(mask, "the mask", _LONGEST_REPEAT) if reduce_mode else REPEAT // size
@@ -142,7 +149,7 @@ def gather_mask(
         return 0
     reads: tuple[Region, ...] = (lanes.region(core, op, src, 1),)
     if isinstance(pattern, Tensor):
-        check_same(core, op, BIT_TYPES, pattern)
+        require_same(core, op, BIT_TYPES, pattern)
         region, keep = _pattern_bits(core, op, pattern, lanes, params.src1_repeat_stride)
         reads += (region,)
     else:
@@ -150,7 +157,7 @@ def gather_mask(
         keep = np.tile(np.arange(width) % period == phase, repeats)
     values, taint = core.read(reads[0], src.dtype)
     kept = int(keep.sum())
-    target, cycles = dst._region(core, op, kept * size), -(-width * size // REPEAT)
+    target, cycles = dst._region(core, op, kept * size), ceil_div(width * size, REPEAT)
     taint = None if taint is None else taint[keep]
     finish(core, op, lanes, reads, target, values[keep] if kept else None, taint, cycles)
     return kept

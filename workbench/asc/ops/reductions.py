@@ -1,4 +1,4 @@
-"""Sums, maxima and minima: of a tensor, or of each repeat, block or pair. Partial sums are held in T."""
+"""Sums, maxima and minima: of a tensor, or of each repeat, data block or pair. Partial sums are held in T."""
 
 from typing import Any, Protocol
 
@@ -10,12 +10,13 @@ from ...machine.arguments import ArgumentError, member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, float32, half
 from ...machine.memory import DATA_BLOCK, Region, round_up
+from ...messages import say
 from ..call import enter, named
 from ..tensors import LocalTensor
 from .declare import instruction
 from .lanes import Lanes, Mask, counted, masked
 from .params import U16
-from .vector import check_same, finish, saturate
+from .vector import cycles_for, finish, require_same, saturate
 from .vector_params import ReduceOrder
 
 _FLOATS = (half, float32)
@@ -70,12 +71,18 @@ def _reduce(
     cal_index: bool,
 ) -> None:
     op = f"reduce_{kind}"
-    check_same(core, op, _FLOATS, dst, src, work)
+    require_same(core, op, _FLOATS, dst, src, work)
     size = src.dtype.itemsize
     if repeat_times is None and stride is None and mask is None and count is not None:
         lanes, stride = counted(size, ranged(count, "the count")), 8
     elif repeat_times is None or stride is None or (count is None) == (mask is None):
-        raise ArgumentError(f"{op} takes either a count, or a mask, repeat_times and src_rep_stride")
+        raise ArgumentError(
+            say(
+                "argument/reduce-form",
+                "{call} takes either a count, or a mask, {field.repeat_times} and {field.src_rep_stride}",
+                call=op,
+            )
+        )
     else:
         stride = ranged(stride, "src_rep_stride", U16)
         lanes = masked(
@@ -108,7 +115,7 @@ def _reduce(
         target,
         result,
         _overflowed(core, op, result),
-        _CYCLES["whole"][size > 2],
+        cycles_for(size, _CYCLES["whole"]),
         used,
     )
 
@@ -125,7 +132,7 @@ def _reduce_groups(
     order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE,
 ) -> None:
     op = f"{scope}_reduce_{kind}"
-    check_same(core, op, _FLOATS, dst, src)
+    require_same(core, op, _FLOATS, dst, src)
     names = ("dst_rep_stride", "src_blk_stride", "src_rep_stride")
     dst_rep, src_blk, src_rep = (ranged(value, name, U16) for value, name in zip(strides, names, strict=True))
     size, slots = src.dtype.itemsize, _SLOTS[member(ReduceOrder, order)]
@@ -140,22 +147,33 @@ def _reduce_groups(
     columns = [_fold(core, kind, rows)]
     if 1 in slots:
         columns.append(_as_slot(active[getattr(rows[:, active], f"arg{kind}")(axis=1)], rows))
-    run = len(slots) * size
-    unit = lanes.width // group * run  # what one repeat writes
-    offsets = (np.arange(lanes.repeats)[:, None] * dst_rep * unit + live * run).ravel()
-    dst._region(core, op, int(offsets.max()) + run, align=size if scope == "whole" else min(unit, DATA_BLOCK))
+    burst = len(slots) * size
+    unit = lanes.width // group * burst  # what one repeat writes
+    offsets = (np.arange(lanes.repeats)[:, None] * dst_rep * unit + live * burst).ravel()
+    dst._region(
+        core, op, int(offsets.max()) + burst, align=size if scope == "whole" else min(unit, DATA_BLOCK)
+    )
     start = dst._start + int(offsets[0])
-    if (np.diff(offsets) == run).all():
-        target = Region(dst._buffer, start, run * len(offsets))
+    if (np.diff(offsets) == burst).all():
+        target = Region(dst._buffer, start, burst * len(offsets))
     else:
-        target = Region(dst._buffer, start, run, offsets - offsets[0])
+        target = Region(dst._buffer, start, burst, offsets - offsets[0])
     result = np.stack([columns[slot] for slot in slots], axis=1)
     finish(
-        core, op, lanes, (source,), target, result, _overflowed(core, op, result), _CYCLES[scope][size > 2]
+        core,
+        op,
+        lanes,
+        (source,),
+        target,
+        result,
+        _overflowed(core, op, result),
+        cycles_for(size, _CYCLES[scope]),
     )
 
 
 class Extreme(Protocol):
+    """The signature of a maximum or minimum of a whole tensor, which can give its index too."""
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -171,6 +189,8 @@ class Extreme(Protocol):
 
 
 class Grouped(Protocol):
+    """The signature of a reduction that writes one value for each repeat, data block or pair."""
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -184,6 +204,8 @@ class Grouped(Protocol):
 
 
 class Ordered(Protocol):
+    """The signature of a maximum or minimum of each repeat, which writes its value, its lane or both."""
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -234,7 +256,7 @@ def _grouped(scope: str, kind: str) -> Grouped:
         strides = (dst_rep_stride, src_blk_stride, src_rep_stride)
         _reduce_groups(enter(), scope, kind, dst, src, mask, repeat_times, strides)
 
-    group = "repeat" if scope == "whole" else scope
+    group = {"whole": "repeat", "block": "data block", "pair": "pair"}[scope]
     doc = f"The {_WORDS[kind]} of each {group}. `dst_rep_stride` counts in what one repeat writes."
     return named(call, f"{scope}_reduce_{kind}", doc)
 

@@ -1,4 +1,4 @@
-"""How any vector instruction runs: check the operands, read them, compute, round, write, issue."""
+"""The steps of any vector instruction: check the operands, read them, compute, round, write, issue."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from ...machine.dtypes import Array, DType
 from ...machine.faults import Fault
 from ...machine.memory import Region
 from ...machine.shadow import Taint
+from ...messages import Mistake
 from ..tensors import LocalTensor, expect_tensor, mixed_types
 from .lanes import Lanes, either_form
 
@@ -23,9 +24,22 @@ _SUMS = ("add", "sub", "mul", "max", "min", "add_relu", "sub_relu")  # may accum
 _ALL = slice(None)
 Input = tuple[Array, Taint]
 
+_NOT_IN_UB = Mistake(
+    "position/vector-operand",
+    "{call} runs on the vector unit, which reaches only UB, and {tensor} is in {memory}.",
+    "Bring the data into UB with {api.data_copy} first.",
+)
+_WRONG_TYPE = Mistake(
+    "dtype/vector-operand",
+    "{chip} has no {call} for {dtype}, the type of {tensor}. It takes {types}.",
+    "{api.cast} to one of those first, and cast the result back.",
+)
+
 
 @dataclass(frozen=True)
 class Operation:
+    """One row of the element-wise table. `compute` maps source arrays, then scalars, to a new array."""
+
     name: str
     compute: Callable[..., Array]
     types: tuple[DType, ...]
@@ -37,25 +51,25 @@ class Operation:
     also: dict[str, tuple[DType, ...]] = field(default_factory=dict)  # more types, by chip family
 
 
-def check_operands(core: Core, op: str, *tensors: LocalTensor) -> None:
+def require_operands(core: Core, op: str, *tensors: LocalTensor) -> None:
     for tensor in tensors:
         if type(tensor) is not LocalTensor or tensor._buffer.memory != "UB":
             expect_tensor(tensor, op)
-            raise Fault(
-                "position",
-                f"{op} runs on the vector unit, which reaches only UB, and {tensor._name()} is in {tensor._buffer.memory}.",
-                "Bring the data into UB with data_copy first.",
-            )
+            raise Fault(_NOT_IN_UB(call=op, tensor=tensor._name(), memory=tensor._buffer.memory))
 
 
-def check_type(core: Core, op: str, tensor: LocalTensor, types: tuple[DType, ...]) -> None:
+def require_type(core: Core, op: str, tensor: LocalTensor, types: tuple[DType, ...]) -> None:
     if tensor.dtype not in types:
+        names = ", ".join(map(str, types))
         raise Fault(
-            "dtype",
-            f"{core.chip} has no {op} for {tensor.dtype}, the type of {tensor._name()}. "
-            f"It takes {', '.join(map(str, types))}.",
-            "cast to one of those first, and cast the result back.",
+            _WRONG_TYPE(chip=core.chip, call=op, dtype=tensor.dtype, tensor=tensor._name(), types=names)
         )
+
+
+def cycles_for(size: int, cycles: tuple[int, int]) -> int:
+    """Of the cycles for 16-bit and for 32-bit elements, those for elements of `size` bytes."""
+    narrow, wide = cycles
+    return wide if size > 2 else narrow
 
 
 def saturate(core: Core, values: Array) -> Array:
@@ -65,13 +79,13 @@ def saturate(core: Core, values: Array) -> Array:
     return np.nan_to_num(values, nan=0, posinf=HALF_MAX, neginf=-HALF_MAX)
 
 
-def check_same(core: Core, op: str, types: tuple[DType, ...], *tensors: LocalTensor) -> None:
+def require_same(core: Core, op: str, types: tuple[DType, ...], *tensors: LocalTensor) -> None:
     """The tensors are in UB, and share one of these types."""
-    check_operands(core, op, *tensors)
+    require_operands(core, op, *tensors)
     for tensor in tensors:
         if tensor.dtype is not tensors[0].dtype:
             raise mixed_types(op, tensors[0], tensor)
-    check_type(core, op, tensors[0], types)
+    require_type(core, op, tensors[0], types)
 
 
 def finish(
@@ -116,7 +130,7 @@ def lanewise(
     accumulates: bool = False,
     also_reads: tuple[Region, ...] = (),
 ) -> None:
-    """Run an operation that makes one element in each lane. `compute` gets inputs, and which elements they are."""
+    """Make one element in each lane. `compute` gets inputs, and which elements they are."""
     if not lanes.count:
         return
     reads = tuple([lanes.region(core, op, source, i) for i, source in enumerate(sources, 1)])
@@ -152,9 +166,9 @@ def elementwise(
     form: tuple[Any, Any, Any, Any, Any],
     *scalars: Any,
 ) -> None:
-    """Run a row of the table. `form` holds the last arguments of `either_form`."""
+    """Carry out a row of the table. `form` holds the last arguments of `either_form`."""
     op = operation.name
-    check_operands(core, op, dst, *sources)
+    require_operands(core, op, dst, *sources)
     dtype = given = dst.dtype
     if operation.widens and dtype is dtypes.float32 and sources[0].dtype is dtypes.half:
         given = dtypes.half
@@ -162,7 +176,7 @@ def elementwise(
         if source.dtype is not given:
             raise mixed_types(op, dst if given is dtype else sources[0], source)
     if dtype not in operation.types:
-        check_type(core, op, dst, operation.types + operation.also.get(core.chip.family, ()))
+        require_type(core, op, dst, operation.types + operation.also.get(core.chip.family, ()))
     lanes = either_form(op, dtype.itemsize, *form)
     if operation.shifts:
         ranged(scalars[0], "the shift", 8 * dtype.itemsize)
@@ -184,5 +198,5 @@ def elementwise(
             taint = taint_overflow(core, op, result, operands, taint)
         return saturate(core, result), taint
 
-    cycles = operation.cycles[dtype.itemsize > 2]
+    cycles = cycles_for(dtype.itemsize, operation.cycles)
     lanewise(core, op, lanes, dst, sources, compute, cycles, operation.accumulates)
