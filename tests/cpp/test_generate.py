@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from enum import EnumType
 
 import jedi
 import numpy as np
@@ -52,6 +53,7 @@ def test_an_editor_completes_every_name(checkout, prefix, module):
 
 
 def test_every_enum_member_has_the_same_number_in_cpp(capsys):
+    assert set(ENUMS.values()) == {kind for kind in vars(asc).values() if isinstance(kind, EnumType)}
     members = [(cpp, name) for cpp, kind in ENUMS.items() for name in kind.__members__]
     kernel("\n".join(f'printf("%d ", {cpp}::{name});' for cpp, name in members))[1]()
     received = map(int, capsys.readouterr().out.split())
@@ -95,18 +97,29 @@ __global__ void k(GM_ADDR x, GM_ADDR y) {
     DataCopy(t, in, 64), PipeBarrier<PIPE_ALL>();
     ToyNegate(t, t, 64), PipeBarrier<PIPE_ALL>();
     ToyNegate(t, t, 32, 1, {1, 1, 8, 8}), PipeBarrier<PIPE_ALL>();
+    ToyScale(64, 2.0f, t), PipeBarrier<PIPE_ALL>();
     DataCopy(out, t, 64);
 }""")[1](x, y)
-assert (y[:32] == x[:32]).all() and (y[32:] == -x[32:]).all() and "toy_negate" in wb.asc.__all__
+assert (y[:32] == 2 * x[:32]).all() and (y[32:] == -2 * x[32:]).all()
+assert {"toy_negate", "toy_scale"} <= set(wb.asc.__all__)
 '''
 
+# A row of the table, and a function whose arguments C++ takes in another order.
+TOY_DEFINITIONS = """
+toy_negate = _unary("-src", Operation("toy_negate", np.negative, _FLOATS))
 
-def test_one_new_row_is_an_instruction_in_cpp(checkout, tmp_path):
+@instruction("count, factor, tensor")
+def toy_scale(tensor: LocalTensor, factor: float, count: int) -> None:
+    muls(tensor, tensor, factor, count)
+"""
+
+
+def test_one_new_definition_is_an_instruction_in_cpp(checkout, tmp_path):
     compiler()
     for folder in ("workbench", "tools"):
         shutil.copytree(checkout / folder, tmp_path / folder)
     with (tmp_path / "workbench/asc/ops/elementwise.py").open("a") as table:
-        table.write('toy_negate = _unary("-src", Operation("toy_negate", np.negative, _FLOATS))\n')
+        table.write(TOY_DEFINITIONS)
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     for command in (["tools/generate.py"], ["-c", TOY]):
         subprocess.run([sys.executable, *command], cwd=tmp_path, env=environment, check=True)

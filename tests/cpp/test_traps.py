@@ -140,7 +140,7 @@ def test_a_member_template_needs_no_template_keyword():
     ],
 )
 def test_failures_name_their_line_and_leave_nothing(rule, body, words, tmp_path, monkeypatch):
-    monkeypatch.setattr(child, "SILENCE", 3.0)
+    monkeypatch.setattr(child, "MAX_SILENCE", 3.0)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     finding = failure(body)
     assert (finding.rule, words in finding.message, "wb" in finding.message) == (rule, True, False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.global_memory import map_arrays
-from ..machine.memory import GlobalArray, Memory, round_up
+from ..machine.memory import Buffer, GlobalArray, Memory, round_up
 
 SLOT = 1 << 35  # as in wb_wire.h
 
@@ -32,12 +32,15 @@ class Arena:
         slot, offset = divmod(address, SLOT)
         if not 0 <= slot < len(self.storages):
             return None
-        start, buffers = offset - SLOT // 2, self.storages[slot].buffers
-        nearest = buffers[0]
-        if len(buffers) > 1:
-            nearest = min(
-                buffers, key=lambda b: (max(b.start - start, start - b.end + 1, 0), not b.writable, -b.end)
-            )
+        start = offset - SLOT // 2
+
+        def remoteness(array: Buffer) -> tuple[int, bool, int]:
+            """Among arrays that overlap, a writable one wins, and then the one that reaches furthest."""
+            distance = max(array.start - start, start - array.end + 1, 0)
+            return distance, not array.writable, -array.end
+
+        arrays = self.storages[slot].buffers
+        nearest = arrays[0] if len(arrays) == 1 else min(arrays, key=remoteness)
         assert isinstance(nearest, GlobalArray)
         return nearest, start
 

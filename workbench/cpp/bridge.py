@@ -16,7 +16,8 @@ from ..machine.core import Core
 from ..machine.faults import Fault
 from ..machine.memory import GlobalArray
 from ..machine.source import Site
-from ..messages import cpp_call
+from ..messages import cpp_call, say
+from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
@@ -28,6 +29,8 @@ _PYTHON_NAMES = {
     if name.islower() and not name.startswith("_")
 }
 _OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other end follows from its position
+_INITIALISED = re.compile(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBuffer(x, ...)
+_RECEIVER = re.compile(r"(\w+)\s*\.")  # x in x.Method(...)
 _dtype = cache(element_type)
 
 
@@ -43,17 +46,30 @@ def _callee(name: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
     return getattr(asc, function), tuple(keywords.replace(",", " ").split())
 
 
+def _new_queue(src: int, dst: int, depth: int) -> Any:
+    """A TBuf comes as a queue with a negative depth."""
+    if depth == 0:
+        raise unsupported(say("unsupported/depth-0", "a queue of depth 0"))
+    if depth < 0:
+        return asc.TBuf(asc.TPosition(src))
+    if dst == _OWN_END:
+        return asc.TQue(asc.TPosition(src), depth)
+    return asc.TQueBind(asc.TPosition(src), asc.TPosition(dst), depth)
+
+
 class Bridge(Child):
+    """Runs one block. The program knows tensors, queues and pipes by number, and this holds the objects for them."""
+
     def __init__(
-        self, program: Path, sources: Sources, arena: Arena, block: Core, arguments: dict[str, Any]
+        self, program: Path, sources: Sources, arena: Arena, core: Core, arguments: dict[str, Any]
     ) -> None:
-        super().__init__(program, sources, arena, block.site)
-        block.pinned = True
-        self._gm, self._block, self._arguments = arena, block, list(arguments.items())
+        super().__init__(program, sources, arena, core.site)
+        core.pinned = True
+        self._gm, self._core, self._arguments = arena, core, list(arguments.items())
         self._tensors: dict[int, Tensor] = {}
         self._queues: dict[int, Any] = {}
         self._pipes: dict[int, asc.TPipe] = {}
-        self._retired: set[int] = set()
+        self._pipes_out_of_scope: set[int] = set()
         self._decoders: dict[str, Callable[..., Any]] = {
             "tensor": self._tensor,
             "queue": self._queue,
@@ -62,7 +78,7 @@ class Bridge(Child):
         }
 
     def moved_to(self, site: Site) -> None:
-        self.site = self._block.site = site
+        self.site = self._core.site = site
 
     def call(self, name: str, *items: Any) -> Any:
         function, keywords = _callee(name)
@@ -75,59 +91,42 @@ class Bridge(Child):
             first_named = len(values) - len(keywords)
             return function(*values[:first_named], **dict(zip(keywords, values[first_named:], strict=True)))
         except ArgumentError as error:  # what the vendor's compiler would have refused
-            raise Fault("dtype", f"{error}.", "Check the arguments of this call.") from None
+            raise Fault(mistakes.BAD_ARGUMENT(error=error)) from None
 
     # What a tagged list stands for
 
     def _locate(self, address: int) -> tuple[GlobalArray, int]:
         found = self._gm.locate(address)
         if found is None:
-            message = "this points at no argument of the kernel: it is null, local, or far out of bounds."
-            raise Fault(
-                "out-of-bounds", message, "Check the pointer and the offset given to SetGlobalBuffer."
-            )
-        if found[1] < found[0].start:
-            message = (
-                f"this address lies {found[0].start - found[1]:,} B before the start of {found[0].name}."
-            )
-            raise Fault("out-of-bounds", message, "Check the offset that is added to it.")
+            raise Fault(mistakes.STRAY_POINTER())
+        array, start = found
+        if start < array.start:
+            raise Fault(mistakes.BEFORE_ARRAY(distance=array.start - start, name=array.name))
         return found
 
     def _tensor(self, handle: int, offset: int, type_name: str) -> Tensor:
         """The chip ignores the size that a tensor was given, so only its array or buffer bounds it here."""
         if not handle:
-            hint = "Give it some with SetGlobalBuffer, AllocTensor, DeQue or Get."
-            raise Fault("position", "a tensor in this call has no memory behind it yet.", hint)
+            raise Fault(mistakes.NO_MEMORY())
         dtype = _dtype(type_name)
-        if handle < 0:
+        if handle < 0:  # a GlobalTensor, whose offset is an address in the arena
             array, start = self._locate(offset)
             return asc.GlobalTensor._at(array, start, max(0, array.end - start) // dtype.itemsize, dtype)
         whole = self._tensors[handle]
         buffer, start = whole._buffer, whole._start + offset
         if offset < 0:
-            raise Fault("out-of-bounds", f"this view starts before {buffer.name} does.", "Check its offset.")
+            raise Fault(mistakes.BEFORE_BUFFER(name=buffer.name))
         return asc.LocalTensor._at(
             buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._lease
         )
 
     def _queue(self, number: int, src: int, dst: int, depth: int) -> Any:
+        """A queue or TBuf is made when it is first used, and is named after the variable in that line."""
         if number not in self._queues:
-            if not depth:
-                raise unsupported("a queue of depth 0")
-            position = asc.TPosition(src)
-            made: Any = asc.TBuf(position)
-            if depth > 0:
-                made = (
-                    asc.TQue(position, depth)
-                    if dst == _OWN_END
-                    else asc.TQueBind(position, asc.TPosition(dst), depth)
-                )
-            text = self.site.text
-            if name := re.search(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),", text) or re.search(
-                r"(\w+)\s*\.", text
-            ):
-                made._label = name[1].strip()
-            self._queues[number] = made
+            queue = _new_queue(src, dst, depth)
+            if name := _INITIALISED.search(self.site.text) or _RECEIVER.search(self.site.text):
+                queue._label = name[1].strip()
+            self._queues[number] = queue
         return self._queues[number]
 
     def _params(self, kind: str, names: str, *values: Any) -> Any:
@@ -146,7 +145,7 @@ class Bridge(Child):
     def _pipe(self, number: int) -> asc.TPipe:
         """A TPipe comes to life when it is first used, and ends the life of one that has gone out of scope."""
         if number not in self._pipes:
-            for old in self._retired & self._pipes.keys():
+            for old in self._pipes_out_of_scope & self._pipes.keys():
                 self._pipes.pop(old).destroy()
             self._pipes[number] = asc.TPipe()
         return self._pipes[number]
@@ -175,7 +174,7 @@ class Bridge(Child):
         self._apply(self._pipe(pipe).init_buffer, [queue, nbytes] if is_tbuf else [queue, count, nbytes])
 
     def on_pipe(self, name: str, pipe: int, *items: Any) -> Any:
-        live = self._block.pipe if "Event" in name else None
+        live = self._core.pipe if "Event" in name else None
         if name == "ReleaseEventID":
             items = items[0], asc.HardEvent(items[1])
         answer = getattr(live or self._pipe(pipe), _PYTHON_NAMES[name])(*items)
@@ -184,7 +183,7 @@ class Bridge(Child):
         return answer
 
     def on_retire(self, pipe: int) -> None:
-        self._retired.add(pipe)
+        self._pipes_out_of_scope.add(pipe)
 
     def on_LocalTensor(self, handle: int, type_name: str, position: int, address: int, size: int) -> None:
         self._tensors[handle] = asc.LocalTensor(_dtype(type_name), asc.TPosition(position), address, size)
@@ -201,22 +200,17 @@ class Bridge(Child):
     def on_raw_flag(self, name: str, source: int, target: int, event_id: int) -> None:
         event = "_".join(asc.PipeID(pipe).name.removeprefix("PIPE_") for pipe in (source, target))
         if event not in asc.HardEvent.__members__:
-            raise Fault("flag", f"the chip has no flag {event}.", "A flag joins two different pipes.")
+            raise Fault(mistakes.NO_SUCH_FLAG(event=event))
         self.call(name, asc.HardEvent[event], event_id)
 
     def on_Subs(self, *items: Any) -> None:
-        raise Fault(
-            "position",
-            f"{self._block.chip} has no Subs, which came with later chips.",
-            "Use Adds with the negated scalar.",
-        )
+        raise Fault(mistakes.NO_SUBS(chip=self._core.chip))
 
     def on_unsupported(self, name: str) -> None:
         raise unsupported(name)
 
     def on_assert(self, condition: str) -> None:
-        hint = "The chip skips ASSERT, and would go on regardless. Check the values that lead here."
-        raise Fault("crash", f"ASSERT({text_of(condition)}) failed on block {self._block.block}.", hint)
+        raise Fault(mistakes.FAILED_ASSERT(condition=text_of(condition), block=self._core.block))
 
     # Starting up
 
@@ -232,8 +226,7 @@ class Bridge(Child):
     def on_received(self, index: int, value: int) -> None:
         name, given = self._arguments[index]
         if value != given:
-            message = f"argument {name} is {given}, which its type in the kernel turns into {value}."
-            raise Fault("field-range", message, "Give the parameter a wider type.")
+            raise Fault(mistakes.ARGUMENT_WRAPS(name=name, given=given, received=value))
 
     def on_tiling_key(self) -> int:
         return enter().launch.tiling_key
@@ -241,9 +234,4 @@ class Bridge(Child):
     def on_read_tiling(self, address: int, size: int) -> None:
         array, start = self._locate(address)
         if start + size > array.end:
-            message = f"the kernel reads {array.name} as another type of {size} B, and the host wrote {array.nbytes} B."
-            raise Fault(
-                "dtype",
-                message,
-                "Use one struct on both sides. With the macros, call SaveToBuffer and SetDataSize.",
-            )
+            raise Fault(mistakes.TILING_TOO_SHORT(name=array.name, read=size, written=array.nbytes))

@@ -1,4 +1,4 @@
-"""A built program as a child process, whose calls are answered here. It never outlives its run."""
+"""A built program as a child process, whose calls are answered here. It never outlives `Child.serve`."""
 
 import ctypes
 import json
@@ -16,24 +16,20 @@ from typing import Any
 
 from ..machine.faults import Fault
 from ..machine.source import Site
-from . import toolchain
+from ..messages import say
+from . import mistakes, toolchain
 from .arena import Arena
 from .diagnostics import Sources
 
-SILENCE = 10.0  # seconds without a call after which a loop counts as endless
-_MANY_TURNS = 50
+MAX_SILENCE = 10.0  # seconds without a call after which a loop counts as endless
+_SCALAR_LOOP = 50  # GetValue and SetValue answers after which the code counts as a scalar loop
 _MOST_OUTPUT = 20_000  # characters shown of what one child prints
+# By signal: the mistake where the line of the crash is known, and where only that of the last call is.
 _CRASHES = {
-    signal.SIGFPE: (
-        "an integer division by zero (SIGFPE)",
-        "Check the divisors, such as a tile count that came out as 0.",
-    ),
-    signal.SIGABRT: (
-        "a failed assert or an uncaught exception (SIGABRT)",
-        "Its own message, if any, is printed above.",
-    ),
+    signal.SIGFPE: (mistakes.DIVISION_HERE, mistakes.DIVISION_LATER),
+    signal.SIGABRT: (mistakes.ABORT_HERE, mistakes.ABORT_LATER),
 }
-_BAD_POINTER = "a bad pointer or index, or endless recursion", "Check plain pointers and array indices."
+_OTHER_CRASH = (mistakes.BAD_POINTER_HERE, mistakes.BAD_POINTER_LATER)
 
 
 class Child:
@@ -48,7 +44,8 @@ class Child:
     def call(self, name: str, *items: Any) -> Any:
         raise NotImplementedError(name)
 
-    def run(self) -> None:
+    def serve(self) -> None:
+        """Start the program, and answer its calls until it is done. A crash or an endless loop raises a Fault."""
         with ExitStack() as stack:
             output = stack.enter_context(tempfile.TemporaryFile())
             stack.callback(self._show, output)
@@ -71,7 +68,7 @@ class Child:
                 os.close(their_calls)
                 os.close(their_answers)
             stack.callback(self._kill)
-            self._serve(calls, answers, stack)
+            self._answer_calls(calls, answers, stack)
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -81,13 +78,15 @@ class Child:
     def _show(self, output: Any) -> None:
         output.seek(0)
         text = output.read(_MOST_OUTPUT + 1).decode("utf-8", "replace")
-        sys.stdout.write(text[:_MOST_OUTPUT] + "\n[more output left out]\n" * (len(text) > _MOST_OUTPUT))
+        sys.stdout.write(text[:_MOST_OUTPUT])
+        if len(text) > _MOST_OUTPUT:
+            print("\n" + say("cpp/output-cut", "[more output left out]"))
 
     def _lines(self, calls: int) -> Iterator[bytes]:
         rest, poll = b"", select.poll()
         poll.register(calls, select.POLLIN)
         while True:
-            if not poll.poll(1000 if self._hung else SILENCE * 1000):
+            if not poll.poll(1000 if self._hung else MAX_SILENCE * 1000):
                 if self._hung:
                     raise self._endless(self.site)
                 self._hung = True
@@ -107,12 +106,12 @@ class Child:
                 stack.callback(os.sched_setaffinity, 0, allowed)
                 os.sched_setaffinity(0, here)
 
-    def _serve(self, calls: int, answers: int, stack: ExitStack) -> None:
-        turns = 0
+    def _answer_calls(self, calls: int, answers: int, stack: ExitStack) -> None:
+        scalar_answers = 0
         handlers: dict[str, Callable[..., Any] | None] = {}
         for line in self._lines(calls):
             try:
-                answered, name, file, number, *items = json.loads(line.decode())
+                wants_answer, name, file, number, *items = json.loads(line.decode())
             except ValueError:
                 break
             if file:
@@ -123,29 +122,21 @@ class Child:
             answer = handler(*items) if handler else self.call(name, *items)
             if self._done:
                 return
-            if answered:
-                turns += name.endswith("Value")
-                if turns == _MANY_TURNS:
-                    turns += 1
+            if not wants_answer:
+                continue
+            if name.endswith("Value"):
+                scalar_answers += 1
+                if scalar_answers == _SCALAR_LOOP:
                     self._share_a_cpu(stack)
-                raw = (
-                    struct.pack("d", answer)
-                    if type(answer) is float
-                    else struct.pack("Q", int(answer or 0) % 2**64)
-                )
-                with suppress(BrokenPipeError):
-                    os.write(answers, raw)
-        message = "the program ended before its work was done, after the call at this line."
-        raise Fault(
-            "crash", message, "Look for a call of exit, or a store through a stray pointer.", self.site
-        )
+            with suppress(BrokenPipeError):
+                os.write(answers, _packed(answer))
+        raise Fault(mistakes.ENDED_EARLY(), site=self.site)
 
     def moved_to(self, site: Site) -> None:
         self.site = site
 
     def _endless(self, site: Site) -> Fault:
-        message = f"the code has run for {SILENCE:g} s without a single Ascend C call."
-        return Fault("limit", message, "Look for a loop that never ends.", site)
+        return Fault(mistakes.ENDLESS(seconds=MAX_SILENCE), site=site)
 
     def on_done(self) -> None:
         self._done = True
@@ -159,13 +150,17 @@ class Child:
 
     def on_plain_store(self, address: int) -> int:
         """The size to make writable, or 0 if this is a crash after all."""
-        found = self.arena and self.arena.locate(address)
-        if not (self.arena and found and 0 <= found[1] < len(found[0].storage.data) and found[0].writable):
+        found = self.arena.locate(address) if self.arena else None
+        if self.arena is None or found is None:
             return 0
-        storage = found[0].storage
+        target, start = found
+        storage = target.storage
+        if not target.writable or not 0 <= start < len(storage.data):
+            return 0
         storage.shadow = None
         for array in self.arena.arrays.values():
-            array.untraced |= array.storage is storage
+            if array.storage is storage:
+                array.untraced = True
         return self.arena.sizes[self.arena.storages.index(storage)]
 
     def on_frame(self, address: int) -> None:
@@ -176,11 +171,20 @@ class Child:
         site = next(filter(None, sites), None)
         if number == signal.SIGALRM:
             raise self._endless(site or self.site)
-        cause, hint = _CRASHES.get(
-            signal.Signals(number), (f"{_BAD_POINTER[0]} ({signal.Signals(number).name})", _BAD_POINTER[1])
-        )
-        where = "here" if site else "after the call at this line"
-        raise Fault("crash", f"the code crashed {where}, with {cause}.", hint, site or self.site)
+        cause = signal.Signals(number)
+        here, later = _CRASHES.get(cause, _OTHER_CRASH)
+        if site:
+            raise Fault(here(signal=cause.name), site=site)
+        raise Fault(later(signal=cause.name), site=self.site)
+
+
+def _packed(answer: Any) -> bytes:
+    """An answer travels as 8 bytes. A call that the program only waits for has none, and gets zeros."""
+    if answer is None:
+        return bytes(8)
+    if type(answer) is float:
+        return struct.pack("d", answer)
+    return struct.pack("Q", int(answer) % 2**64)
 
 
 def text_of(escaped: str) -> str:

@@ -3,12 +3,15 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from .. import asc
 from ..asc.ops import missing
 from ..checks.findings import Finding
 from ..machine.source import Site, caller_site
+from ..messages import Statement
 from ..results.errors import BuildError, KernelError, host_error
+from . import mistakes
 
 _LINE = re.compile(r"^(.+?):(\d+):(?:\d+:)?\s+(?:(?:fatal )?(error|warning|note): )?(.*)$", re.MULTILINE)
 _UNKNOWN = re.compile(
@@ -24,16 +27,15 @@ _PLAINER = {
     r"wb::Int\b": "integer",
     r"wb::Number\b": "number",
 }
-_HINTS = {
-    "wb_tiling_type": (
-        "GET_TILING_DATA has no struct to read.",
-        "Put REGISTER_TILING_DEFAULT(YourStruct); in the entry.",
-    ),
-    "explicit specialization in non-namespace scope": (
-        "g++ does not take an explicit specialisation inside a class.",
-        "Move it below the class, use `if constexpr`, or build with CXX=clang++.",
-    ),
+# Errors that get our own words, by a piece of the compiler's. The first three come from wb_tiling.h.
+_EXPLAINED = {
+    "wb-tiling-virtual": mistakes.TILING_VIRTUAL,
+    "wb-tiling-owns-memory": mistakes.TILING_OWNS_MEMORY,
+    "wb-tiling-pointer": mistakes.TILING_POINTER,
+    "wb_tiling_type": mistakes.NO_TILING_STRUCT,
+    "explicit specialization in non-namespace scope": mistakes.SPECIALISED_IN_CLASS,
 }
+_MOST_QUOTED = 400  # characters of the compiler's own message
 
 
 class Sources:
@@ -59,53 +61,74 @@ class Sources:
         return next((self.site(name, line) for name in self.files if path.endswith(f"/{name}")), None)
 
 
-def build_error(site: Site | None, message: str, hint: str, rule: str = "compile") -> KernelError:
-    return host_error(Finding(rule, "error", site or caller_site(), message, hint), BuildError)
+class _Diagnostic(NamedTuple):
+    """One line of the compiler's output."""
+
+    site: Site | None  # None within our own headers
+    kind: str  # "error", "warning", "note", or "" for a line that gives context
+    text: str
+
+
+def _diagnostics(sources: Sources, output: str) -> list[_Diagnostic]:
+    return [
+        _Diagnostic(sources.site(file, int(line)), kind, text)
+        for file, line, kind, text in _LINE.findall(output)
+    ]
+
+
+def build_error(statement: Statement, site: Site | None = None) -> KernelError:
+    """The error for a mistake at a line of C++, or else at the line of Python that asked for the build."""
+    return host_error(Finding.of(statement, site or caller_site()), BuildError)
+
+
+def _linker_error(output: str) -> KernelError:
+    if undefined := re.search(r"undefined reference to .(.*).$", output, re.MULTILINE):
+        return build_error(mistakes.UNDEFINED(name=undefined[1]))
+    return build_error(mistakes.LINKER_ERROR(text=output.strip()[-_MOST_QUOTED:]))
+
+
+def _lacked_name(error: str) -> str | None:
+    """The piece of real Ascend C that an error is about, if the emulator lacks it."""
+    if not _UNKNOWN.search(error):
+        return None
+    subject = error.partition("; did you mean")[0].partition("(")[0]
+    return next((name for name in re.findall(r"\w+", subject) if name in _LACKED), None)
+
+
+def _learners_line(diagnostics: list[_Diagnostic], error: _Diagnostic) -> Site | None:
+    """An error inside our headers belongs to the line that led there: g++ names it before, and clang after."""
+    index = diagnostics.index(error)
+    context_before = [each for each in reversed(diagnostics[:index]) if not each.kind]
+    candidates = [error, *context_before, *diagnostics[index + 1 :]]
+    return next((each.site for each in candidates if each.site), None)
 
 
 def compile_error(sources: Sources, output: str) -> KernelError:
-    rows = [(sources.site(file, int(line)), kind, text) for file, line, kind, text in _LINE.findall(output)]
-    errors = [index for index, (_, kind, _) in enumerate(rows) if kind == "error"]
-    if not errors:  # the linker's
-        undefined = re.search(r"undefined reference to .(.*).$", output, re.MULTILINE)
-        text = f"{undefined[1]} is declared but never defined." if undefined else output.strip()[-400:]
-        return build_error(None, text, "Define it in this file, or in a header that it includes.")
-    for index in errors:
-        site, _, text = rows[index]
-        names = re.findall(r"\w+", text.partition("; did you mean")[0].partition("(")[0])
-        lacked = next((name for name in names if name in _LACKED), None)
-        if lacked and _UNKNOWN.search(text):
-            fault = missing.unsupported(lacked)
-            return build_error(site, fault.message, fault.hint, fault.rule)
+    """The one error to show for a failed build: a gap of the emulator if there is one, or else the first."""
+    diagnostics = _diagnostics(sources, output)
+    errors = [each for each in diagnostics if each.kind == "error"]
+    if not errors:
+        return _linker_error(output)
+    for error in errors:
+        if name := _lacked_name(error.text):
+            return build_error(missing.UNSUPPORTED(what=name), error.site)
 
-    # An error inside our headers belongs to the learner's line that led there: g++ names it before, and clang after.
-    site, _, text = rows[errors[0]]
-    nearby = [row[0] for row in rows[: errors[0]] if not row[1]][::-1] + [row[0] for row in rows[errors[0] :]]
-    site = site or next(filter(None, nearby), None)
-    if reason := re.search(r"wb-tiling: ([^\"]*)", text):
-        return build_error(
-            site, f"{reason[1]}.", "Only the struct's bytes travel. Use numbers, bool, arrays and structs."
-        )
-    for symptom, (message, hint) in _HINTS.items():
+    site = _learners_line(diagnostics, errors[0])
+    text = errors[0].text
+    for symptom, mistake in _EXPLAINED.items():
         if symptom in text:
-            return build_error(site, message, hint)
+            return build_error(mistake(), site)
     for noise, plain in _PLAINER.items():
         text = re.sub(noise, plain, text)
-    more = " Further errors may follow from this one." * (len(errors) > 1)
-    return build_error(site, text[:400], f"This is the compiler's own message.{more}")
+    mistake = mistakes.COMPILER_ERROR if len(errors) == 1 else mistakes.COMPILER_ERRORS
+    return build_error(mistake(text=text[:_MOST_QUOTED]), site)
 
 
 def warnings_of(sources: Sources, output: str) -> list[Finding]:
     """What builds here, and would not with the vendor's compiler."""
-    rows = _LINE.findall(output)
-    sites = (
-        sources.site(file, int(line))
-        for file, line, kind, text in rows
-        if kind == "warning" and "wb-narrow" in text
-    )
-    message = "this is scalar arithmetic on half or bfloat16_t, which the vendor's compiler rejects."
-    return [
-        Finding("dtype", "warning", site, message, "Cast to float first.")
-        for site in dict.fromkeys(sites)
-        if site
+    sites = [
+        each.site
+        for each in _diagnostics(sources, output)
+        if each.kind == "warning" and "wb-narrow" in each.text
     ]
+    return [Finding.of(mistakes.NARROW_ARITHMETIC(), site) for site in dict.fromkeys(sites) if site]

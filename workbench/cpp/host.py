@@ -12,16 +12,21 @@ from ..machine.chips import Chip
 from ..machine.faults import Fault
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import Site
+from ..messages import say
+from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, CoreMemType, Option, SocVersion
 
 _STORED_AS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
+_MAX_WORKSPACE = 2**30
 
 
 @dataclass
 class Parameter:
+    """An input or output of the operator, with the numbers of the element types that it takes."""
+
     name: str
     is_output: bool
     optional: bool = False
@@ -31,6 +36,8 @@ class Parameter:
 
 @dataclass
 class Attribute:
+    """An attribute of the operator. Its kind is Int, Float, Bool or String, or a list such as ListInt."""
+
     kind: str = "Int"
     default: Any = None
 
@@ -38,18 +45,26 @@ class Attribute:
         """The bytes that the host keeps a value in, and its length if it is a list."""
         if self.kind == "String" and isinstance(value, str):
             return value.encode(), -1
-        stored, is_list = _STORED_AS.get(self.kind.removeprefix("List")), self.kind.startswith("List")
+        stored = _STORED_AS.get(self.kind.removeprefix("List"))
+        is_list = self.kind.startswith("List")
         given = np.asarray(value)
-        if (
-            not stored
-            or given.ndim != is_list
-            or (given.size and given.dtype.kind not in "biu" + "f" * (stored is np.float32))
-        ):
-            raise TypeError(f"attribute {name} is declared as {self.kind}, and cannot be {value!r}")
+        numpy_kinds = "biuf" if stored is np.float32 else "biu"
+        right_shape = given.ndim == (1 if is_list else 0)
+        right_type = given.size == 0 or given.dtype.kind in numpy_kinds
+        if not (stored and right_shape and right_type):
+            raise TypeError(
+                say(
+                    "cpp/attribute-kind",
+                    "attribute {name} is declared as {kind}, and cannot be {value!r}",
+                    name=name,
+                    kind=self.kind,
+                    value=value,
+                )
+            )
         return given.astype(stored).tobytes(), len(given) if is_list else -1
 
 
-class Declaration(Child):
+class OpDef(Child):
     """What the OpDef and the tiling macros say while the program starts."""
 
     def __init__(self, program: Path, sources: Sources, site: Site, arena: Arena | None = None) -> None:
@@ -58,17 +73,17 @@ class Declaration(Child):
         self.parameters: list[Parameter] = []
         self.attributes: dict[str, Attribute] = {}
         self.socs: list[str] = []
-        self.structs: dict[str, list[tuple[str, str, int]]] = defaultdict(
-            list
-        )  # fields: name, type, array length
+        # The fields of each tiling struct: name, type and array length.
+        self.structs: dict[str, list[tuple[str, str, int]]] = defaultdict(list)
         self.bindings: dict[str, str] = {}
 
     def on_operator(self, name: str) -> None:
         self.names.append(name)
 
     def on_tensor(self, name: str, is_output: bool) -> None:
-        taken = any(parameter.name == name for parameter in self.parameters)
-        self.parameters.append(Parameter(name + "_ref" * taken, is_output))
+        if any(parameter.name == name for parameter in self.parameters):
+            name += "_ref"  # an output that is also an input
+        self.parameters.append(Parameter(name, is_output))
 
     def on_param_type(self, option: int) -> None:
         self.parameters[-1].optional = option == Option.OPTIONAL
@@ -81,10 +96,8 @@ class Declaration(Child):
         self._attribute = self.attributes[name] = Attribute()
 
     def on_attr_kind(self, kind: str, default: Any = None) -> None:
-        self._attribute.kind, self._attribute.default = (
-            kind,
-            text_of(default) if type(default) is str else default,
-        )
+        self._attribute.kind = kind
+        self._attribute.default = text_of(default) if type(default) is str else default
 
     def on_attr_items(self, *values: Any) -> None:
         self._attribute.default = [*(self._attribute.default or ()), *values]
@@ -102,8 +115,8 @@ class Declaration(Child):
         return self.arena is not None
 
 
-class Plan(Declaration):
-    """One run of the learner's tiling function."""
+class Plan(OpDef):
+    """One call of the learner's tiling function."""
 
     def __init__(
         self,
@@ -176,33 +189,23 @@ class Plan(Declaration):
 
     def on_template_key(self, *values: int) -> int:
         self.template = values
-        return sum(value % 256 << 8 * place for place, value in enumerate(values[:8]))
+        low_bytes = bytes(value % 256 for value in values[:8])
+        return int.from_bytes(low_bytes, "little")
 
     def on_defaults(self) -> None:
-        message = "this struct has default values, which are ignored: a tiling struct starts as zeros."
-        self.warnings.append(Finding("uninitialized", "warning", self.site, message, "Set every field here."))
+        self.warnings.append(Finding.of(mistakes.TILING_DEFAULTS(), self.site))
 
     def on_too_wide(self, name: str, value: int, kind: str) -> None:
-        message = f"tiling field {name} is set to {value:,}, which a {kind} cannot hold. The kernel would see it wrapped."
-        raise Fault("field-range", message, "Give the field a wider type.")
+        raise Fault(mistakes.TILING_FIELD_WRAPS(name=name, value=value, kind=kind))
 
     def on_no_tiling(self) -> None:
-        raise Fault(
-            "host", "the OpDef names no tiling function.", "Add AICore().SetTiling(optiling::TilingFunc)."
-        )
+        raise Fault(mistakes.NO_TILING_FUNCTION())
 
     def on_planned(self, status: int, blocks: int, key: int, workspace: int, data: list[Any]) -> None:
         if status:
-            raise Fault(
-                "host", "the tiling function returned a failure for these inputs.", "See what it checks."
-            )
+            raise Fault(mistakes.TILING_FAILED())
         if not 1 <= blocks <= MAX_BLOCKS:
-            message = f"the block count is {blocks:,}, and must be from 1 to {MAX_BLOCKS:,}."
-            raise Fault("field-range", message, "Check what the tiling function gives to SetBlockDim.")
-        if workspace > 2**30:
-            raise Fault(
-                "limit",
-                f"the workspace is {workspace:,} B, and the emulator allows 1 GiB.",
-                "Check its size.",
-            )
+            raise Fault(mistakes.BLOCK_COUNT(blocks=blocks, most=MAX_BLOCKS))
+        if workspace > _MAX_WORKSPACE:
+            raise Fault(mistakes.HUGE_WORKSPACE(nbytes=workspace))
         self.blocks, self.key, self.workspace, self.data = blocks, key, workspace, bytes(data[1:])

@@ -18,9 +18,10 @@ from ..host.structs import TilingData
 from ..machine import dtypes
 from ..machine.global_memory import check_array
 from ..machine.source import Site, at_learners_line
+from ..messages import say
 from ..results.errors import BuildError
 from ..results.run import Run
-from . import arena, rewrite, toolchain
+from . import arena, mistakes, rewrite, toolchain
 from .bridge import Bridge
 from .diagnostics import Sources, build_error, warnings_of
 from .project import decode, read_source
@@ -63,47 +64,62 @@ class CppKernel(Kernel):
         prelude = f'#include "wb_kernel.h"\n{recipe.declarations}\n{macros}'
         text = toolchain.preprocess(sources, files, [recipe.main], prelude)
         text, entries = rewrite.kernel_text(text, recipe.tiling_type, asserts)
-        wanted, bracket, arguments = (recipe.entry or "").partition("<")
-        chosen = [entry for entry in entries if entry.name == wanted] or entries
-        names = ", ".join(entry.name for entry in entries)
-        if len(chosen) != 1:
-            if not entries:
-                toolchain.build(sources, text + "\nint main() {}")  # a syntax error is the likelier cause
-            message = (
-                f"there are several entries: {names}." if entries else "there is no __global__ function."
-            )
-            raise build_error(
-                sources.site(recipe.main, 1), message, "Write one, or choose one with entry='name'."
-            )
-        self._entry, self.__name__ = chosen[0], chosen[0].name
-        lines = sources.files[recipe.main].split("\n")
-        line = next(
-            (n for n, text in enumerate(lines, 1) if re.search(rf"\bvoid\s+{self.__name__}\b", text)), 1
-        )
-        self._site = sources.site(recipe.main, line) or Site(recipe.main, line)
-        if self._entry.is_template and not bracket:  # take the arguments of the file's own launch
-            launched = re.search(rf"\b{self.__name__}\s*<([^<;]*)>\s*<<<", sources.files[recipe.main])
-            if not launched:
-                raise build_error(
-                    self._site, f"{names} is a template.", f"Give its arguments: entry='{names}<half>'."
-                )
-            bracket, arguments = "<", f"{launched[1]}>"
-        call = f"&wb_entry_{self.__name__}{(bracket + arguments) * self._entry.is_template}"
-        self._program, log = toolchain.build(sources, f"{text}\nint main() {{ wb::run({call}); }}\n")
+        self._entry = self._chosen_entry(entries, text)
+        self.__name__ = self._entry.name
+        self._site = self._entry_site()
+        entry = f"wb_entry_{self.__name__}{self._template_arguments()}"
+        self._program, log = toolchain.build(sources, f"{text}\nint main() {{ wb::call_entry(&{entry}); }}\n")
         self._warnings: list[Finding] = warnings_of(sources, log)
+
+    def _chosen_entry(self, entries: list[rewrite.Entry], text: str) -> rewrite.Entry:
+        """The entry that the recipe names, or else the only one."""
+        first_line = self._sources.site(self._recipe.main, 1)
+        if not entries:
+            toolchain.build(self._sources, text + "\nint main() {}")  # a syntax error is the likelier cause
+            raise build_error(mistakes.NO_ENTRY(), first_line)
+        wanted = (self._recipe.entry or "").partition("<")[0]
+        chosen = [entry for entry in entries if entry.name == wanted] or entries
+        if len(chosen) > 1:
+            names = ", ".join(entry.name for entry in entries)
+            raise build_error(mistakes.SEVERAL_ENTRIES(names=names), first_line)
+        return chosen[0]
+
+    def _entry_site(self) -> Site:
+        main = self._recipe.main
+        header = re.compile(rf"\bvoid\s+{self.__name__}\b")
+        lines = self._sources.files[main].split("\n")
+        line = next((number for number, text in enumerate(lines, 1) if header.search(text)), 1)
+        return self._sources.site(main, line) or Site(main, line)
+
+    def _template_arguments(self) -> str:
+        """In their brackets: those of the recipe, or else those of the file's own launch."""
+        if not self._entry.is_template:
+            return ""
+        _, bracket, arguments = (self._recipe.entry or "").partition("<")
+        if bracket:
+            return bracket + arguments
+        source = self._sources.files[self._recipe.main]
+        if launched := re.search(rf"\b{self.__name__}\s*(<[^<;]*>)\s*<<<", source):
+            return launched[1]
+        raise build_error(mistakes.TEMPLATE_ENTRY(name=self.__name__), self._site)
 
     @at_learners_line
     def with_defines(self, **defines: Any) -> CppKernel:
         """The same kernel with other values for its macros or constants."""
-        recipe = replace(
-            self._recipe, defines=tuple((dict(self._recipe.defines) | dict(spelled(defines))).items())
-        )
+        merged = dict(self._recipe.defines) | dict(_cpp_defines(defines))
+        recipe = replace(self._recipe, defines=tuple(merged.items()))
         if recipe not in self._variants:
             self._variants[recipe] = CppKernel(self._sources, recipe)
         return self._variants[recipe]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError(f"say how many cores to launch {self.__name__} on, as in {self.__name__}[8](...)")
+        raise TypeError(
+            say(
+                "cpp/no-core-count",
+                "say how many cores to launch {name} on, as in {name}[8](...)",
+                name=self.__name__,
+            )
+        )
 
     def __repr__(self) -> str:
         return f"<C++ kernel {self.__name__}({', '.join(self._entry.parameters)})>"
@@ -113,7 +129,13 @@ class CppKernel(Kernel):
         given = dict(zip(names, args, strict=False)) | kwargs
         if len(args) + len(kwargs) != len(names) or given.keys() != set(names):
             raise TypeError(
-                f"{self.__name__} takes ({', '.join(names)}), and was given {len(args) + len(kwargs)} arguments"
+                say(
+                    "cpp/argument-count",
+                    "{name} takes ({names}), and was given {count} arguments",
+                    name=self.__name__,
+                    names=", ".join(names),
+                    count=len(args) + len(kwargs),
+                )
             )
         return self.run_with(
             {name: given[name] for name in names}, list(self._entry.parameters.values()), setting
@@ -130,7 +152,12 @@ class CppKernel(Kernel):
                 arrays[name] = value
             elif not is_pointer and not isinstance(value, Real | np.bool_):
                 raise TypeError(
-                    f"argument {name} takes a number or a tiling struct, not a {type(value).__name__}"
+                    say(
+                        "cpp/argument-kind",
+                        "argument {name} takes a number or a tiling struct, not a {kind}",
+                        name=name,
+                        kind=type(value).__name__,
+                    )
                 )
         if not self._program.exists():  # the cache was cleared
             CppKernel.__init__(self, self._sources, self._recipe)
@@ -141,31 +168,42 @@ class CppKernel(Kernel):
             for warning in self._warnings:
                 launch.log.add(replace(warning, blocks=set()), 0)
             return launch.execute(
-                lambda block: Bridge(self._program, self._sources, gm, block, arguments).run()
+                lambda core: Bridge(self._program, self._sources, gm, core, arguments).serve()
             )
 
 
-def spelled(defines: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
-    """Python values as C++ text. An element type becomes its C++ name."""
+def _cpp_value(value: Any) -> str:
+    """A Python value as C++ text. An element type becomes its C++ name, and None is 1, as with a bare -DNAME."""
+    if value is None:
+        return "1"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Real):
+        return str(value)
+    dtype = _NAMED.get(value) if isinstance(value, str) else dtypes.find(value)
+    return CPP_TYPES[dtype] if dtype else str(value)
+
+
+def _cpp_defines(defines: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
     pairs = []
     for name, value in defines.items():
-        dtype = (
-            None
-            if isinstance(value, Real)
-            else _NAMED.get(value)
-            if isinstance(value, str)
-            else dtypes.find(value)
-        )
-        text = CPP_TYPES[dtype] if dtype else str(value).lower() if isinstance(value, bool) else str(value)
+        text = _cpp_value(value)
         if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or "\n" in text:
-            raise ValueError(f"{name!r} = {value!r} is not a name and a one-line value")
-        pairs.append((name, "1" if value is None else text))
+            raise ValueError(
+                say(
+                    "cpp/bad-define",
+                    "{name!r} = {value!r} is not a name and a one-line value",
+                    name=name,
+                    value=value,
+                )
+            )
+        pairs.append((name, text))
     return tuple(pairs)
 
 
 def from_text(text: str, name: str, defines: Mapping[str, Any] | None, entry: str | None) -> CppKernel:
     return CppKernel(
-        Sources({name: decode(text.encode("utf-8"))}, ""), Recipe(name, entry, spelled(defines or {}))
+        Sources({name: decode(text.encode("utf-8"))}, ""), Recipe(name, entry, _cpp_defines(defines or {}))
     )
 
 
@@ -181,4 +219,6 @@ def compile_cpp(
     if isinstance(source, str) and not re.fullmatch(r"[^\n{]*\.(cpp|cc|cxx|asc|h)", source):
         return from_text(source, "kernel.cpp", defines, entry)
     project, main = read_source(Path(source))
-    return CppKernel(Sources(project.files, str(project.origin)), Recipe(main, entry, spelled(defines or {})))
+    return CppKernel(
+        Sources(project.files, str(project.origin)), Recipe(main, entry, _cpp_defines(defines or {}))
+    )

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from ..machine.source import at_learners_line, python_site
+from ..messages import say
 from .kernel import CppKernel, from_text
 
 
@@ -16,13 +17,19 @@ def ascendc(line: str, cell: str) -> CppKernel:
     defines = dict(word.removeprefix("-D").split("=", 1) for word in words if "=" in word)
     names = [word for word in words if "=" not in word]
     if len(names) > 1 or not all(name.isidentifier() for name in names):
-        raise ValueError(f"%%ascendc takes one variable name and NAME=value pairs, not {line!r}")
+        raise ValueError(
+            say(
+                "cpp/magic-line",
+                "%%ascendc takes one variable name and NAME=value pairs, not {line!r}",
+                line=line,
+            )
+        )
     frame = sys._getframe()
     while frame.f_back and not shell.compile.format_code_name(frame.f_code.co_filename):
         frame = frame.f_back
     label = python_site(frame.f_code.co_filename, 0).file if frame.f_back else "cell"
-    kernel = from_text(
-        f"\n{cell}", label, defines, names[0] if names else None
-    )  # the magic's own line counts
-    shell.user_ns[names[0] if names else kernel.__name__] = kernel
+    variable = names[0] if names else None
+    text = f"\n{cell}"  # the magic's own line counts
+    kernel = from_text(text, label, defines, variable)
+    shell.user_ns[variable or kernel.__name__] = kernel
     return kernel

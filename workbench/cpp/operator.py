@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..asc.ops.missing import unsupported
+from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
 from ..host.kernel import Setting
 from ..host.operators import Operator
@@ -15,16 +15,17 @@ from ..machine import chips, dtypes
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
 from ..machine.source import Site, at_learners_line
+from ..messages import say
 from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
-from . import arena, toolchain
+from . import arena, mistakes, toolchain
 from .diagnostics import Sources, build_error
-from .host import Declaration, Plan
+from .host import OpDef, Parameter, Plan
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
 from .kernel import CPP_TYPES, CppKernel, Recipe
 from .project import read_operator
 
-H = TypeVar("H", bound=Declaration)
+Host = TypeVar("Host", bound=OpDef)
 _CHIPS = {"ascend910b": "910B1", "ascend910_93": "910B1", "ascend310b": "310B1"}
 _SPELLINGS = {dtype.dtype.name: spelling for dtype, spelling in CPP_TYPES.items()}
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -33,14 +34,34 @@ _KEY_IS_CONSTANT = re.compile(
 )
 
 
-def _served(child: H, kind: type[KernelError]) -> H:
+def _served(child: Host, kind: type[KernelError]) -> Host:
+    """The host program, once it has finished. A fault in it is raised as this kind of error."""
     try:
-        child.run()
+        child.serve()
     except Fault as fault:
-        raise host_error(
-            Finding(fault.rule, "error", fault.site or child.site, fault.message, fault.hint), kind
-        ) from None
+        raise host_error(Finding.of(fault.statement, fault.site or child.site), kind) from None
     return child
+
+
+def _signatures(parameters: list[Parameter]) -> list[tuple[dtypes.DType, ...]]:
+    """The combinations of types that an OpDef lists, but for those with a type that the emulator lacks."""
+    longest = max((len(parameter.types) for parameter in parameters), default=0)
+    columns = []
+    for parameter in parameters:
+        types = [ELEMENT_TYPES.get(number) for number in parameter.types]
+        columns.append(types * longest if len(types) == 1 else types)  # a single type goes with every row
+    rows = [row for row in zip(*columns, strict=False) if all(row)]
+    return list(dict.fromkeys(rows))
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _member(name: str, kind: str, length: int) -> str:
+    """The C++ declaration of a tiling struct's field. A length of 0 means that it is no array."""
+    declaration = f"{_SPELLINGS.get(kind, kind)} {name}"
+    return f"{declaration}[{length}];" if length else f"{declaration};"
 
 
 class CppOperator(Operator):
@@ -51,46 +72,34 @@ class CppOperator(Operator):
         self._code = {name: _COMMENT.sub("", text) for name, text in sources.files.items()}
         self._kernels: dict[Recipe, CppKernel] = {}
         self._build_host()
-        declared = self._declared = _served(Declaration(self._host, sources, self._site), BuildError)
+        declared = self._declared = _served(OpDef(self._host, sources, self._site), BuildError)
         if len(declared.names) != 1:
-            message = f"op_host declares {len(declared.names)} operators: {declared.names}."
             raise build_error(
-                self._site, message, "A project needs exactly one class that is registered with OP_ADD."
+                mistakes.OPERATOR_COUNT(count=len(declared.names), names=declared.names), self._site
             )
         if any(parameter.dynamic for parameter in declared.parameters):
-            fault = unsupported("a DYNAMIC input or output")
-            raise build_error(self._site, fault.message, fault.hint, fault.rule)
+            what = say("unsupported/dynamic", "a DYNAMIC input or output")
+            raise build_error(UNSUPPORTED(what=what), self._site)
         self.__name__ = declared.names[0]
         self._parameters = sorted(declared.parameters, key=lambda parameter: parameter.is_output)
-        self.inputs, self.outputs = (
-            [p.name for p in self._parameters if p.is_output == o] for o in (False, True)
-        )
+        self.inputs = [parameter.name for parameter in self._parameters if not parameter.is_output]
+        self.outputs = [parameter.name for parameter in self._parameters if parameter.is_output]
         self.attributes = {name: attribute.default for name, attribute in declared.attributes.items()}
-        columns = [[ELEMENT_TYPES.get(number) for number in p.types] for p in self._parameters]
-        rows = zip(
-            *[column * max(map(len, columns)) if len(column) == 1 else column for column in columns],
-            strict=False,
-        )
-        self.signatures = list(dict.fromkeys(tuple(filter(None, row)) for row in rows if all(row)))
-        self._default_chip = chips.chip(
-            chip or next((_CHIPS[s] for s in declared.socs if s in _CHIPS), "910B1")
-        )
+        self.signatures = _signatures(self._parameters)
+        configured = [_CHIPS[soc] for soc in declared.socs if soc in _CHIPS]
+        self._default_chip = chips.chip(chip or (configured[0] if configured else "910B1"))
+        self._entry = _snake_case(self.__name__)
+        self._main = self._kernel_file()
 
-        self._entry = re.sub(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.__name__).lower()
-        mains = [name for name in self._in("op_kernel") if "__global__" in self._code[name]] or self._in(
-            "op_kernel"
-        )
-        self._main = next(
-            (name for name in mains if Path(name).stem == self._entry), mains[0] if mains else ""
-        )
-        if not self._main:
-            raise build_error(
-                self._site,
-                "op_kernel holds no .cpp file.",
-                f"The kernel belongs in op_kernel/{self._entry}.cpp.",
-            )
+    def _kernel_file(self) -> str:
+        """Of the files with an entry, the one that is named after the operator, or else the first."""
+        files = self._files_in("op_kernel")
+        if not files:
+            raise build_error(mistakes.NO_KERNEL_FILE(entry=self._entry), self._site)
+        candidates = [name for name in files if "__global__" in self._code[name]] or files
+        return next((name for name in candidates if Path(name).stem == self._entry), candidates[0])
 
-    def _in(self, folder: str) -> list[str]:
+    def _files_in(self, folder: str) -> list[str]:
         return sorted(
             name
             for name in self._code
@@ -98,11 +107,9 @@ class CppOperator(Operator):
         )
 
     def _build_host(self) -> None:
-        mains = self._in("op_host")
+        mains = self._files_in("op_host")
         if not mains:
-            raise build_error(
-                None, "op_host holds no .cpp file.", "The OpDef and the tiling function belong there."
-            )
+            raise build_error(mistakes.NO_HOST_FILE())
         places = (
             (name, number, line)
             for name in mains
@@ -120,11 +127,7 @@ class CppOperator(Operator):
         arrays = self._named(args, [parameter.name for parameter in self._parameters if parameter.optional])
         types = self._signature(arrays)
         values = self.attributes | kwargs
-        for name, value in values.items():
-            if name not in self.attributes or value is None:
-                known = ", ".join(self.attributes) or "none"
-                fault = "needs the" if name in self.attributes else "has no"
-                raise TypeError(f"{self.__name__} {fault} attribute {name}; it has {known}")
+        self._require_attributes(values)
         encoded = [
             attribute.encode(name, values[name]) for name, attribute in self._declared.attributes.items()
         ]
@@ -145,12 +148,39 @@ class CppOperator(Operator):
         arguments = {name: arrays.get(name) for name in self.inputs + self.outputs}
         arguments |= {"workspace": setting.workspace, "tiling": plan.data}  # type: ignore[dict-item]
         if len(kernel._entry.parameters) != len(arguments):
-            message = f"the entry takes {len(kernel._entry.parameters)} arguments, and the OpDef gives it {len(arguments)}."
-            raise build_error(kernel._site, message, f"It must take ({', '.join(arguments)}), all GM_ADDR.")
+            statement = mistakes.ENTRY_ARGUMENTS(
+                taken=len(kernel._entry.parameters), given=len(arguments), names=", ".join(arguments)
+            )
+            raise build_error(statement, kernel._site)
         run = kernel.run_with(arguments, [True] * len(arguments), setting)
         run.tiling = plan.data
         run.findings += plan.warnings
         return run
+
+    def _require_attributes(self, values: dict[str, Any]) -> None:
+        known = ", ".join(self.attributes)
+        for name, value in values.items():
+            fields = {"operator": self.__name__, "name": name, "known": known}
+            if not self.attributes:
+                raise TypeError(
+                    say("cpp/no-attributes", "{operator} has no attribute {name}; it has none", **fields)
+                )
+            if name not in self.attributes:
+                raise TypeError(
+                    say(
+                        "cpp/unknown-attribute",
+                        "{operator} has no attribute {name}; it has {known}",
+                        **fields,
+                    )
+                )
+            if value is None:
+                raise TypeError(
+                    say(
+                        "cpp/missing-attribute",
+                        "{operator} needs the attribute {name}; it has {known}",
+                        **fields,
+                    )
+                )
 
     def _signature(self, arrays: dict[str, Array]) -> tuple[dtypes.DType, ...]:
         names = self.inputs + self.outputs
@@ -163,17 +193,21 @@ class CppOperator(Operator):
                 return signature
         given = ", ".join(f"{name} {dtypes.find(array.dtype)}" for name, array in arrays.items())
         raise TypeError(
-            f"the OpDef of {self.__name__} lists no types ({given}); it has {', '.join(map(str, self.signatures))}"
+            say(
+                "cpp/unlisted-types",
+                "the OpDef of {operator} lists no types ({given}); it has {listed}",
+                operator=self.__name__,
+                given=given,
+                listed=", ".join(map(str, self.signatures)),
+            )
         )
 
     def _recipe(self, types: tuple[dtypes.DType, ...], plan: Plan, chip: chips.Chip) -> Recipe:
         """The key is a build constant only where the kernel needs one, so that a new shape seldom needs a build."""
         defines = {}
         for name, dtype in zip(map(str.upper, self.inputs + self.outputs), types, strict=True):
-            defines[f"DTYPE_{name}"], defines[f"FORMAT_{name}"] = (
-                CPP_TYPES[dtype],
-                str(Format.FORMAT_ND.value),
-            )
+            defines[f"DTYPE_{name}"] = CPP_TYPES[dtype]
+            defines[f"FORMAT_{name}"] = str(Format.FORMAT_ND.value)
             defines[f"ORIG_DTYPE_{name}"] = str(TYPE_NUMBERS[dtype])
         code = "\n".join(text for name, text in self._code.items() if not name.startswith("op_host/"))
         lines = []
@@ -190,16 +224,15 @@ class CppOperator(Operator):
 
         # The kernel never includes the tiling macros. Its struct is written from what they declared.
         for struct, fields in plan.structs.items():
-            members = "".join(
-                f"{_SPELLINGS.get(kind, kind)} {name}{f'[{n}]' * bool(n)}; " for name, kind, n in fields
-            )
+            members = " ".join(_member(*field) for field in fields)
             if struct != "TCubeTiling":
-                lines.append(f"namespace wb_macros {{ struct alignas(8) {struct} {{ {members}}}; }}")
+                lines.append(f"namespace wb_macros {{ struct alignas(8) {struct} {{ {members} }}; }}")
                 if not re.search(rf"\b(struct|class)\s+{struct}\b|\busing\s+{struct}\b", code):
                     lines.append(f"using wb_macros::{struct};")
         bound = plan.bindings.get(self.__name__)
         bound = bound or next((struct for struct in reversed(plan.structs) if struct != "TCubeTiling"), "")
-        bound = bound and f"wb_macros::{bound}"
+        if bound:
+            bound = f"wb_macros::{bound}"
         for key, struct in keyed.items():
             bound = f"std::conditional_t<(wb_key == {key}UL), wb_macros::{struct}, {bound}>"
 
@@ -208,7 +241,7 @@ class CppOperator(Operator):
             CPP_TYPES[ELEMENT_TYPES[value]] if kind == "DATATYPE" and value in ELEMENT_TYPES else str(value)
             for kind, value in zip(kinds, plan.template, strict=False)
         ]
-        entry = self._entry + f"<{', '.join(arguments)}>" * bool(arguments)
+        entry = f"{self._entry}<{', '.join(arguments)}>" if arguments else self._entry
         return Recipe(self._main, entry, tuple(defines.items()), "\n".join(lines), bound)
 
 

@@ -14,10 +14,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..messages import say
+
 MAX_UNPACKED = 256 * 2**20  # all that a ZIP says it holds
 MAX_SOURCES = 32 * 2**20  # the source text really read
 
-_HALVES = ("op_host", "op_kernel")
+_FOLDERS = ("op_host", "op_kernel")
 _SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".tpp")
 _BUILD_FOLDER = re.compile(r"build|build[_-]out|cmake-build-.*|CMakeFiles|_CPack_Packages")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
@@ -29,6 +31,16 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeErro
 
 class ProjectError(ValueError):
     """The files cannot be read as a project."""
+
+
+def _absent(path: str | os.PathLike[str]) -> ProjectError:
+    return ProjectError(say("project/absent", "{path} does not exist", path=path))
+
+
+def _unreadable(path: Path, error: OSError) -> ProjectError:
+    return ProjectError(
+        say("project/unreadable", "{path} cannot be read: {reason}", path=path, reason=error.strerror)
+    )
 
 
 @dataclass(frozen=True)
@@ -71,20 +83,22 @@ def read_operator(path: str | os.PathLike[str]) -> Project:
     """The sources of the one project, with op_host/ and op_kernel/, in a folder or a ZIP."""
     path = Path(os.path.expanduser(path))
     if not path.exists():
-        raise ProjectError(f"{path} does not exist")
+        raise _absent(path)
     if not path.is_dir():
         return _read_zip(path)
     try:
         return _gather(path, _walk(path), lambda name, limit: _head(path / name, limit))
     except OSError as error:
-        raise ProjectError(f"{error.filename} cannot be read: {error.strerror}") from None
+        raise _unreadable(error.filename, error) from None
 
 
 def read_source(path: str | os.PathLike[str]) -> tuple[Project, str]:
     """One source file with all that its quoted #includes reach, and the key of the file itself."""
     first = Path(os.path.abspath(os.path.expanduser(path)))
+    if not first.exists():
+        raise _absent(path)
     if not os.path.isfile(first):
-        raise ProjectError(f"{path} is not a file" if first.exists() else f"{path} does not exist")
+        raise ProjectError(say("project/not-a-file", "{path} is not a file", path=path))
     texts: dict[Path, str] = {}
     waiting, room = [first], MAX_SOURCES
     while waiting:
@@ -93,8 +107,8 @@ def read_source(path: str | os.PathLike[str]) -> tuple[Project, str]:
         try:
             data = _head(file, room + 1)
         except OSError as error:
-            raise ProjectError(f"{file} cannot be read: {error.strerror}") from None
-        room = _spend(room, data, first)
+            raise _unreadable(file, error) from None
+        room = _room_after(room, data, first)
         texts[file] = decode(data)
         for name in _INCLUDE.findall(texts[file]):
             if not os.path.isabs(name):  # the compiler finds an absolute one where it is
@@ -110,13 +124,20 @@ def _head(file: Path, limit: int) -> bytes:
         return stream.read(limit)
 
 
-def _spend(room: int, data: bytes, origin: Path) -> int:
+def _room_after(room: int, data: bytes, origin: Path) -> int:
     if len(data) > room:
-        raise ProjectError(f"{origin} has more than {MAX_SOURCES >> 20} MiB of source text")
+        raise ProjectError(
+            say(
+                "project/too-much-source",
+                "{path} has more than {most} MiB of source text",
+                path=origin,
+                most=MAX_SOURCES // 2**20,
+            )
+        )
     return room - len(data)
 
 
-def _is_litter(part: str) -> bool:
+def _is_ignored(part: str) -> bool:
     return part.startswith(".") or part == "__MACOSX" or "-checkpoint." in part
 
 
@@ -125,7 +146,7 @@ def _walk(top: Path) -> list[str]:
     for folder, folders, files in os.walk(top, followlinks=True):
         here = Path(folder)
         linked = here != top and here.is_symlink()  # a link's own files count, but it leads no further
-        folders[:] = [] if linked else [name for name in folders if not _is_litter(name)]
+        folders[:] = [] if linked else [name for name in folders if not _is_ignored(name)]
         names += [(here / name).relative_to(top).as_posix() for name in files if os.path.isfile(here / name)]
     return names
 
@@ -136,35 +157,51 @@ def _is_built(parts: Iterable[str]) -> bool:
 
 def _gather(origin: Path, names: Iterable[str], read: Callable[[str, int], bytes]) -> Project:
     paths = sorted(tuple(name.split("/")) for name in names if name.lower().endswith(_SUFFIXES))
-    paths = [parts for parts in paths if not any(map(_is_litter, parts))]
+    paths = [parts for parts in paths if not any(map(_is_ignored, parts))]
     root = _root(origin, paths)
     files, room = {}, MAX_SOURCES
     for parts in paths:
         inside = parts[len(root) :]
         if parts[: len(root)] == root and not _is_built(inside[:-1]):
             data = read("/".join(parts), room + 1)
-            room = _spend(room, data, origin)
+            room = _room_after(room, data, origin)
             files["/".join(inside)] = decode(data)
     return Project(files, origin.joinpath(*root))
 
 
 def _root(origin: Path, paths: list[tuple[str, ...]]) -> tuple[str, ...]:
     hosts, kernels = (
-        {parts[:depth] for parts in paths for depth, part in enumerate(parts) if part == half}
-        for half in _HALVES
+        {parts[:depth] for parts in paths for depth, part in enumerate(parts) if part == folder}
+        for folder in _FOLDERS
     )
     roots = [root for root in sorted(hosts & kernels) if not _is_built(root)] or sorted(hosts & kernels)
     roots = [root for root in roots if not any(root[:depth] in roots for depth in range(len(root)))]
     if len(roots) > 1:
-        listed = ", ".join("/".join(root) for root in roots[:8]) + ", ..." * (len(roots) > 8)
-        raise ProjectError(f"{origin} holds {len(roots)} operator projects; give just one of them: {listed}")
+        listed = ["/".join(root) for root in roots[:8]]
+        if len(roots) > len(listed):
+            listed.append("...")
+        raise ProjectError(
+            say(
+                "project/several",
+                "{path} holds {count} operator projects; give just one of them: {listed}",
+                path=origin,
+                count=len(roots),
+                listed=", ".join(listed),
+            )
+        )
     if roots:
         return roots[0]
-    message = f"{origin} holds no operator project: a folder with C++ sources in both op_host/ and op_kernel/"
-    if origin.name in _HALVES:
-        message += f". Give the folder above {origin.name}/"
+    message = say(
+        "project/none",
+        "{path} holds no operator project: a folder with C++ sources in both op_host/ and op_kernel/",
+        path=origin,
+    )
+    if origin.name in _FOLDERS:
+        message += ". " + say("project/go-up", "Give the folder above {folder}/", folder=origin.name)
     elif bool(hosts) != bool(kernels):
-        message += f". It has only {'op_host' if hosts else 'op_kernel'}/"
+        message += ". " + say(
+            "project/one-folder", "It has only {folder}/", folder="op_host" if hosts else "op_kernel"
+        )
     raise ProjectError(message)
 
 
@@ -172,43 +209,82 @@ def _read_zip(path: Path) -> Project:
     try:
         signature = _head(path, 2) if path.is_file() else b""
     except OSError as error:
-        raise ProjectError(f"{path} cannot be read: {error.strerror}") from None
+        raise _unreadable(path, error) from None
     if signature != b"PK":
-        raise ProjectError(f"{path} is neither a folder nor a ZIP. Give the one with op_host/ and op_kernel/")
+        raise ProjectError(
+            say(
+                "project/not-a-zip",
+                "{path} is neither a folder nor a ZIP. Give the one with op_host/ and op_kernel/",
+                path=path,
+            )
+        )
     try:
         with zipfile.ZipFile(path) as archive:
             entries = _entries(path, archive)
 
             def read(name: str, limit: int) -> bytes:
                 if entries[name].flag_bits & _ENCRYPTED:
-                    raise ProjectError(f"{path} is encrypted. Make a ZIP without a password")
+                    raise ProjectError(
+                        say(
+                            "project/encrypted",
+                            "{path} is encrypted. Make a ZIP without a password",
+                            path=path,
+                        )
+                    )
                 with archive.open(entries[name]) as stream:
                     return stream.read(limit)
 
             return _gather(path, entries, read)
     except NotImplementedError as error:
-        raise ProjectError(f"{path} cannot be unpacked ({error}). Unpack it, and give the folder") from None
+        raise ProjectError(
+            say(
+                "project/cannot-unpack",
+                "{path} cannot be unpacked ({error}). Unpack it, and give the folder",
+                path=path,
+                error=error,
+            )
+        ) from None
     except ProjectError:
         raise
     except (*_DAMAGE, ValueError) as error:
-        raise ProjectError(f"{path} is a damaged ZIP: {error}") from None
+        raise ProjectError(
+            say("project/damaged", "{path} is a damaged ZIP: {error}", path=path, error=error)
+        ) from None
 
 
 def _entries(path: Path, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """The files by normalised name, once every entry has been found harmless."""
     if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_UNPACKED:
         raise ProjectError(
-            f"{path} is refused: it unpacks to {size:,} bytes, past the limit of {MAX_UNPACKED >> 20} MiB. "
-            "Leave out build folders and data"
+            say(
+                "project/too-large",
+                "{path} is refused: it unpacks to {size:,} bytes, past the limit of {most} MiB. "
+                "Leave out build folders and data",
+                path=path,
+                size=size,
+                most=MAX_UNPACKED // 2**20,
+            )
         )
     entries = {}
     for entry in archive.infolist():
         name = _name(entry).replace("\\", "/")
         if re.match(r"/|[A-Za-z]:", name) or ".." in name.split("/"):
-            raise ProjectError(f"{path} is refused: its entry {name!r} would land outside its folder")
+            raise ProjectError(
+                say(
+                    "project/escaping-entry",
+                    "{path} is refused: its entry {name!r} would land outside its folder",
+                    path=path,
+                    name=name,
+                )
+            )
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise ProjectError(
-                f"{path} is refused: its entry {name!r} is a symbolic link, which could lead outside its folder"
+                say(
+                    "project/linked-entry",
+                    "{path} is refused: its entry {name!r} is a symbolic link, which could lead outside its folder",
+                    path=path,
+                    name=name,
+                )
             )
         if not name.endswith("/"):
             entries[posixpath.normpath(name)] = entry

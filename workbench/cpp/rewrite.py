@@ -59,15 +59,19 @@ def set_constants(
 
 def _in_learners_code(text: str, edit: Callable[[str], str]) -> str:
     """The learner's files have relative paths, and all others absolute ones."""
-    pieces, start, theirs = [], 0, False
+    pieces, start, in_learners = [], 0, False
     for marker in _MARKER.finditer(text):
-        if theirs != (is_theirs := not marker[1].startswith(("/", "<"))):
-            pieces.append(edit(text[start : marker.start()]) if theirs else text[start : marker.start()])
-            start, theirs = marker.start(), is_theirs
-    return "".join([*pieces, edit(text[start:]) if theirs else text[start:]])
+        enters_learners = not marker[1].startswith(("/", "<"))
+        if enters_learners != in_learners:
+            piece = text[start : marker.start()]
+            pieces.append(edit(piece) if in_learners else piece)
+            start, in_learners = marker.start(), enters_learners
+    rest = text[start:]
+    pieces.append(edit(rest) if in_learners else rest)
+    return "".join(pieces)
 
 
-def _lines(text: str) -> str:
+def _line_ends(text: str) -> str:
     return "\n" * text.count("\n")
 
 
@@ -97,22 +101,24 @@ def _parameters(text: str) -> dict[str, bool]:
 
 def _wrap_arms(code: str) -> str:
     """Pass both arms of each `?:` through wb::arm."""
-    open_: list[str] = []
+    unclosed: list[str] = []
 
     def token(found: re.Match[str]) -> str:
         mark, closing = found[0], ""
         if mark in (":", ",", ";", ")", "]", "}"):
-            while open_[-1:] == [":"]:
+            while unclosed[-1:] == [":"]:
                 closing += ")"
-                open_.pop()
-        if mark == ":" and open_[-1:] == ["?"]:
-            open_[-1] = ":"
+                unclosed.pop()
+        if mark == ":" and unclosed[-1:] == ["?"]:
+            unclosed[-1] = ":"
             return f"{closing}): ::wb::arm("
         if mark in ("?", "(", "[", "{"):
-            open_.append(mark)
+            unclosed.append(mark)
         elif mark in (")", "]", "}"):
-            del open_[-1:]
-        return closing + mark + " ::wb::arm(" * (mark == "?")
+            del unclosed[-1:]
+        if mark == "?":
+            return "? ::wb::arm("
+        return closing + mark
 
     return _TOKEN.sub(token, code)
 
@@ -161,21 +167,20 @@ def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[E
     def entry(found: re.Match[str]) -> str:
         if found[4] == "{":
             entries.append(Entry(found[2], _parameters(_MARKER.sub("", found[3])), bool(found[1])))
-        head, tail = (
-            found.string[a:b] for a, b in ((found.start(), found.start(2)), (found.start(2), found.end()))
-        )
+        head = found.string[found.start() : found.start(2)]
+        tail = found.string[found.start(2) : found.end()]
         return f"{head.replace('wb_global', '')}wb_entry_{tail}"
 
     def assertion(found: re.Match[str]) -> str:
-        opening = ";" * _statement_is_open(found.string[: found.start()])
-        return opening + (found[1] if asserts else _lines(found[1])) + (found[2] or ";")
+        opening = ";" if _statement_is_open(found.string[: found.start()]) else ""
+        return opening + (found[1] if asserts else _line_ends(found[1])) + (found[2] or ";")
 
     def register(found: re.Match[str]) -> str:
         registered[found[1]] = found[2].strip()
-        return _lines(found[0])
+        return _line_ends(found[0])
 
     def edit(code: str) -> str:
-        code = _LAUNCH.sub(lambda found: f"::wb::ignore{_lines(found[0])}", code)
+        code = _LAUNCH.sub(lambda found: f"::wb::ignore{_line_ends(found[0])}", code)
         code = _MEMBER_TEMPLATE.sub(r"\g<0>template ", _ASSERT.sub(assertion, code))
         code = _AUTO_CALL.sub(r"\1::wb::copied(\2)", code)
         code = re.sub(r"\b(int|int32_t)(\s+)main\b", r"static inline \1\2wb_unused_main", code)

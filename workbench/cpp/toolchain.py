@@ -11,12 +11,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from . import mistakes
 from .diagnostics import Sources, build_error, compile_error
 from .rewrite import repaired
 
 INCLUDE = Path(__file__).with_name("include")
 _KEPT_BUILDS = 300
-_PATIENCE = 120  # seconds for one run of the compiler
+_TIMEOUT = 120  # seconds for one call of the compiler
 _FLAGS = ("-std=gnu++17", "-Wno-narrowing", "-fpermissive", "-fno-strict-aliasing", "-fwrapv")
 # Taken where the compiler has them. They keep sloppy code behaving the same on every run and machine.
 _IF_KNOWN = (
@@ -35,20 +36,16 @@ _VENDOR_HEADER = re.compile(
 def compiler() -> list[str]:
     """The command in CXX, or else g++ or clang++ from PATH."""
     named = shlex.split(os.environ.get("CXX", ""))
-    for command in [named] if named else [["g++"], ["clang++"]]:
+    candidates = [named] if named else [["g++"], ["clang++"]]
+    for command in candidates:
         if os.name == "posix" and (path := shutil.which(command[0])):
             return [path, *command[1:]]
-    raise build_error(
-        None,
-        f"CXX names {named[0]}, which is no compiler on PATH."
-        if named
-        else "there is no C++ compiler on PATH.",
-        "Install g++ 11 or newer: `sudo apt install g++`, on macOS `xcode-select --install`, and on Windows use WSL. "
-        "Or name one in CXX. Python kernels need none.",
-    )
+    if named:
+        raise build_error(mistakes.BAD_CXX(command=named[0]))
+    raise build_error(mistakes.NO_COMPILER())
 
 
-def _run(
+def _execute(
     command: Sequence[str], text: str = "", folder: str | None = None
 ) -> subprocess.CompletedProcess[str]:
     environment = os.environ | {"LC_ALL": "C"}
@@ -58,20 +55,20 @@ def _run(
             input=text,
             cwd=folder,
             env=environment,
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
         )
     except subprocess.TimeoutExpired:
-        raise build_error(
-            None, f"the compiler took over {_PATIENCE} s.", "Look for a runaway template."
-        ) from None
+        raise build_error(mistakes.COMPILER_TIMEOUT(seconds=_TIMEOUT)) from None
 
 
 @cache
 def _command(*cxx: str) -> list[str]:
-    known = [flag for flag in _IF_KNOWN if not _run([*cxx, "-Werror", flag, "-E", "-xc++", "-"]).returncode]
+    known = [
+        flag for flag in _IF_KNOWN if not _execute([*cxx, "-Werror", flag, "-E", "-xc++", "-"]).returncode
+    ]
     return [*cxx, *_FLAGS, *known]
 
 
@@ -80,9 +77,8 @@ def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str],
     command = [*_command(*compiler()), "-E", "-xc++", f"-I{INCLUDE}"]
     with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
         stubs = {f"stubs/{name}": "" for text in files.values() for name in _VENDOR_HEADER.findall(text)}
-        for name, text in (
-            {f"src/{name}": text for name, text in files.items()} | stubs | {"prelude.h": prelude}
-        ).items():
+        copies = {f"src/{name}": text for name, text in files.items()}
+        for name, text in (copies | stubs | {"prelude.h": prelude}).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text + "\n", "utf-8")
         homes = dict.fromkeys(os.path.dirname(name) for name in (*mains, *files))
@@ -93,7 +89,7 @@ def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str],
             f"{folder}/prelude.h",
         ]
         command += [word for name in mains[:-1] for word in ("-include", f"./{name}")]
-        done = _run([*command, f"./{mains[-1]}"], folder=f"{folder}/src")
+        done = _execute([*command, f"./{mains[-1]}"], folder=f"{folder}/src")
     if done.returncode:
         raise compile_error(sources, done.stderr)
     return done.stdout.replace(folder, "/workbench")
@@ -105,9 +101,7 @@ def _cache_folder() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise build_error(
-            None, f"the build cache cannot be made: {error}.", "Name another folder in WORKBENCH_CACHE."
-        ) from None
+        raise build_error(mistakes.NO_CACHE(error=error)) from None
     return folder.resolve()
 
 
@@ -119,7 +113,7 @@ def build(sources: Sources, text: str) -> tuple[Path, str]:
     if not (program.exists() and log.exists()):
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"]
-            while (done := _run(command, text, scratch)).returncode:
+            while (done := _execute(command, text, scratch)).returncode:
                 text, before = repaired(text, done.stderr), text
                 if text == before:
                     raise compile_error(sources, done.stderr)
@@ -136,5 +130,5 @@ def build(sources: Sources, text: str) -> tuple[Path, str]:
 def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:
     """The file and line of each address in a program, where addr2line is installed."""
     tool = shutil.which("addr2line")
-    said = _run([tool, "-e", str(program), *map(hex, addresses)]).stdout if tool and addresses else ""
+    said = _execute([tool, "-e", str(program), *map(hex, addresses)]).stdout if tool and addresses else ""
     return [(file, int(line)) for file, line in re.findall(r"^(.*):(\d+)", said, re.MULTILINE)]

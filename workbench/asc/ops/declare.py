@@ -46,9 +46,8 @@ class Struct:
     fewest: int | None = None  # arguments that the constructor needs, where it is not all
     defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from Python's
     aliases: Mapping[str, str] = field(default_factory=dict)  # a second name for a field
-    switches: Mapping[str, Mapping[str, Any]] = field(
-        default_factory=dict
-    )  # a C++ bool, and the fields that it sets
+    # A bool that only C++ has, and the fields that it sets.
+    switches: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     also_called: tuple[str, ...] = ()
     template_over: str = ""  # in C++ it is only that other struct, with an element type
 

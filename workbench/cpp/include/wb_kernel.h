@@ -79,13 +79,13 @@ template <class T> T argument(Int index) {
     }
 }
 
-template <size_t Index = 0, class... Wanted, class... Ready> void run(void (*entry)(Wanted...), Ready... ready);
+template <size_t Index = 0, class... Wanted, class... Ready> void call_entry(void (*entry)(Wanted...), Ready... ready);
 template <size_t Index, class First, class... Rest> struct Nth : Nth<Index - 1, Rest...> {};
 template <class First, class... Rest> struct Nth<0, First, Rest...> { using Type = std::decay_t<First>; };
 
-template <size_t Index, class... Wanted, class... Ready> void run(void (*entry)(Wanted...), Ready... ready) {
+template <size_t Index, class... Wanted, class... Ready> void call_entry(void (*entry)(Wanted...), Ready... ready) {
     if constexpr (Index < sizeof...(Wanted)) {
-        run<Index + 1>(entry, ready..., argument<typename Nth<Index, Wanted...>::Type>(Index));
+        call_entry<Index + 1>(entry, ready..., argument<typename Nth<Index, Wanted...>::Type>(Index));
     } else {
         AscendC::wb_block_idx = ask("GetBlockIdx", nowhere), AscendC::wb_block_num = ask("GetBlockNum", nowhere);
         tiling_key = ask("tiling_key", nowhere);

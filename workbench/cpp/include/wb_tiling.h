@@ -10,14 +10,11 @@ template <class T, int = (void(__builtin_bit_cast(T, Zeros<sizeof(T)>{})), 0)> c
 template <class T> constexpr bool only_data(...) { return false; }
 
 template <class T> constexpr void check_tiling() {
-    static_assert(!std::is_polymorphic_v<T>,
-                  "wb-tiling: a tiling struct may have nothing virtual, which hides a pointer to host code in it");
+    static_assert(!std::is_polymorphic_v<T>, "wb-tiling-virtual");
     if constexpr (!std::is_polymorphic_v<T>) {
-        static_assert(std::is_trivially_copyable_v<T>,
-                      "wb-tiling: a tiling struct may hold no class that owns memory through a pointer, such as a vector");
+        static_assert(std::is_trivially_copyable_v<T>, "wb-tiling-owns-memory");
         if constexpr (std::is_trivially_copyable_v<T>)
-            static_assert(only_data<T>(0), "wb-tiling: a tiling struct may hold no pointer or reference (or union), "
-                                           "since a host address means nothing on the device");
+            static_assert(only_data<T>(0), "wb-tiling-pointer");
     }
 }
 }  // namespace wb

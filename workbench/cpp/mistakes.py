@@ -1,0 +1,216 @@
+"""The findings that only C++ can have. They are never said of Python, so they spell the API as C++ does."""
+
+from ..messages import Mistake
+
+# The toolchain
+
+NO_COMPILER = Mistake(
+    "compile/no-compiler",
+    "there is no C++ compiler on PATH.",
+    "Install g++ 11 or newer: `sudo apt install g++`, on macOS `xcode-select --install`, and on Windows use WSL. "
+    "Or name one in CXX. Python kernels need none.",
+)
+BAD_CXX = Mistake(
+    "compile/bad-cxx",
+    "CXX names {command}, which is no compiler on PATH.",
+    "Install g++ 11 or newer: `sudo apt install g++`, on macOS `xcode-select --install`, and on Windows use WSL. "
+    "Or name one in CXX. Python kernels need none.",
+)
+COMPILER_TIMEOUT = Mistake(
+    "compile/timeout", "the compiler took over {seconds} s.", "Look for a runaway template."
+)
+NO_CACHE = Mistake(
+    "compile/no-cache", "the build cache cannot be made: {error}.", "Name another folder in WORKBENCH_CACHE."
+)
+
+# Building
+
+COMPILER_ERROR = Mistake("compile/error", "{text}", "This is the compiler's own message.")
+COMPILER_ERRORS = Mistake(
+    "compile/errors", "{text}", "This is the compiler's own message. Further errors may follow from this one."
+)
+LINKER_ERROR = Mistake("compile/linker", "{text}", "Define it in this file, or in a header that it includes.")
+UNDEFINED = Mistake(
+    "compile/undefined",
+    "{name} is declared but never defined.",
+    "Define it in this file, or in a header that it includes.",
+)
+SPECIALISED_IN_CLASS = Mistake(
+    "compile/specialised-in-class",
+    "g++ does not take an explicit specialisation inside a class.",
+    "Move it below the class, use `if constexpr`, or build with CXX=clang++.",
+)
+NO_ENTRY = Mistake(
+    "compile/no-entry", "there is no __global__ function.", "Write one, or choose one with entry='name'."
+)
+SEVERAL_ENTRIES = Mistake(
+    "compile/several-entries",
+    "there are several entries: {names}.",
+    "Write one, or choose one with entry='name'.",
+)
+TEMPLATE_ENTRY = Mistake(
+    "compile/template-entry", "{name} is a template.", "Give its arguments: entry='{name}<half>'."
+)
+NARROW_ARITHMETIC = Mistake(
+    "dtype/narrow-arithmetic",
+    "this is scalar arithmetic on half or bfloat16_t, which the vendor's compiler rejects.",
+    "Cast to float first.",
+    severity="warning",
+)
+
+# Tiling structs
+
+NO_TILING_STRUCT = Mistake(
+    "compile/no-tiling-struct",
+    "GET_TILING_DATA has no struct to read.",
+    "Put REGISTER_TILING_DEFAULT(YourStruct); in the entry.",
+)
+TILING_VIRTUAL = Mistake(
+    "compile/tiling-virtual",
+    "a tiling struct may have nothing virtual, which hides a pointer to host code in it.",
+    "Only the struct's bytes travel. Use numbers, bool, arrays and structs.",
+)
+TILING_OWNS_MEMORY = Mistake(
+    "compile/tiling-owns-memory",
+    "a tiling struct may hold no class that owns memory through a pointer, such as a vector.",
+    "Only the struct's bytes travel. Use numbers, bool, arrays and structs.",
+)
+TILING_POINTER = Mistake(
+    "compile/tiling-pointer",
+    "a tiling struct may hold no pointer or reference (or union), since a host address means nothing on the device.",
+    "Only the struct's bytes travel. Use numbers, bool, arrays and structs.",
+)
+TILING_DEFAULTS = Mistake(
+    "uninitialized/tiling-defaults",
+    "this struct has default values, which are ignored: a tiling struct starts as zeros.",
+    "Set every field here.",
+    severity="warning",
+)
+TILING_FIELD_WRAPS = Mistake(
+    "field-range/cpp-tiling-field",
+    "tiling field {name} is set to {value:,}, which a {kind} cannot hold. The kernel would see it wrapped.",
+    "Give the field a wider type.",
+)
+TILING_TOO_SHORT = Mistake(
+    "dtype/cpp-tiling-too-short",
+    "the kernel reads {name} as another type of {read} B, and the host wrote {written} B.",
+    "Use one struct on both sides. With the macros, call SaveToBuffer and SetDataSize.",
+)
+
+# Operator projects
+
+NO_HOST_FILE = Mistake(
+    "compile/no-host-file", "op_host holds no .cpp file.", "The OpDef and the tiling function belong there."
+)
+NO_KERNEL_FILE = Mistake(
+    "compile/no-kernel-file", "op_kernel holds no .cpp file.", "The kernel belongs in op_kernel/{entry}.cpp."
+)
+OPERATOR_COUNT = Mistake(
+    "compile/operator-count",
+    "op_host declares {count} operators: {names}.",
+    "A project needs exactly one class that is registered with OP_ADD.",
+)
+ENTRY_ARGUMENTS = Mistake(
+    "compile/entry-arguments",
+    "the entry takes {taken} arguments, and the OpDef gives it {given}.",
+    "It must take ({names}), all GM_ADDR.",
+)
+NO_TILING_FUNCTION = Mistake(
+    "host/no-tiling-function",
+    "the OpDef names no tiling function.",
+    "Add AICore().SetTiling(optiling::TilingFunc).",
+)
+TILING_FAILED = Mistake(
+    "host/tiling-failed", "the tiling function returned a failure for these inputs.", "See what it checks."
+)
+BLOCK_COUNT = Mistake(
+    "field-range/cpp-block-count",
+    "the block count is {blocks:,}, and must be from 1 to {most:,}.",
+    "Check what the tiling function gives to SetBlockDim.",
+)
+HUGE_WORKSPACE = Mistake(
+    "limit/cpp-workspace", "the workspace is {nbytes:,} B, and the emulator allows 1 GiB.", "Check its size."
+)
+
+# The calls of a kernel
+
+BAD_ARGUMENT = Mistake("dtype/cpp-argument", "{error}.", "Check the arguments of this call.")
+ARGUMENT_WRAPS = Mistake(
+    "field-range/cpp-argument",
+    "argument {name} is {given}, which its type in the kernel turns into {received}.",
+    "Give the parameter a wider type.",
+)
+STRAY_POINTER = Mistake(
+    "out-of-bounds/stray-pointer",
+    "this points at no argument of the kernel: it is null, local, or far out of bounds.",
+    "Check the pointer and the offset given to SetGlobalBuffer.",
+)
+BEFORE_ARRAY = Mistake(
+    "out-of-bounds/pointer-before-array",
+    "this address lies {distance:,} B before the start of {name}.",
+    "Check the offset that is added to it.",
+)
+BEFORE_BUFFER = Mistake(
+    "out-of-bounds/view-before-buffer", "this view starts before {name} does.", "Check its offset."
+)
+NO_MEMORY = Mistake(
+    "position/cpp-no-memory",
+    "a tensor in this call has no memory behind it yet.",
+    "Give it some with SetGlobalBuffer, AllocTensor, DeQue or Get.",
+)
+NO_SUCH_FLAG = Mistake(
+    "flag/no-such-pair", "the chip has no flag {event}.", "A flag joins two different pipes."
+)
+NO_SUBS = Mistake(
+    "position/no-subs",
+    "{chip} has no Subs, which came with later chips.",
+    "Use Adds with the negated scalar.",
+)
+
+# A program that does not finish. Where a crash has no line of its own, it gets that of the last call.
+
+FAILED_ASSERT = Mistake(
+    "crash/assert",
+    "ASSERT({condition}) failed on block {block}.",
+    "The chip skips ASSERT, and would go on regardless. Check the values that lead here.",
+)
+ENDED_EARLY = Mistake(
+    "crash/ended-early",
+    "the program ended before its work was done, after the call at this line.",
+    "Look for a call of exit, or a store through a stray pointer.",
+)
+ENDLESS = Mistake(
+    "limit/no-call",
+    "the code has run for {seconds:g} s without a single Ascend C call.",
+    "Look for a loop that never ends.",
+)
+DIVISION_HERE = Mistake(
+    "crash/division",
+    "the code crashed here, with an integer division by zero (SIGFPE).",
+    "Check the divisors, such as a tile count that came out as 0.",
+)
+DIVISION_LATER = Mistake(
+    "crash/division-later",
+    "the code crashed after the call at this line, with an integer division by zero (SIGFPE).",
+    "Check the divisors, such as a tile count that came out as 0.",
+)
+ABORT_HERE = Mistake(
+    "crash/abort",
+    "the code crashed here, with a failed assert or an uncaught exception (SIGABRT).",
+    "Its own message, if any, is printed above.",
+)
+ABORT_LATER = Mistake(
+    "crash/abort-later",
+    "the code crashed after the call at this line, with a failed assert or an uncaught exception (SIGABRT).",
+    "Its own message, if any, is printed above.",
+)
+BAD_POINTER_HERE = Mistake(
+    "crash/bad-pointer",
+    "the code crashed here, with a bad pointer or index, or endless recursion ({signal}).",
+    "Check plain pointers and array indices.",
+)
+BAD_POINTER_LATER = Mistake(
+    "crash/bad-pointer-later",
+    "the code crashed after the call at this line, with a bad pointer or index, or endless recursion ({signal}).",
+    "Check plain pointers and array indices.",
+)
