@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 
 from ..asc.ops.declare import DECLARED, Call, Enumeration, Form, Struct
 from ..asc.tensors import Tensor
-from ..messages import cpp_call, cpp_field
+from ..messages import cpp_call, cpp_field, say
 
 _PLAIN_TYPES = {int: "wb::Int", bool: "bool", float: "wb::Number", Any: "wb::Number"}
 # Tensors carry their types, so by default an overload accepts explicit template arguments and needs none.
@@ -32,7 +32,9 @@ def _items(text: str) -> list[str]:
 def _enum_name(kind: type) -> str:
     declared = DECLARED.get(kind)
     if not isinstance(declared, Enumeration):
-        raise ValueError(f"{kind.__name__} needs an @Enumeration() to be used from C++")
+        raise ValueError(
+            say("declare/enum", "{name} needs an @Enumeration() to be used from C++", name=kind.__name__)
+        )
     return declared.name or kind.__name__
 
 
@@ -58,7 +60,14 @@ def _type(name: str, annotation: Any) -> str:
             return _enum_name(kind)
         if dataclasses.is_dataclass(kind):
             return f"const {kind.__name__}&"
-    raise ValueError(f'{name}: {annotation} has no one C++ type; give it in a form, as "{name}: wb::Int"')
+    raise ValueError(
+        say(
+            "declare/type",
+            '{name}: {annotation} has no one C++ type; give it in a form, as "{name}: wb::Int"',
+            name=name,
+            annotation=annotation,
+        )
+    )
 
 
 def _argument(function: Callable[..., Any], item: str) -> Argument:
@@ -67,7 +76,14 @@ def _argument(function: Callable[..., Any], item: str) -> Argument:
         return Argument(found[1], found[2])
     parameters = inspect.signature(function).parameters
     if not found or found[1] not in parameters:
-        raise ValueError(f"{item!r} names no parameter of {function.__name__}")
+        raise ValueError(
+            say(
+                "declare/parameter",
+                "{item!r} names no parameter of {name}",
+                item=item,
+                name=function.__name__,
+            )
+        )
     name, kind, default = found.groups()
     text = f"{kind or _type(name, get_type_hints(function)[name])} {cpp_field(name)}"
     if default is None and parameters[name].default not in (None, inspect.Parameter.empty):
@@ -142,7 +158,9 @@ def struct_text(kind: Any, struct: Struct) -> str:
     defaults = {field.name: field.default for field in dataclasses.fields(kind)}
     order = struct.order.split() or list(defaults)
     if unknown := {*order, *struct.defaults, *struct.aliases} - defaults.keys():
-        raise ValueError(f"{name} has no field called {min(unknown)}")
+        raise ValueError(
+            say("declare/field", "{name} has no field called {unknown}", name=name, unknown=min(unknown))
+        )
     sent = list(dict.fromkeys([*order, *defaults, *struct.switches]))
     defaults |= dict(struct.defaults) | dict.fromkeys(struct.switches, False)
     annotations = get_type_hints(kind) | dict.fromkeys(struct.switches, bool)

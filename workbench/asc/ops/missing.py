@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from ...machine.faults import Fault
-from ...messages import Mistake
+from ...messages import Mistake, say
 from ..call import enter
 
 # By their C++ names. The Python spelling is the same in snake case. A name counts only while `asc` lacks it.
@@ -68,7 +68,9 @@ def lacked_in_cpp(implemented: Iterable[str]) -> set[str]:
 def stand_in(name: str) -> Any:
     """What `asc.<name>` gives for a name that is not defined."""
     if name.startswith("_") or _folded(name) not in _KNOWN:
-        raise AttributeError(f"module 'workbench.asc' has no attribute {name!r}")
+        raise AttributeError(
+            say("asc/no-attribute", "module 'workbench.asc' has no attribute {name!r}", name=name)
+        )
 
     def call(*args: Any, **kwargs: Any) -> NoReturn:
         enter()
