@@ -10,7 +10,7 @@ P = asc.TPosition
 
 
 def up(value, multiple=16):
-    return -(-value // multiple) * multiple
+    return (value + multiple - 1) // multiple * multiple
 
 
 class Matmul:

@@ -25,10 +25,11 @@ from .enums import TPosition
 from .ops import exports as _instructions
 from .ops.exports import *  # noqa: F403
 from .ops.missing import stand_in as __getattr__  # noqa: F401
-from .queues import TBuf, TPipe, TQue, TQueBind
+from .queues import TBuf, TQue, TQueBind
 from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, sync_all, wait_flag
 from .tensors import GlobalTensor, LocalTensor
 from .tiling import get_tiling_data, tiling_key_is
+from .tpipe import TPipe
 
 float16 = half
 float_ = float32

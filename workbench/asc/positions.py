@@ -3,6 +3,7 @@
 from ..machine.core import Core
 from ..machine.faults import Fault
 from ..machine.trace import FIX, MTE1, MTE2, MTE3, M, V
+from ..messages import queues as mistakes
 from .enums import TPosition as P
 from .ops.missing import unsupported
 
@@ -31,18 +32,19 @@ HOPS = {
 
 
 def memory_of(core: Core, position: P) -> str:
+    """The memory in which a buffer at this position lies."""
     if position in _MEMORIES:
         return _MEMORIES[position]
     if position in (P.GM, P.CO2):
-        message = f"position {position} is global memory on {core.chip}, and the kernel cannot reserve that."
-        raise Fault("position", message, "Pass an array to the kernel, and reach it with a GlobalTensor.")
-    raise unsupported(f"position {position}")
+        raise Fault(mistakes.GLOBAL_POSITION(position=position, chip=core.chip))
+    raise unsupported(mistakes.A_POSITION(position=position))
 
 
 def hop(src: P, dst: P) -> tuple[P, int, int]:
+    """The row of HOPS for a queue between these positions."""
     if {src, dst} & {P.C1, P.C2} or (src is P.VECOUT and dst in (P.A1, P.B1)):
-        raise unsupported(f"a queue from {src} to {dst}")
+        raise unsupported(mistakes.A_QUEUE(src=src, dst=dst))
     if (src, dst) not in HOPS:
-        joins = ", ".join(f"{a} to {b}" for a, b in HOPS)
-        raise Fault("position", f"no queue leads from {src} to {dst}.", f"Queues join {joins}.")
+        joins = ", ".join(mistakes.JOIN(src=a, dst=b) for a, b in HOPS)
+        raise Fault(mistakes.NO_SUCH_QUEUE(src=src, dst=dst, joins=joins))
     return HOPS[src, dst]

@@ -4,12 +4,14 @@ from ..machine.arguments import member, ranged
 from ..machine.core import Core
 from ..machine.faults import Fault
 from ..machine.trace import FIX, MTE1, PIPES, M, V
+from ..messages import nouns
+from ..messages import sync as mistakes
 from .call import enter
 from .enums import HardEvent, PipeID
 
 EVENT_IDS = 8
 _ABSENT = {"cube": {V}, "vector": {MTE1, M, FIX}}
-_LANES = {event: tuple(PIPES.index(pipe) for pipe in event.name.split("_")) for event in HardEvent}
+_PIPES_OF = {event: tuple(PIPES.index(pipe) for pipe in event.name.split("_")) for event in HardEvent}
 
 
 def get_block_idx() -> int:
@@ -23,37 +25,29 @@ def get_block_num() -> int:
 
 
 def _flag_key(core: Core, event: HardEvent, event_id: int) -> tuple[int, int, int]:
-    source, target = _LANES[member(HardEvent, event)]
+    """The pipe that sets the flag, the pipe that waits for it, and its id."""
+    event = member(HardEvent, event)
+    source, target = _PIPES_OF[event]
     if core.chip.split and core.memories and {source, target} & _ABSENT[core.trace.kind]:
-        message = f"a {core.trace.kind} core of {core.chip} lacks a pipe of {member(HardEvent, event)}."
-        raise Fault("position", message, "Vector cores have S, V, MTE2 and MTE3. Cube cores have all but V.")
-    return source, target, ranged(event_id, "the event id", EVENT_IDS - 1)
+        raise Fault(mistakes.NO_SUCH_PIPE[core.trace.kind](chip=core.chip, event=event))
+    return source, target, ranged(event_id, nouns.EVENT_ID, EVENT_IDS - 1)
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
     """Set a flag once the event's first pipe has finished all its earlier work."""
     core = enter()
     key = _flag_key(core, event, event_id)
-    if earlier := core.flags.get(key):
-        raise Fault(
-            "flag",
-            f"flag {earlier.event} (id {event_id}) was set at {core.site_of(earlier.set_at)} and not awaited "
-            "since. A flag is one bit, so on the chip a later wait can hang.",
-            "Put a wait_flag between the two, or use another id.",
-        )
-    core.flags[key] = core.set_flag(key[0], key[1])
+    if earlier := core.trace.open_flags.get(key):
+        raise Fault(mistakes.SET_TWICE(event=earlier.event, id=event_id, place=core.site_of(earlier.set_at)))
+    core.trace.open_flags[key] = core.set_flag(key[0], key[1])
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
     """Hold the event's second pipe until the flag is set, then clear it."""
     core = enter()
-    flag = core.flags.pop(_flag_key(core, event, event_id), None)
+    flag = core.trace.open_flags.pop(_flag_key(core, event, event_id), None)
     if flag is None:
-        raise Fault(
-            "flag",
-            f"nothing has set flag {member(HardEvent, event)} (id {event_id}), so the chip would wait for ever.",
-            "Call set_flag with the same event and id first. A loop's first pass needs one before the loop.",
-        )
+        raise Fault(mistakes.NEVER_SET(event=member(HardEvent, event), id=event_id))
     core.wait_flag(flag)
 
 
@@ -61,9 +55,7 @@ def pipe_barrier(pipe: PipeID) -> None:
     """Later work on this pipe waits until its earlier work is complete. PIPE_ALL drains every pipe."""
     core, pipe = enter(), member(PipeID, pipe)
     if pipe is PipeID.PIPE_S:
-        raise Fault(
-            "flag", "the chip has no barrier for PIPE_S.", "Remove it: the scalar pipe keeps its own order."
-        )
+        raise Fault(mistakes.SCALAR_BARRIER())
     if pipe is PipeID.PIPE_ALL:
         core.barrier_all()
     else:
@@ -75,11 +67,6 @@ def sync_all(*workspaces: object) -> None:
     core = enter()
     blocks, cores = core.launch.block_count, core.chip.cores(core.trace.kind)
     if blocks > cores:
-        raise Fault(
-            "flag",
-            f"sync_all waits for all {blocks} blocks, and {core.chip} runs only {cores} at once. The others "
-            "cannot start until these end, so the chip would hang.",
-            f"Launch at most {cores} blocks.",
-        )
+        raise Fault(mistakes.TOO_MANY_BLOCKS(blocks=blocks, chip=core.chip, cores=cores))
     core.barrier_all("sync_all")
-    core.launch.sync_all(core)
+    core.launch.scheduler.sync_all(core.block, core.site)

@@ -4,83 +4,71 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from ..checks.capacity import check_capacity, rows_that_fit
-from ..machine import costs, shadow
+from ..machine import costs
 from ..machine.arguments import ArgumentError, element_type, member, ranged, scalar_of, whole
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
 from ..machine.global_memory import GlobalAddress
-from ..machine.memory import DATA_BLOCK, Buffer, Dims, Region, round_up
-from ..machine.source import Site, learner_frames, variable_name
+from ..machine.memory import DATA_BLOCK, Allocation, Buffer, Dims, Region, round_up
 from ..machine.trace import Instruction, S
+from ..messages import nouns
+from ..messages import tensors as mistakes
 from .call import enter
 from .enums import TPosition
+from .names import learner_frames, variable_name
 from .positions import memory_of
 
 _CACHED_REGIONS = 4096  # for each buffer
 
 
-class Allocation:
-    """One tenancy of a queue's buffer, from alloc_tensor to free_tensor. Views share their tensor's lease."""
-
-    __slots__ = ("allocated_at", "freed_at", "queue", "since", "slot", "state")
-
-    def __init__(self, queue: Any, slot: int, since: Site) -> None:
-        self.queue, self.slot, self.since = queue, slot, since
-        self.allocated_at = since
-        self.state = "allocated"  # then "enqueued" and "dequeued"; `since` is the line of the last change
-        self.freed_at: Site | None = None
-
-
 class Tensor:
-    """What global and local tensors have in common."""
+    """What global and local tensors have in common.
 
-    __slots__ = ("_buffer", "_lease", "_size", "_start", "dtype")
+    Operations reach a tensor's bytes only through `_region`, which stops the run unless they are live, aligned
+    and in bounds. Names with an underscore are for the operations, and hidden from kernels.
+    """
+
+    __slots__ = ("_allocation", "_buffer", "_size", "_start", "dtype")
     _buffer: Buffer
-    _lease: Allocation | None
+    _allocation: Allocation | None
     _size: int
     _start: int
     dtype: DType
 
     @classmethod
     def _at(
-        cls, buffer: Buffer, start: int, size: int, dtype: DType, lease: Allocation | None = None
+        cls, buffer: Buffer, start: int, size: int, dtype: DType, allocation: Allocation | None = None
     ) -> Self:
         tensor = object.__new__(cls)
         tensor._buffer, tensor._start, tensor._size = buffer, start, size
-        tensor.dtype, tensor._lease = dtype, lease
+        tensor.dtype, tensor._allocation = dtype, allocation
         return tensor
 
     def __getattr__(self, name: str) -> Any:
         if name in Tensor.__slots__:  # an empty slot
             enter(0)
-            source = "set_global_buffer" if isinstance(self, GlobalTensor) else "alloc_tensor, deque or get"
-            raise Fault(
-                "position", "this tensor has no memory behind it yet.", f"Give it some with {source}."
-            )
-        raise AttributeError(f"a {type(self).__name__} has no attribute {name!r}")
+            unbound = mistakes.UNBOUND_GLOBAL if isinstance(self, GlobalTensor) else mistakes.UNBOUND_LOCAL
+            raise Fault(unbound())
+        raise AttributeError(mistakes.NO_ATTRIBUTE(kind=type(self).__name__, name=name))
 
     def __getitem__(self, where: slice | int) -> Self:
         """A view: `t[offset:]` starts so many elements in. Use `get_value` to read an element."""
-        first, stop, step = (
-            (where.start, where.stop, where.step) if type(where) is slice else (where, None, None)
-        )
+        if type(where) is slice:
+            first, stop, step = where.start, where.stop, where.step
+        else:
+            first, stop, step = where, None, None
         if type(first) is not int:
-            first = 0 if first is None else whole(first, "an offset")
-        last = self._size if stop is None else whole(stop, "the end of a view")
+            first = 0 if first is None else whole(first, nouns.OFFSET)
+        last = self._size if stop is None else whole(stop, nouns.VIEW_END)
         if step is not None:
-            raise ArgumentError("a view has no step; use a strided data_copy instead")
+            raise ArgumentError(mistakes.VIEW_STEP())
         if not 0 <= first <= last <= self._size:
             enter(0)
-            raise Fault(
-                "out-of-bounds",
-                f"the view [{first}:{'' if stop is None else last}] lies outside {self._name()}, "
-                f"which has {self._size:,} elements.",
-                "The chip would use whatever memory lies there. Offsets count elements, not bytes.",
-            )
+            end = "" if stop is None else last
+            raise Fault(mistakes.VIEW_OUTSIDE(first=first, last=end, tensor=self._name(), size=self._size))
         start = self._start + first * self.dtype.itemsize
-        return self._at(self._buffer, start, last - first, self.dtype, self._lease)
+        return self._at(self._buffer, start, last - first, self.dtype, self._allocation)
 
     __iter__ = None  # views would otherwise make every tensor look iterable
 
@@ -93,7 +81,7 @@ class Tensor:
         core = enter()
         region = self._element(core, "get_value", index)
         values, taint = core.read(region, self.dtype)
-        shadow.consume(core, taint, "a scalar")
+        core.consume(taint, nouns.SCALAR)
         core.issue(Instruction("get_value", S, (region,), (), costs.SCALAR_ACCESS))
         return values[0].item()
 
@@ -101,21 +89,18 @@ class Tensor:
         """Store one element, by the scalar unit."""
         core = enter()
         if self._buffer.memory not in ("GM", "UB"):
-            raise Fault(
-                "position",
-                f"set_value cannot reach {self._name()}, which is in {self._buffer.memory}.",
-                "The scalar unit writes only to UB and GM.",
-            )
+            raise Fault(mistakes.OUT_OF_SCALAR_REACH(tensor=self._name(), memory=self._buffer.memory))
         region = self._element(core, "set_value", index)
-        core.write(region, scalar_of(value, self.dtype))
-        core.issue(Instruction("set_value", S, (), (region,), costs.SCALAR_ACCESS))
+        core.issue(
+            Instruction("set_value", S, (), (region,), costs.SCALAR_ACCESS), scalar_of(value, self.dtype)
+        )
 
     def reinterpret_cast(self, dtype: Any) -> Self:
         """The same bytes, read as another type."""
         enter(0)
         other = element_type(dtype)
         size = self._size * self.dtype.itemsize // other.itemsize
-        return self._at(self._buffer, self._start, size, other, self._lease)
+        return self._at(self._buffer, self._start, size, other, self._allocation)
 
     def __repr__(self) -> str:
         if not self._is_bound():
@@ -134,8 +119,9 @@ class Tensor:
         """What the learner calls this tensor, or else the tensor that it is a view of, or else its buffer."""
 
         def is_kin(value: object) -> bool:
-            bound = isinstance(value, Tensor) and value._is_bound()
-            return bound and (value._buffer, value._lease) == (self._buffer, self._lease)  # type: ignore[attr-defined]
+            if not (isinstance(value, Tensor) and value._is_bound()):
+                return False
+            return value._buffer is self._buffer and value._allocation is self._allocation
 
         frames = learner_frames()
         name = variable_name(lambda value: value is self, frames) or variable_name(is_kin, frames)
@@ -143,61 +129,52 @@ class Tensor:
 
     def _element(self, core: Core, op: str, index: int) -> Region:
         size = self.dtype.itemsize
-        return self._region(core, op, size, skip=whole(index, "an index") * size, align=1)
+        return self._region(core, op, size, skip=whole(index, nouns.INDEX) * size, align=1)
 
     def _region(
-        self, core: Core, op: str, run: int, dims: Dims = (), skip: int = 0, align: int = DATA_BLOCK
+        self, core: Core, op: str, burst: int, dims: Dims = (), skip: int = 0, align: int = DATA_BLOCK
     ) -> Region:
         """The bytes that an instruction touches, once they are known to be live, aligned and in bounds."""
         buffer, start = self._buffer, self._start + skip
-        if self._lease is not None and self._lease.freed_at is not None:
+        if self._allocation is not None and self._allocation.freed_at is not None:
             raise self._freed(core, op)
-        region = buffer.regions.get(key := (start, run, dims))
+        key = start, burst, dims
+        region = buffer.regions.get(key)
         if region is None:
-            if core.overflowed and core.overflowed.storage is buffer.storage:
-                check_capacity(core)
-            region = Region.strided(buffer, start, run, dims) if dims else Region(buffer, start, run)
+            if core.trace.overflowed and core.trace.overflowed.storage is buffer.storage:
+                raise Fault(mistakes.MEMORY_OVERFULL(memory=buffer.memory))
+            region = Region.strided(buffer, start, burst, dims) if dims else Region(buffer, start, burst)
             if len(buffer.regions) < _CACHED_REGIONS:
                 buffer.regions[key] = region
         if start % align and not buffer.storage.is_global:
-            raise Fault(
-                "alignment",
-                f"{op} needs {self._name()} to start on a multiple of {align} B in {buffer.memory}, "
-                f"and it starts at address {start:,}, {start % align} B past one.",
-                f"The chip would fault. Keep offsets to multiples of {align // self.dtype.itemsize} {self.dtype}.",
-            )
+            raise self._misaligned(op, start, align)
         if region.end > self._start + self._size * self.dtype.itemsize or region.end > buffer.end or skip < 0:
             self._overrun(core, op, region)
         return region
 
+    def _misaligned(self, op: str, start: int, align: int) -> Fault:
+        where: dict[str, Any] = {"memory": self._buffer.memory, "start": start, "past": start % align}
+        step: dict[str, Any] = {"align": align, "elements": align // self.dtype.itemsize, "dtype": self.dtype}
+        return Fault(mistakes.MISALIGNED(call=op, tensor=self._name(), **where, **step))
+
     def _overrun(self, core: Core, op: str, region: Region) -> None:
-        size, memory = self.dtype.itemsize, self._buffer.memory
+        """An instruction reaches outside this tensor."""
+        itemsize, memory = self.dtype.itemsize, self._buffer.memory
         if memory in ("L0A", "L0B") and region.end > (capacity := core.chip.capacity(memory)):
-            message = f"{op} needs {memory} up to byte {region.end:,}, and {core.chip} has {capacity:,} B."
-            raise Fault(
-                "capacity",
-                message + rows_that_fit(core, memory, capacity),
-                "Move the tile in several blocks.",
+            statement = mistakes.PAST_L0(
+                call=op, memory=memory, end=region.end, chip=core.chip, capacity=capacity
             )
-        reach = (region.start if region.start < self._start else region.end - 1) - self._start
-        hint = "Check the count and the offset, which are in elements."
-        if not self._buffer.storage.is_global:
-            hint += f" init_buffer takes bytes: elements x {size} for {self.dtype}."
-        raise Fault(
-            "out-of-bounds",
-            f"{op} reaches element {reach // size:,} of {self._name()}, which has {self._size:,} elements "
-            f"({self._size * size:,} B) from this offset. The chip would touch whatever lies beyond.",
-            hint,
-        )
+            raise Fault(statement, region=region)
+        furthest = region.start if region.start < self._start else region.end - 1
+        element = (furthest - self._start) // itemsize
+        sizes = {"size": self._size, "nbytes": self._size * itemsize, "itemsize": itemsize}
+        mistake = mistakes.PAST_GLOBAL_TENSOR if memory == "GM" else mistakes.PAST_LOCAL_TENSOR
+        raise Fault(mistake(call=op, element=element, tensor=self._name(), dtype=self.dtype, **sizes))
 
     def _freed(self, core: Core, op: str) -> Fault:
-        assert self._lease and self._lease.freed_at
-        return Fault(
-            "use-after-free",
-            f"{op} uses {self._name()}, which was freed at {core.site_of(self._lease.freed_at)}. "
-            "On the chip its buffer may already hold the next tile.",
-            "Call free_tensor once, after the tensor's last use.",
-        )
+        assert self._allocation and self._allocation.freed_at
+        place = core.site_of(self._allocation.freed_at)
+        return Fault(mistakes.FREED(call=op, tensor=self._name(), place=place))
 
 
 class LocalTensor(Tensor):
@@ -214,8 +191,8 @@ class LocalTensor(Tensor):
         core = enter()
         if isinstance(dtype, TPosition):  # the C++ order, with the type last
             dtype, pos, addr, tile_size = tile_size, dtype, pos, addr
-        self.dtype, self._lease = element_type(dtype), None
-        self._start, self._size = ranged(addr, "the address"), ranged(tile_size, "the size")
+        self.dtype, self._allocation = element_type(dtype), None
+        self._start, self._size = ranged(addr, nouns.ADDRESS), ranged(tile_size, nouns.SIZE)
         position, nbytes = member(TPosition, pos), round_up(self._size * self.dtype.itemsize)
         storage = core.memory(memory_of(core, position))
         same = (b for b in storage.buffers if (b.start, b.nbytes, b.aliases) == (addr, nbytes, storage))
@@ -229,9 +206,8 @@ class LocalTensor(Tensor):
         """Change the number of elements, within the buffer."""
         enter(0)
         room = (self._buffer.end - self._start) // self.dtype.itemsize
-        if not 0 <= whole(size, "the size") <= room:
-            message = f"set_size asks for {size:,} elements, and the buffer of {self._name()} has room for {room:,}."
-            raise Fault("out-of-bounds", message, "Reserve more bytes with init_buffer.")
+        if not 0 <= whole(size, nouns.SIZE) <= room:
+            raise Fault(mistakes.SIZE_TOO_LARGE(size=size, tensor=self._name(), room=room))
         self._size = int(size)
 
 
@@ -244,57 +220,40 @@ class GlobalTensor(Tensor):
         """Point at an address. Without a size in elements, the tensor reaches to the end of its array."""
         enter()
         if not isinstance(buffer, GlobalAddress):
-            raise ArgumentError(
-                f"set_global_buffer takes an array argument of the kernel, plus any offset, not a {type(buffer).__name__}"
-            )
+            raise ArgumentError(mistakes.NOT_AN_ADDRESS(kind=type(buffer).__name__))
         array = buffer._array
-        self._buffer, self._start, self.dtype, self._lease = array, buffer._start, buffer.dtype, None
+        self._buffer, self._start, self.dtype, self._allocation = array, buffer._start, buffer.dtype, None
         # Pointing outside the array is harmless until something is read or written there.
         rest = max(0, (array.end - self._start) // self.dtype.itemsize)
-        self._size = rest if buffer_size is None else ranged(buffer_size, "the size", 2**63 - 1)
+        self._size = rest if buffer_size is None else ranged(buffer_size, nouns.SIZE, 2**63 - 1)
         if self._start < array.start:
-            raise Fault(
-                "out-of-bounds",
-                f"this address lies {array.start - self._start:,} B before the start of {array.name}.",
-                "Check the offset that is added to it.",
-            )
+            raise Fault(mistakes.BEFORE_ARRAY(nbytes=array.start - self._start, array=array.name))
 
     def _overrun(self, core: Core, op: str, region: Region) -> None:
-        """Copies move whole 32 B blocks, so one may pass the end by less than that."""
+        """Copies move whole data blocks, so one may pass the end by less than that."""
         array, size = self._buffer, self.dtype.itemsize
         grain = 1 if op in ("get_value", "set_value") else DATA_BLOCK
         if region.end > array.start + round_up(array.nbytes, grain):
+            element = (region.end - 1 - array.start) // size
             raise Fault(
-                "out-of-bounds",
-                f"{op} reaches element {(region.end - 1 - array.start) // size:,} of {array.name}, which has "
-                f"{array.nbytes // size:,} elements. The chip would touch whatever lies beyond, or fault.",
-                "Check this core's offset, the tile's offset and the count. The last tile may need to be shorter.",
+                mistakes.PAST_ARRAY(call=op, element=element, array=array.name, size=array.nbytes // size)
             )
         declared = self._start + round_up(self._size * size, grain)
         if region.start < self._start or declared < region.end <= array.end:
             super()._overrun(core, op, region)
         if region.end > array.end:
-            core.report(
-                "out-of-bounds",
-                "warning",
-                f"{op} passes the end of {array.name} by {region.end - array.end} B, up to the next 32 B. "
-                "That is harmless only while the array was allocated with room to spare.",
-                "Use data_copy_pad for the last piece.",
-                region,
+            past = region.end - array.end
+            core.remark(
+                "out-of-bounds", lambda: mistakes.INTO_SLACK(call=op, array=array.name, nbytes=past), region
             )
 
 
-def expect_tensor(value: Any, op: str) -> None:
+def require_tensor(value: Any, op: str) -> None:
     if not isinstance(value, Tensor):
-        advice = (
-            "; wrap it in a GlobalTensor with set_global_buffer" if isinstance(value, GlobalAddress) else ""
-        )
-        raise ArgumentError(f"{op} takes tensors, not {type(value).__name__}{advice}")
+        message = mistakes.BARE_ADDRESS if isinstance(value, GlobalAddress) else mistakes.NOT_A_TENSOR
+        raise ArgumentError(message(call=op, kind=type(value).__name__))
 
 
 def mixed_types(op: str, first: Tensor, second: Tensor) -> Fault:
-    return Fault(
-        "dtype",
-        f"{op} needs one element type, but {first._name()} is {first.dtype} and {second._name()} is {second.dtype}.",
-        "Only cast converts between types, from one tensor in UB to another.",
-    )
+    names = {"first": first._name(), "second": second._name()}
+    return Fault(mistakes.MIXED_TYPES(call=op, first_type=first.dtype, second_type=second.dtype, **names))

@@ -8,6 +8,7 @@ from ..host.structs import TilingData
 from ..machine.arguments import ArgumentError
 from ..machine.faults import Fault
 from ..machine.global_memory import GlobalAddress
+from ..messages import engine as words
 from .call import enter
 
 T = TypeVar("T", bound=TilingData)
@@ -19,18 +20,15 @@ def get_tiling_data(struct: type[T], tiling: GlobalAddress) -> T:
     if not (
         isinstance(struct, type) and issubclass(struct, TilingData) and isinstance(tiling, GlobalAddress)
     ):
-        raise ArgumentError("get_tiling_data takes a TilingData class, then the kernel's tiling argument")
+        raise ArgumentError(words.NOT_TILING())
     array, size = tiling._array, struct.dtype.itemsize
     if array.struct not in (None, struct):
+        written, read = array.struct.__name__, struct.__name__
         raise Fault(
-            "dtype",
-            f"the host wrote {array.struct.__name__} ({array.nbytes} B), and the kernel reads it as another type, "
-            f"{struct.__name__} ({size} B). The bytes carry no type, so the chip would misread them in silence.",
-            "Use one struct on both sides. Even a base and its derived struct are different types.",
+            words.OTHER_STRUCT(written=written, written_bytes=array.nbytes, read=read, read_bytes=size)
         )
     if not array.start <= tiling._start <= array.end - size:
-        message = f"{struct.__name__} takes {size} B, which {array.name} does not hold at this address."
-        raise Fault("out-of-bounds", message, "Pass the struct itself as the kernel's argument.")
+        raise Fault(words.NO_STRUCT_HERE(struct=struct.__name__, nbytes=size, array=array.name))
     raw = bytearray(array.storage.data[tiling._start : tiling._start + size])
     return struct._over(np.ndarray((), struct.dtype, raw))
 

@@ -1,50 +1,75 @@
 """Buffers that do not fit their memory."""
 
-from __future__ import annotations
-
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from ..machine.dtypes import half
 from ..machine.faults import Fault
-from ..machine.memory import DATA_BLOCK, round_up
+from ..machine.forms import Strips
+from ..machine.memory import DATA_BLOCK, Buffer, round_up
+from ..machine.trace import MTE2, BlockTrace
+from ..messages import Mistake, say
+from ..messages.tensors import PAST_L0
+from .base import Check
 
-if TYPE_CHECKING:
-    from ..machine.core import Core
+ONE_TOO_LARGE = Mistake(
+    "capacity/one-group",
+    "the buffers need {wanted:,} B of {memory}, and {chip} has {capacity:,} B: {listed}. "
+    "The largest size that fits for {name} is {largest:,} B.",
+    "The chip does not check this, and faults or corrupts data. Use smaller tiles or fewer buffers.",
+)
+ALL_TOO_LARGE = Mistake(
+    "capacity/several-groups",
+    "the buffers need {wanted:,} B of {memory}, and {chip} has {capacity:,} B: {listed}. "
+    "The largest size that fits for {name} is {largest:,} B if the others shrink in step.",
+    "The chip does not check this, and faults or corrupts data. Use smaller tiles or fewer buffers.",
+)
 
 
-def rows_that_fit(core: Core, memory: str, nbytes: int) -> str:
-    """L0A's room as a sentence, in rows like those of the matrix that the kernel loaded for it."""
-    if memory != "L0A":
-        return ""
-    length, dtype = core.row or (256, half)
+class Capacity(Check):
+    def block_ended(self, block: BlockTrace, fault: Fault | None) -> Fault | None:
+        if block.overflowed:  # any other fault is only a consequence
+            return self._overfull(block, block.overflowed)
+        if (
+            fault
+            and fault.statement.id == PAST_L0.id
+            and fault.region
+            and fault.region.buffer.memory == "L0A"
+        ):
+            return Fault(fault.statement.followed_by(_rows_that_fit(block, self.launch.chip.l0a)), fault.site)
+        return fault
+
+    def _overfull(self, block: BlockTrace, culprit: Buffer) -> Fault:
+        chip, memory = self.launch.chip, culprit.memory
+        capacity, wanted = chip.capacity(memory), block.reserved[memory]
+        alike = groupby(culprit.storage.buffers, lambda buffer: (buffer.group, buffer.nbytes))
+        groups = [f"{name} {len(list(buffers))} x {nbytes:,} B" for (name, nbytes), buffers in alike]
+        largest = culprit.nbytes * capacity // wanted // DATA_BLOCK * DATA_BLOCK
+        mistake = ALL_TOO_LARGE if len(groups) > 1 else ONE_TOO_LARGE
+        statement = mistake(
+            wanted=wanted,
+            memory=memory,
+            chip=chip,
+            capacity=capacity,
+            listed=", ".join(groups),
+            name=culprit.group,
+            largest=largest,
+        )
+        if memory == "L0A":
+            statement = statement.followed_by(_rows_that_fit(block, largest))
+        return Fault(statement, culprit.site)
+
+
+def _rows_that_fit(block: BlockTrace, nbytes: int) -> str:
+    """Room in L0A as a sentence, in rows like those of the last matrix that the kernel loaded for it."""
+    length, dtype = 256, half
+    for copy in block.by_pipe[MTE2]:
+        if isinstance(copy.form, Strips) and copy.writes[0].buffer.position == "A1":
+            length, dtype = copy.form.columns, copy.form.dtype
     rows = nbytes // round_up(length * dtype.itemsize) // 16 * 16
-    return f" With rows of {length} {dtype}, {rows} rows fit."
-
-
-def capacity_fault(core: Core) -> Fault | None:
-    """What to tell the learner if the block has reserved more than there is."""
-    culprit = core.overflowed
-    if culprit is None:
-        return None
-    storage = culprit.storage
-    capacity, wanted = core.chip.capacity(storage.name), core.trace.reserved[storage.name]
-    groups = [
-        list(group) for _, group in groupby(storage.buffers, lambda buffer: (buffer.group, buffer.nbytes))
-    ]
-    listed = ", ".join(f"{group[0].group} {len(group)} x {group[0].nbytes:,} B" for group in groups)
-    largest = culprit.nbytes * capacity // wanted // DATA_BLOCK * DATA_BLOCK
-    together = " if the others shrink in step" if len(groups) > 1 else ""
-    return Fault(
-        "capacity",
-        f"the buffers need {wanted:,} B of {storage.name}, and {core.chip} has {capacity:,} B: {listed}. "
-        f"The largest size that fits for {culprit.group} is {largest:,} B{together}."
-        + rows_that_fit(core, storage.name, largest),
-        "The chip does not check this, and faults or corrupts data. Use smaller tiles or fewer buffers.",
-        culprit.site,
+    return say(
+        "capacity/rows",
+        "With rows of {length} {dtype}, {rows} rows fit.",
+        length=length,
+        dtype=dtype,
+        rows=rows,
     )
-
-
-def check_capacity(core: Core) -> None:
-    if fault := capacity_fault(core):
-        raise fault

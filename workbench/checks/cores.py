@@ -1,33 +1,104 @@
 """Blocks that get in each other's way in GM. Only sync_all orders one block against another."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
 from ..machine.dtypes import Array
-from ..machine.memory import describe
-from ..machine.trace import S
-from .findings import Finding, Log
-from .traffic import Access, Traffic, spans, union
+from ..machine.memory import Memory
+from ..machine.trace import FIX, MTE3, BlockTrace, Instruction, S
+from ..messages import Mistake, Statement
+from .base import Check
+from .findings import Finding
+from .places import describe
+from .traffic import Access, spans, union
+
+READS_THEIRS = Mistake(
+    "core-conflict/read",
+    "core {core} reads {bytes}, which core {other} writes. On the chip it may get old or new values.",
+    "Give each core its own part, by {api.get_block_idx}(). To combine results, use {api.set_atomic_add} or "
+    "{api.sync_all}.",
+)
+VALUES_DIFFER = Mistake(
+    "core-conflict/differ",
+    "core {core} writes {bytes}, and so does core {other}. The values differ, and either may land last.",
+    "Give each core its own part, by {api.get_block_idx}(). To combine results, use {api.set_atomic_add} or "
+    "{api.sync_all}.",
+)
+VALUES_AGREE = Mistake(
+    "core-conflict/agree",
+    "core {core} writes {bytes}, and so does core {other}. The values agree, so the work is done twice.",
+    "Give each core its own part, by {api.get_block_idx}(). To combine results, use {api.set_atomic_add} or "
+    "{api.sync_all}.",
+    "warning",
+)
+SHARED_LINE = Mistake(
+    "core-conflict/cache-line",
+    "core {core} stores {bytes} with {api.set_value}, in a 64 B line that core {other} stores into too. Each "
+    "writes the whole line back, and can undo the other.",
+    "Give each core whole 64 B lines, or write with {api.data_copy_pad}.",
+)
 
 _CACHE_LINE = 64
 _APART = 1 << 40  # moves each block's addresses clear of the others'
-_SHARES = (
-    "Give each core its own part, by get_block_idx(). To combine results, use set_atomic_add or sync_all."
-)
 
 
-def check(traffic: Traffic, log: Log) -> None:
-    for accesses in traffic.values():
-        phases = defaultdict(list)
-        for access in accesses:
-            phases[access.phase].append(access)
-        for phase in phases.values():
-            writes = [access for access in phase if access.writes]
-            if writes and phase[0].block is not phase[-1].block:
-                reads = [access for access in phase if not access.writes]
-                if not (_may_clash(writes, reads) and _report_clashes(writes, reads, log)):
-                    _check_cache_lines(writes, log)
+class Clash(NamedTuple):
+    """Two accesses of different blocks, and the range of bytes in which they meet."""
+
+    mistake: Mistake
+    first: Access
+    second: Access
+    start: int
+    end: int
+
+
+class CoreConflicts(Check):
+    pipes = (S, MTE3, FIX)
+
+    def launch_started(self) -> None:
+        self._furthest: dict[Memory, int] = defaultdict(int)  # where the writes so far end
+        self._changed: dict[Instruction, Array] = {}  # a bit for each byte that a write altered
+
+    def instruction(self, block: BlockTrace, instruction: Instruction, stored: Array | None) -> None:
+        """Whether two writes agree shows only now, while the first is still in memory."""
+        if stored is None or not instruction.writes[0].buffer.storage.is_global:
+            return
+        region = instruction.writes[0]
+        storage = region.buffer.storage
+        if block.index > 0 and region.start < self._furthest[storage]:
+            self._changed[instruction] = np.packbits(region.take(storage.data) != stored)
+        self._furthest[storage] = max(self._furthest[storage], region.end)
+
+    def launch_ended(self) -> None:
+        for accesses in self.traffic.values():
+            phases = defaultdict(list)
+            for access in accesses:
+                phases[access.phase].append(access)
+            for phase in phases.values():
+                self._examine(phase)
+
+    def _examine(self, accesses: list[Access]) -> None:
+        """These are the accesses to one stretch of GM between two barriers."""
+        writes = [access for access in accesses if access.writes]
+        if not writes or accesses[0].block is accesses[-1].block:
+            return
+        reads = [access for access in accesses if not access.writes]
+        clashes = _clashes(writes, reads, self._changed) if _may_clash(writes, reads) else []
+        if all(clash.mistake is VALUES_AGREE for clash in clashes):
+            clashes += _shared_lines(writes)
+        for clash in sorted(clashes, key=lambda clash: clash.mistake is VALUES_AGREE):  # errors first
+            first, second = clash.first, clash.second
+            if not self.log.again("core-conflict", second.instruction.site, second.block.index):
+                details = {"other": first.instruction.site, "marks": (first.mark, second.mark)}
+                finding = Finding.of(_worded(clash), second.instruction.site, region=second.region, **details)
+                self.log.add(finding, second.block.index)
+
+
+def _worded(clash: Clash) -> Statement:
+    where = describe(clash.second.region.buffer, clash.start, clash.end)
+    return clash.mistake(core=clash.second.block.index, bytes=where, other=clash.first.block.index)
 
 
 def _by_block(accesses: list[Access]) -> tuple[Array, Array, Array]:
@@ -49,12 +120,12 @@ def _may_clash(writes: list[Access], reads: list[Access]) -> bool:
     return bool(((writers[first[hit]] != readers[hit]) | (turns[first[hit]] != turns[last[hit]])).any())
 
 
-def _report_clashes(writes: list[Access], reads: list[Access], log: Log) -> bool:
-    """Report the clashes of each line at their gravest, and say whether any was an error."""
+def _clashes(writes: list[Access], reads: list[Access], changed: dict[Instruction, Array]) -> list[Clash]:
+    """The search byte by byte."""
     last_writer = np.zeros(max(access.region.end for access in writes + reads), np.int32)  # counted from 1
     blocks = np.array([-1, *(access.block.index for access in writes)])
     atomic = np.array([False, *(access.instruction.atomic for access in writes)])
-    clashes: list[tuple[str, Access, Access, int, int]] = []
+    clashes = []
     overwritten = False
     for number, access in enumerate(writes + reads, 1):
         if not access.writes and overwritten:  # what is read there is only a consequence
@@ -69,58 +140,29 @@ def _report_clashes(writes: list[Access], reads: list[Access], log: Log) -> bool
             last_writer[addresses] = number
         if theirs.any():
             differ = theirs
-            if access.writes and instruction.changed is not None and not instruction.atomic:
-                differ = theirs & np.unpackbits(instruction.changed, count=len(theirs)).astype(bool)
+            if access.writes and instruction in changed and not instruction.atomic:
+                differ = theirs & np.unpackbits(changed[instruction], count=len(theirs)).astype(bool)
             other = earlier[(differ if differ.any() else theirs).argmax()]
             shared = addresses[theirs & (earlier == other)]
-            clash = (
-                "error" if differ.any() else "warning",
-                writes[other - 1],
-                access,
-                shared.min(),
-                shared.max() + 1,
-            )
-            clashes.append(clash)
-            overwritten = overwritten or (access.writes and differ.any())
-    for severity, first, second, start, end in sorted(clashes, key=lambda clash: clash[0]):
-        if not log.again("core-conflict", second.instruction.site, second.block.index):
-            where = describe(second.region.buffer, start, end)
-            if not second.writes:
-                story = f"reads {where}, which core {first.block.index} writes. On the chip it may get old or new values"
-            elif severity == "error":
-                story = f"writes {where}, and so does core {first.block.index}. The values differ, and either may land last"
+            if not access.writes:
+                mistake = READS_THEIRS
+            elif differ.any():
+                mistake = VALUES_DIFFER
             else:
-                story = f"writes {where}, and so does core {first.block.index}. The values agree, so the work is done twice"
-            _add(log, severity, first, second, story, _SHARES)
-    return any(clash[0] == "error" for clash in clashes)
+                mistake = VALUES_AGREE
+            clashes.append(Clash(mistake, writes[other - 1], access, shared.min(), shared.max() + 1))
+            overwritten = overwritten or mistake is VALUES_DIFFER
+    return clashes
 
 
-def _check_cache_lines(writes: list[Access], log: Log) -> None:
+def _shared_lines(writes: list[Access]) -> list[Clash]:
     """A core keeps its scalar stores in a cache, and writes them back a whole line at a time."""
     owners: dict[int, Access] = {}
+    clashes = []
     for access in writes:
         if access.instruction.pipe_id == S:
             region = access.region
             first = owners.setdefault(region.start // _CACHE_LINE, access)
             if first.block.core != access.block.core and first.region.start != region.start:
-                story = (
-                    f"stores {describe(region.buffer, region.start, region.end)} with set_value, in a 64 B line that "
-                    f"core {first.block.index} stores into too. Each writes the whole line back, and can undo the other"
-                )
-                _add(
-                    log,
-                    "error",
-                    first,
-                    access,
-                    story,
-                    "Give each core whole 64 B lines, or write with data_copy_pad.",
-                )
-
-
-def _add(log: Log, severity: str, first: Access, second: Access, story: str, hint: str) -> None:
-    message, site = f"core {second.block.index} {story}.", second.instruction.site
-    marks = first.mark, second.mark
-    finding = Finding(
-        "core-conflict", severity, site, message, hint, first.instruction.site, marks, second.region
-    )
-    log.add(finding, second.block.index)
+                clashes.append(Clash(SHARED_LINE, first, access, region.start, region.end))
+    return clashes

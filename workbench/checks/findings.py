@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..machine.memory import Region
 from ..machine.source import Site
-from ..messages import Statement
-
-if TYPE_CHECKING:
-    from ..machine.memory import Region
-    from ..machine.trace import Instruction
+from ..machine.trace import BlockTrace, Instruction
+from ..messages import Statement, say, say_count
 
 SEVERITIES = ("error", "warning", "advice")
 _COLOURS = {"error": "#d55e00", "warning": "#e69f00", "advice": "#0072b2"}
@@ -47,22 +45,26 @@ class Finding:
         return self.site.line
 
     def _story(self) -> str:
+        return self.message if self.count == 1 else f"{self.message} ({self._tally()})"
+
+    def _tally(self) -> str:
         cores = len(self.blocks)
-        if self.count == 1:
-            return self.message
         if cores <= 1:
-            return f"{self.message} ({self.count:,} times)"
-        each, uneven = divmod(self.count, cores)
-        times = "once" if each == 1 else f"{each:,} times"
-        tally = f"{self.count:,} times on {cores}" if uneven else f"{times} on each of {cores}"
-        return f"{self.message} ({tally} cores)"
+            return say("tally/one-core", "{count:,} times", count=self.count)
+        if self.count % cores:
+            return say("tally/uneven", "{count:,} times on {cores} cores", count=self.count, cores=cores)
+        return say_count(
+            "tally/even",
+            "once on each of {cores} cores",
+            "{count:,} times on each of {cores} cores",
+            self.count // cores,
+            cores=cores,
+        )
 
     def _quoted(self) -> list[tuple[Site, str]]:
-        sites = (
-            sorted([self.other, self.site], key=lambda site: site.line)
-            if self.other and str(self.other) != str(self.site)
-            else [self.site]
-        )
+        sites = [self.site]
+        if self.other and str(self.other) != str(self.site):
+            sites = sorted([self.other, self.site], key=lambda site: site.line)
         return [
             (site, f"{'>' if site is self.site else ' '} {site.line:>3} | {site.text}")
             for site in sites
@@ -94,6 +96,7 @@ class Log:
 
     def __init__(self) -> None:
         self._found: dict[Hashable, Finding] = {}
+        self._to_mark: list[tuple[Finding, BlockTrace, int]] = []
 
     def again(self, rule: str, site: Site, block: int, subject: Hashable = None) -> Finding | None:
         """Count one more occurrence if this is known already, which saves wording it again."""
@@ -107,6 +110,13 @@ class Log:
             finding.blocks.add(block)
             self._found[finding.rule, finding.site, subject] = finding
 
+    def mark(self, finding: Finding, block: BlockTrace, position: int) -> None:
+        """Mark a finding at an instruction of a block, which may not have been issued yet."""
+        self._to_mark.append((finding, block, position))
+
     def listed(self) -> list[Finding]:
-        """Gravest first, then in the order they were met."""
+        """The most severe first, then in the order they were met."""
+        for finding, block, position in self._to_mark:
+            if position < len(block.instructions):
+                finding.marks = ((block.index, block.instructions[position]),)
         return sorted(self._found.values(), key=lambda finding: SEVERITIES.index(finding.severity))

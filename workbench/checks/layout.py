@@ -1,116 +1,182 @@
 """Fractals that are not where Mmad or Fixpipe will look for them.
 
-Each 32 B of L1 and L0 that came through Nd2Nz has a tag: which matrix, and where in it. In L0 the place is given
-as (outer, inner), along the fractal's rows and within them. In a sound operand, fractals that follow each other
-along k share their outer place, and those that follow each other across k share their inner place.
+Mmad takes no strides, so a matrix whose fractals were loaded in the wrong order is multiplied as it lies. To see
+that, each data block that Nd2Nz writes gets a tag: which matrix it is from, which row, and which strip of columns.
+A load passes the tag of a fractal's first data block on to L0. Mmad then expects the fractals that follow each
+other along k to have the same row, and those that follow each other across k to have the same strip.
 """
 
-from __future__ import annotations
-
+from collections import defaultdict
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..machine.dtypes import Array
-from ..machine.memory import DATA_BLOCK, FRACTAL, Region
+from ..machine.faults import Fault
+from ..machine.forms import Drain, Fractals, Product, Strips
+from ..machine.memory import DATA_BLOCK, FRACTAL, Memory, Region, ceil_div
+from ..machine.trace import FIX, MTE1, MTE2, BlockTrace, Instruction, M
+from ..messages import Mistake
+from .base import Check
 
-if TYPE_CHECKING:
-    from ..machine.core import Core
+LEFT_OUT_OF_ORDER = Mistake(
+    "layout/left",
+    "{api.mmad} reads {name} as {rows} x {columns} fractals in Zz order, and they were loaded in another order or "
+    "for another shape. The chip multiplies them as they lie.",
+    "Check {api.load_data}'s strides against m, n and k: see 04_cube.",
+)
+RIGHT_OUT_OF_ORDER = Mistake(
+    "layout/right",
+    "{api.mmad} reads {name} as {rows} x {columns} fractals in Zn order, and they were loaded in another order or "
+    "for another shape. The chip multiplies them as they lie.",
+    "Check {api.load_data}'s strides and {field.if_transpose} against m, n and k: see 04_cube.",
+)
+OTHER_PITCH = Mistake(
+    "layout/result",
+    "{call} takes the strips of {name} to be {expected} rows apart, and {api.mmad} left them {made} apart.",
+    "Use the m of the first {api.mmad}, rounded up to 16.",
+)
 
-_BITS = 20  # for each of the two places; the matrix's number is above them, and 0 means no tag
-_PLACE = (1 << _BITS) - 1
-_TURNED = 1 << 62  # the two places are to be swapped
-
-
-def _tags(region: Region) -> Array:
-    storage = region.buffer.storage
-    if storage.tags is None:
-        storage.tags = np.zeros(len(storage.data) // DATA_BLOCK + 1, np.int64)
-    return storage.tags
-
-
-def _slots(region: Region, step: int = DATA_BLOCK) -> Array | slice:
-    if region.offsets is None:
-        return slice(region.start // DATA_BLOCK, region.end // DATA_BLOCK, step // DATA_BLOCK)
-    known, key = region.buffer.regions, (region, step)
-    if (slots := known.get(key)) is None:
-        slots = (region.starts()[:, None] + np.arange(0, region.burst, step)).ravel() // DATA_BLOCK
-        if len(known) < 1024:
-            known[key] = slots
-    return slots
-
-
-def forget(target: Region) -> None:
-    """A plain copy may bring any layout that the host prepared."""
-    if target.buffer.storage.tags is not None:
-        _tags(target)[_slots(target)] = 0
-
-
-def tag_strips(core: Core, target: Region, matrices: int, strips: int, rows: int) -> None:
-    core.matrices += matrices
-    numbers = (core.matrices - np.arange(matrices)) % (1 << 22)
-    tags = numbers[:, None, None] << 2 * _BITS | np.arange(strips)[:, None] | np.arange(rows) << _BITS
-    _tags(target)[_slots(target)] = tags.ravel()
+# A tag is one integer: the matrix's number, then its row, then its strip. A matrix number of 0 means "unknown".
+_BITS = 20  # for the row, and for the strip
+_STRIP = (1 << _BITS) - 1
+_ROW = _STRIP << _BITS
+_MATRIX_NUMBERS = 1 << 22
+_TRANSPOSED = 1 << 62  # the fractal was transposed, so its row and its strip have changed places
+_CACHED_SLOTS = 4096
 
 
-def carry(source: Region, target: Region, turned_size: int) -> None:
-    """Pass tags on with a load. `turned_size` is the size of an element if it transposes, or else 0."""
-    if source.buffer.storage.tags is None or target.buffer.memory == "L1":
-        return forget(target)
-    if turned_size in (1, 4):  # a square is two fractals, which are cut the other way once it is turned
-        tags = source.buffer.storage.tags[_slots(source, 2 * FRACTAL)].repeat(2)
-        second = np.arange(len(tags)) % 2
-        tags += (tags & _PLACE) + second if turned_size == 1 else second << _BITS
-    else:
-        tags = source.buffer.storage.tags[_slots(source, FRACTAL)]
-    if turned_size:
-        tags = tags | _TURNED
-    _tags(target)[_slots(target, FRACTAL)] = tags
+class _Tags:
+    """A tag for each data block of one memory. In L0C, the first of a result holds the pitch of its strips."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._tags = np.zeros(len(memory.data) // DATA_BLOCK + 1, np.int64)
+        self._slots: dict[tuple[Region, int], Array] = {}
+        self.matrices = 0  # how many Nd2Nz has written here
+
+    def _slots_of(self, region: Region, step: int) -> Array | slice:
+        """The numbers of the region's data blocks, taking one every `step` bytes."""
+        if region.offsets is None:
+            return slice(region.start // DATA_BLOCK, region.end // DATA_BLOCK, step // DATA_BLOCK)
+        slots = self._slots.get((region, step))
+        if slots is None:
+            slots = (region.starts()[:, None] + np.arange(0, region.burst, step)).ravel() // DATA_BLOCK
+            if len(self._slots) < _CACHED_SLOTS:
+                self._slots[region, step] = slots
+        return slots
+
+    def get(self, region: Region, step: int) -> Array:
+        return self._tags[self._slots_of(region, step)]
+
+    def put(self, region: Region, step: int, tags: Array | int) -> None:
+        self._tags[self._slots_of(region, step)] = tags
+
+    def pitch(self, result: Region) -> int:
+        return int(self._tags[result.start // DATA_BLOCK])
+
+    def set_pitch(self, result: Region, rows: int) -> None:
+        self.put(result, DATA_BLOCK, 0)
+        self._tags[result.start // DATA_BLOCK] = rows
+
+
+class Layout(Check):
+    pipes = (MTE2, MTE1, M, FIX)
+
+    def launch_started(self) -> None:
+        self._by_block: dict[BlockTrace, dict[str, _Tags]] = defaultdict(dict)
+
+    def block_ended(self, block: BlockTrace, fault: Fault | None) -> Fault | None:
+        self._by_block.pop(block, None)
+        return fault
+
+    def _tags(self, block: BlockTrace, region: Region) -> _Tags:
+        by_memory, memory = self._by_block[block], region.buffer.storage
+        if memory.name not in by_memory:
+            by_memory[memory.name] = _Tags(memory)
+        return by_memory[memory.name]
+
+    def instruction(self, block: BlockTrace, instruction: Instruction, stored: Array | None) -> None:
+        form, source, target = instruction.form, instruction.reads[0], instruction.writes[0]
+        if target.buffer.memory == "UB":
+            return
+        if isinstance(form, Product):
+            self._multiply(block, instruction, form)
+        elif isinstance(form, Drain):
+            if form.strips > 1:
+                self._require_pitch(block, instruction, source, form.pitch)
+        elif isinstance(form, Strips):
+            _tag_strips(self._tags(block, target), target, form)
+        elif isinstance(form, Fractals) and source.buffer.memory == "L1":
+            tags = _loaded(self._tags(block, source), source, form)
+            self._tags(block, target).put(target, FRACTAL, tags)
+        else:  # a plain copy may bring any layout that the host prepared
+            self._tags(block, target).put(target, DATA_BLOCK, 0)
+
+    def _multiply(self, block: BlockTrace, mmad: Instruction, form: Product) -> None:
+        m, n, k = form.fractals
+        left, right, result = mmad.reads[0], mmad.reads[1], mmad.writes[0]
+        operands = [(right, (k, n), RIGHT_OUT_OF_ORDER)]
+        if form.m > 1:  # a single row is read as it lies, not as fractals
+            operands.insert(0, (left, (m, k), LEFT_OUT_OF_ORDER))
+        for region, grid, mistake in operands:
+            tags = self._tags(block, region).get(region, FRACTAL)
+            if not _in_order(tags.tobytes(), grid, k_first=region is right):
+                statement = mistake(name=region.buffer.group, rows=grid[0], columns=grid[1])
+                self.report(statement, block, mmad, region, subject=mistake.id)
+        if form.accumulates and n > 1:
+            self._require_pitch(block, mmad, result, 16 * m)
+        self._tags(block, result).set_pitch(result, 16 * m)
+
+    def _require_pitch(
+        self, block: BlockTrace, instruction: Instruction, result: Region, expected: int
+    ) -> None:
+        made = self._tags(block, result).pitch(result)
+        if made and made != expected:
+            statement = OTHER_PITCH(
+                call=instruction.op, name=result.buffer.group, expected=expected, made=made
+            )
+            self.report(statement, block, instruction, result)
+
+
+def _tag_strips(tags: _Tags, target: Region, form: Strips) -> None:
+    tags.matrices += form.matrices
+    matrix = (tags.matrices - np.arange(form.matrices)) % _MATRIX_NUMBERS
+    strip = np.arange(ceil_div(form.columns * form.dtype.itemsize, DATA_BLOCK))
+    row = np.arange(form.rows)
+    grid = (matrix[:, None, None] << 2 * _BITS) | strip[:, None] | (row << _BITS)  # in the order of the copy
+    tags.put(target, DATA_BLOCK, grid.ravel())
+
+
+def _loaded(tags: _Tags, source: Region, form: Fractals) -> Array:
+    """The tags of the fractals that a load delivers."""
+    if not form.transposed:
+        return tags.get(source, FRACTAL)
+    if form.dtype.itemsize == 2:
+        return tags.get(source, FRACTAL) | _TRANSPOSED
+    # Other widths are transposed in squares of two fractals, and each square is cut in two the other way.
+    halves = tags.get(source, 2 * FRACTAL).repeat(2)
+    is_second = np.arange(len(halves)) % 2
+    if form.dtype.itemsize == 1:  # strip s becomes the strips 2s and 2s + 1
+        halves += (halves & _STRIP) + is_second
+    else:  # the second half starts at a later row
+        halves += is_second << _BITS
+    return halves | _TRANSPOSED
 
 
 @lru_cache(maxsize=256)
-def _in_order(packed: bytes, grid: tuple[int, int], k_outside: bool) -> bool:
-    tags = np.frombuffer(packed, np.int64).reshape(grid)
-    swapped = tags >> 2 * _BITS << 2 * _BITS | (tags & _PLACE) << _BITS | tags >> _BITS & _PLACE
-    tags = np.where(tags & _TURNED, swapped, tags) & ~_TURNED
-    tags = tags.T if k_outside else tags
-    for first, second, shared in (
-        (tags[:, :-1], tags[:, 1:], _PLACE << _BITS),
-        (tags[:-1], tags[1:], _PLACE),
-    ):
-        differ = first ^ second
-        related = (first >> 2 * _BITS > 0) & (differ >> 2 * _BITS == 0)
-        if (related & ((differ & shared != 0) | (differ == 0))).any():
+def _in_order(packed_tags: bytes, grid: tuple[int, int], k_first: bool) -> bool:
+    """Whether the fractals of an operand follow each other as they do in their matrix."""
+    tags = np.frombuffer(packed_tags, np.int64).reshape(grid)
+    swapped = (tags & ~(_ROW | _STRIP)) | ((tags & _STRIP) << _BITS) | ((tags & _ROW) >> _BITS)
+    tags = np.where(tags & _TRANSPOSED, swapped, tags) & ~_TRANSPOSED
+    if k_first:
+        tags = tags.T
+    along_k = tags[:, :-1], tags[:, 1:], _ROW
+    across_k = tags[:-1], tags[1:], _STRIP
+    for first, second, must_agree in (along_k, across_k):
+        matrix = first >> 2 * _BITS
+        same_matrix = (matrix > 0) & (matrix == second >> 2 * _BITS)
+        misplaced = ((first & must_agree) != (second & must_agree)) | (first == second)
+        if (same_matrix & misplaced).any():
             return False
     return True
-
-
-def check_operand(core: Core, region: Region, grid: tuple[int, int], k_outside: bool) -> None:
-    tags = region.buffer.storage.tags
-    if tags is not None and not _in_order(tags[_slots(region, FRACTAL)].tobytes(), grid, k_outside):
-        name, order = region.buffer.group, "Zn" if k_outside else "Zz"
-        message = (
-            f"mmad reads {name} as {grid[0]} x {grid[1]} fractals in {order} order, and they were loaded in another "
-            "order or for another shape. The chip multiplies them as they lie."
-        )
-        hint = (
-            "Check load_data's strides"
-            + " and if_transpose" * k_outside
-            + " against m, n and k: see 04_cube."
-        )
-        core.report("layout", "error", message, hint, region, subject=order)
-
-
-def check_result(core: Core, op: str, region: Region, rows: int) -> None:
-    """`rows` is how far apart this instruction takes the strips of a result to be."""
-    made = int(_tags(region)[region.start // DATA_BLOCK])
-    if made and made != rows:
-        message = f"{op} takes the strips of {region.buffer.group} to be {rows} rows apart, and mmad left them {made} apart."
-        core.report("layout", "error", message, "Use the m of the first mmad, rounded up to 16.", region)
-
-
-def tag_result(target: Region, rows: int) -> None:
-    tags = _tags(target)
-    tags[_slots(target)] = 0
-    tags[target.start // DATA_BLOCK] = rows

@@ -1,53 +1,86 @@
-"""Two accesses of one block that nothing orders, put into words."""
+"""Two accesses of one block that nothing orders. `machine/ordering.py` finds them."""
 
-from __future__ import annotations
+from collections import defaultdict
 
-from typing import TYPE_CHECKING
-
-from ..machine.memory import describe
 from ..machine.ordering import Hazard
-from ..machine.trace import Instruction
+from ..machine.trace import BlockTrace, Instruction
+from ..messages import Mistake, Phrase
+from .base import Check
 from .findings import Finding
+from .places import describe
 
-if TYPE_CHECKING:
-    from ..machine.core import Core
+READ_AFTER_WRITE = Mistake(
+    "race/read-after-write",
+    "{call} ({pipe}) reads {bytes} in {memory} while {earlier_call} ({earlier_pipe}, {place}) may still be "
+    "writing there. Nothing orders this read after write, so on the chip it may read what was there before.",
+)
+WRITE_AFTER_WRITE = Mistake(
+    "race/write-after-write",
+    "{call} ({pipe}) writes {bytes} in {memory} while {earlier_call} ({earlier_pipe}, {place}) may still be "
+    "writing there. Nothing orders this write after write, so on the chip either may land last.",
+)
+WRITE_AFTER_READ = Mistake(
+    "race/write-after-read",
+    "{call} ({pipe}) writes {bytes} in {memory} while {earlier_call} ({earlier_pipe}, {place}) may still be "
+    "reading there. Nothing orders this write after read, so on the chip it may overwrite data that is still needed.",
+)
+_USE_BARRIER = Phrase("race/use-barrier", "Put {api.pipe_barrier}(PIPE_{pipe}) between the two.")
+_GUARD_GM = Phrase(
+    "race/guard-gm",
+    "Queues do not guard GM. Put {api.pipe_barrier}(PIPE_ALL) between the two, or {api.set_flag} and "
+    "{api.wait_flag} with {event}.",
+)
+_USE_QUEUE = Phrase(
+    "race/use-queue",
+    "Put {first_call} and {second_call} of a queue that joins these two pipes between them, or {api.set_flag} and "
+    "{api.wait_flag} with {event}.",
+)
 
 
-def report(core: Core, later: Instruction, hazard: Hazard) -> None:
-    earlier, log = hazard.earlier, core.launch.log
-    pipes = frozenset((earlier.pipe_id, later.pipe_id))
-    known = core.launch.raced.setdefault(hazard.ours.buffer.group, set())
-    # One missing hand-over shows in both directions, and again on the next tile. Tell only the first.
-    follows = pipes in known or (len(pipes) == 1 and bool(known))
-    known.add(pipes)
-    if log.again("race", later.site, core.block) or follows:
-        return
-    start, end = hazard.ours.shared(hazard.theirs) or (hazard.ours.start, hazard.ours.end)
-    ours, theirs = "writes" if hazard.we_write else "reads", "writing" if hazard.they_write else "reading"
+class Races(Check):
+    """One missing hand-over shows in both directions, and again on the next tile. Only the first is told."""
+
+    def launch_started(self) -> None:
+        self._raced: dict[str, set[frozenset[int]]] = defaultdict(set)  # by buffer, the pairs of pipes so far
+
+    def hazard(self, block: BlockTrace, instruction: Instruction, hazard: Hazard) -> None:
+        pipes = frozenset((hazard.earlier.pipe_id, instruction.pipe_id))
+        known = self._raced[hazard.ours.buffer.group]
+        follows = pipes in known or (len(pipes) == 1 and bool(known))
+        known.add(pipes)
+        if not self.log.again("race", instruction.site, block.index) and not follows:
+            self.log.add(_finding(block, instruction, hazard), block.index)
+
+
+def _finding(block: BlockTrace, later: Instruction, hazard: Hazard) -> Finding:
+    earlier, ours = hazard.earlier, hazard.ours
     if not hazard.we_write:
-        kind, effect = "read after write", "it may read what was there before"
+        mistake = READ_AFTER_WRITE
     elif hazard.they_write:
-        kind, effect = "write after write", "either may land last"
+        mistake = WRITE_AFTER_WRITE
     else:
-        kind, effect = "write after read", "it may overwrite data that is still needed"
-    message = (
-        f"{later.op} ({later.pipe}) {ours} {describe(hazard.ours.buffer, start, end)} in "
-        f"{hazard.ours.buffer.memory} while {earlier.op} ({earlier.pipe}, {core.site_of(earlier.site)}) may still be "
-        f"{theirs} there. Nothing orders this {kind}, so on the chip {effect}."
+        mistake = WRITE_AFTER_READ
+    start, end = ours.shared(hazard.theirs) or (ours.start, ours.end)
+    statement = mistake(
+        call=later.op,
+        pipe=later.pipe,
+        bytes=describe(ours.buffer, start, end),
+        memory=ours.buffer.memory,
+        earlier_call=earlier.op,
+        earlier_pipe=earlier.pipe,
+        place=earlier.site.beside(later.site),
+        hint=_hint(later, hazard),
     )
-    marks = ((core.block, earlier), (core.block, later))
-    finding = Finding(
-        "race", "error", later.site, message, _hint(later, hazard), earlier.site, marks, hazard.ours
-    )
-    log.add(finding, core.block)
+    marks = (block.index, earlier), (block.index, later)
+    return Finding.of(statement, later.site, other=earlier.site, marks=marks, region=ours)
 
 
 def _hint(later: Instruction, hazard: Hazard) -> str:
-    earlier, buffer = hazard.earlier, hazard.ours.buffer
-    if earlier.pipe_id == later.pipe_id:
-        return f"Put pipe_barrier(PIPE_{later.pipe}) between the two."
-    flags = f"set_flag and wait_flag with {earlier.pipe}_{later.pipe}"
-    if buffer.storage.is_global:
-        return f"Queues do not guard GM. Put pipe_barrier(PIPE_ALL) between the two, or {flags}."
-    calls = "enque and deque" if hazard.they_write and not hazard.we_write else "free_tensor and alloc_tensor"
-    return f"Put {calls} of a queue that joins these two pipes between them, or {flags}."
+    event = f"{hazard.earlier.pipe}_{later.pipe}"
+    if hazard.earlier.pipe_id == later.pipe_id:
+        return _USE_BARRIER(pipe=later.pipe)
+    if hazard.ours.buffer.storage.is_global:
+        return _GUARD_GM(event=event)
+    if hazard.we_write:
+        return _USE_QUEUE(first_call="free_tensor", second_call="alloc_tensor", event=event)
+    return _USE_QUEUE(first_call="enque", second_call="deque", event=event)

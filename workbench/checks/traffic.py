@@ -12,6 +12,8 @@ from ..machine.trace import BlockTrace, Instruction, S
 
 
 class Access(NamedTuple):
+    """One instruction's read, or write, of GM."""
+
     block: BlockTrace
     phase: int  # how many sync_all calls came before it
     instruction: Instruction
@@ -33,7 +35,8 @@ def collect(blocks: Sequence[BlockTrace]) -> Traffic:
         phase = 0
         for instruction in block.instructions:
             if instruction.bus or instruction.pipe_id == S:
-                phase += instruction.op == "sync_all"
+                if instruction.op == "sync_all":
+                    phase += 1
                 for writes, regions in ((False, instruction.reads), (True, instruction.writes)):
                     if regions and (storage := regions[0].buffer.storage).is_global:
                         traffic[storage].append(Access(block, phase, instruction, regions[0], writes))
@@ -41,7 +44,7 @@ def collect(blocks: Sequence[BlockTrace]) -> Traffic:
 
 
 def spans(accesses: Iterable[Access]) -> tuple[Array, Array, Array]:
-    """The start, end and block of every run of bytes, cut off at its array's end."""
+    """The start, end and block of every burst, cut off at its array's end."""
     plain, strided = [], []
     for access in accesses:
         region, block = access.region, access.block.index

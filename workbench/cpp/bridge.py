@@ -64,7 +64,7 @@ class Bridge(Child):
         self, program: Path, sources: Sources, arena: Arena, core: Core, arguments: dict[str, Any]
     ) -> None:
         super().__init__(program, sources, arena, core.site)
-        core.pinned = True
+        core.site_is_given = True
         self._gm, self._core, self._arguments = arena, core, list(arguments.items())
         self._tensors: dict[int, Tensor] = {}
         self._queues: dict[int, Any] = {}
@@ -117,7 +117,7 @@ class Bridge(Child):
         if offset < 0:
             raise Fault(mistakes.BEFORE_BUFFER(name=buffer.name))
         return asc.LocalTensor._at(
-            buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._lease
+            buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._allocation
         )
 
     def _queue(self, number: int, src: int, dst: int, depth: int) -> Any:
@@ -174,7 +174,7 @@ class Bridge(Child):
         self._apply(self._pipe(pipe).init_buffer, [queue, nbytes] if is_tbuf else [queue, count, nbytes])
 
     def on_pipe(self, name: str, pipe: int, *items: Any) -> Any:
-        live = self._core.pipe if "Event" in name else None
+        live = self._core.tpipe if "Event" in name else None
         if name == "ReleaseEventID":
             items = items[0], asc.HardEvent(items[1])
         answer = getattr(live or self._pipe(pipe), _PYTHON_NAMES[name])(*items)

@@ -13,11 +13,14 @@ from typing import Any
 import numpy as np
 
 from ..checks.findings import Finding
-from ..host.kernel import Kernel, Setting
+from ..host.kernel import Kernel
+from ..host.setting import Setting
 from ..host.structs import TilingData
+from ..host.tracebacks import at_learners_line
 from ..machine import dtypes
-from ..machine.global_memory import check_array
-from ..machine.source import Site, at_learners_line
+from ..machine.core import Core
+from ..machine.global_memory import require_array
+from ..machine.source import Site
 from ..messages import say
 from ..results.errors import BuildError
 from ..results.run import Run
@@ -113,18 +116,12 @@ class CppKernel(Kernel):
         return self._variants[recipe]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError(
-            say(
-                "cpp/no-core-count",
-                "say how many cores to launch {name} on, as in {name}[8](...)",
-                name=self.__name__,
-            )
-        )
+        raise self._cores_missing()
 
     def __repr__(self) -> str:
         return f"<C++ kernel {self.__name__}({', '.join(self._entry.parameters)})>"
 
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+    def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         names = list(self._entry.parameters)
         given = dict(zip(names, args, strict=False)) | kwargs
         if len(args) + len(kwargs) != len(names) or given.keys() != set(names):
@@ -148,7 +145,7 @@ class CppKernel(Kernel):
                 arrays[name] = np.frombuffer(bytes(value), np.uint8)
                 structs.append(name)
             elif is_pointer and value is not None:
-                check_array(name, value)
+                require_array(name, value)
                 arrays[name] = value
             elif not is_pointer and not isinstance(value, Real | np.bool_):
                 raise TypeError(
@@ -164,12 +161,11 @@ class CppKernel(Kernel):
         with arena.shared(arrays) as gm:
             for name in structs:
                 gm.arrays[name].role = "tiling"
-            launch = setting.prepare(self.__name__, self._site, gm.arrays)
-            for warning in self._warnings:
-                launch.log.add(replace(warning, blocks=set()), 0)
-            return launch.execute(
-                lambda core: Bridge(self._program, self._sources, gm, core, arguments).serve()
-            )
+
+            def run_block(core: Core) -> None:
+                Bridge(self._program, self._sources, gm, core, arguments).serve()
+
+            return setting.launch(self.__name__, self._site, gm.arrays, run_block, self._warnings)
 
 
 def _cpp_value(value: Any) -> str:

@@ -4,7 +4,8 @@ import shlex
 import sys
 from typing import Any
 
-from ..machine.source import at_learners_line, python_site
+from ..host.tracebacks import at_learners_line
+from ..machine.source import python_site
 from ..messages import say
 from .kernel import CppKernel, from_text
 

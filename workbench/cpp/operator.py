@@ -11,10 +11,11 @@ from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
 from ..host.kernel import Setting
 from ..host.operators import Operator
+from ..host.tracebacks import at_learners_line
 from ..machine import chips, dtypes
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
-from ..machine.source import Site, at_learners_line
+from ..machine.source import Site
 from ..messages import say
 from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
@@ -123,7 +124,7 @@ class CppOperator(Operator):
         text = toolchain.preprocess(self._sources, self._sources.files, mains, '#include "wb_host.h"')
         self._host, _ = toolchain.build(self._sources, text + "\nint main() { wb::plan(); }\n")
 
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+    def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         arrays = self._named(args, [parameter.name for parameter in self._parameters if parameter.optional])
         types = self._signature(arrays)
         values = self.attributes | kwargs

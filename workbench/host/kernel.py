@@ -5,48 +5,26 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
 from ..machine import chips
+from ..machine.budget import DEFAULT_LIMIT
 from ..machine.core import running
 from ..machine.dtypes import Array
-from ..machine.global_memory import GlobalAddress, check_array, map_arrays
-from ..machine.launch import DEFAULT_LIMIT, MAX_BLOCKS, Launch
-from ..machine.memory import NEVER_WRITTEN, GlobalArray
-from ..machine.source import Site, at_learners_line, python_site
+from ..machine.global_memory import GlobalAddress, map_arrays, require_array
+from ..machine.launch import MAX_BLOCKS
+from ..machine.source import python_site
+from ..messages import say
 from ..results.run import Run
+from .setting import Setting
 from .structs import TilingData
+from .tracebacks import at_learners_line
 
 T = TypeVar("T")
 ConstExpr = Annotated[T, "known when the kernel is compiled"]
-
-
-@dataclass
-class Setting:
-    """How to run a kernel, apart from its arguments."""
-
-    chip: chips.Chip
-    cores: int
-    limit: int
-    outputs: Sequence[Array] = ()
-    workspace: Array | None = None
-    tiling_key: int = 0
-
-    def prepare(self, name: str, entry: Site, arrays: dict[str, GlobalArray]) -> Launch:
-        for label, array in arrays.items():
-            if any(array.array is output for output in self.outputs):
-                array.role = "output"
-            elif array.array is self.workspace or label == "workspace":
-                array.role = "workspace"
-            if array.array is self.workspace:  # the emulator made it, so nobody has written it
-                array.storage.shadow = bytearray([NEVER_WRITTEN]) * array.nbytes
-        made = Launch(name, entry, self.chip, self.cores, list(arrays.values()), self.limit)
-        made.tiling_key = self.tiling_key
-        return made
 
 
 class Kernel:
@@ -56,7 +34,9 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
-            raise TypeError(f"a kernel must be a function, not {function!r}")
+            raise TypeError(
+                say("launch/not-a-function", "a kernel must be a function, not {given!r}", given=function)
+            )
         self._function = function
         self.__name__ = getattr(function, "__name__", "kernel")
         functools.update_wrapper(self, function)
@@ -70,7 +50,7 @@ class Kernel:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Inside a kernel, a jitted helper is a plain call."""
         if running.get() is None:
-            raise TypeError(f"say how many cores to launch {self.__name__} on, as in {self.__name__}[8](...)")
+            raise self._cores_missing()
         return self._function(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Kernel:
@@ -80,21 +60,35 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<kernel {self.__name__}>"
 
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+    def _cores_missing(self) -> TypeError:
+        return TypeError(
+            say(
+                "launch/no-cores",
+                "say how many cores to launch {name} on, as in {name}[8](...)",
+                name=self.__name__,
+            )
+        )
+
+    def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         signature = inspect.signature(self._function)
         try:
             bound = signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise TypeError(f"{self.__name__}({', '.join(signature.parameters)}): {error}") from None
+            called = f"{self.__name__}({', '.join(signature.parameters)})"
+            raise TypeError(
+                say("launch/arguments", "{kernel}: {error}", kernel=called, error=error)
+            ) from None
         given = {}
         for name, value in bound.arguments.items():
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
-                given.update({f"{name}[{i}]": _checked(f"{name}[{i}]", item) for i, item in enumerate(value)})
+                given.update(
+                    {f"{name}[{i}]": _admitted(f"{name}[{i}]", item) for i, item in enumerate(value)}
+                )
             elif parameter.kind is parameter.VAR_KEYWORD:
-                given.update({key: _checked(key, item) for key, item in value.items()})
+                given.update({key: _admitted(key, item) for key, item in value.items()})
             else:
-                given[name] = _checked(name, value, str(parameter.annotation))
+                given[name] = _admitted(name, value, str(parameter.annotation))
         structs = {name: value for name, value in given.items() if isinstance(value, TilingData)}
         given.update({name: np.frombuffer(bytes(struct), np.uint8) for name, struct in structs.items()})
         arrays = map_arrays({name: value for name, value in given.items() if isinstance(value, np.ndarray)})
@@ -105,12 +99,12 @@ class Kernel:
 
         code = getattr(inspect.unwrap(self._function), "__code__", None)
         entry = python_site(code.co_filename, code.co_firstlineno) if code else python_site(self.__name__, 0)
-        return setting.prepare(self.__name__, entry, arrays).execute(
-            lambda block: self._function(*given.values(), **named)
+        return setting.launch(
+            self.__name__, entry, arrays, lambda core: self._function(*given.values(), **named)
         )
 
 
-def _checked(name: str, value: Any, annotation: str = "") -> Any:
+def _admitted(name: str, value: Any, annotation: str = "") -> Any:
     """Refuse what looks like data but cannot be global memory. A silent copy would lose the results."""
     if isinstance(value, np.ndarray | TilingData):
         return value
@@ -119,7 +113,7 @@ def _checked(name: str, value: Any, annotation: str = "") -> Any:
     is_data = isinstance(value, list) and "list" not in annotation.lower()
     is_data = is_data and all(isinstance(item, int | float | list | np.generic) for item in value)
     if is_data or "GlobalAddress" in annotation or hasattr(value, "__dlpack__"):
-        check_array(name, value)
+        require_array(name, value)
     return value
 
 
@@ -130,9 +124,19 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 def _positive(value: Any, name: str, high: float) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise TypeError(
+            say("launch/not-whole", "{name} must be a whole number, not {value!r}", name=name, value=value)
+        )
     if not 1 <= int(value) <= high:
-        raise ValueError(f"{name} must be from 1 to {high:,}, not {value}")
+        raise ValueError(
+            say(
+                "launch/range",
+                "{name} must be from 1 to {high:,}, not {value}",
+                name=name,
+                high=high,
+                value=value,
+            )
+        )
     return int(value)
 
 
@@ -153,10 +157,16 @@ def launch(
     `outputs` lists arrays that the kernel must write in full.
     """
     if running.get() is not None:
-        raise RuntimeError("a kernel cannot launch another; call a helper without [cores]")
+        raise RuntimeError(
+            say("launch/nested", "a kernel cannot launch another; call a helper without [cores]")
+        )
     kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
     cores, limit = _positive(cores, "cores", MAX_BLOCKS), _positive(limit, "limit", 2**63)
     outputs = [outputs] if isinstance(outputs, np.ndarray) else outputs
     if not all(any(output is given for given in (*args, *kwargs.values())) for output in outputs):
-        raise ValueError("outputs must list arrays that are among the kernel's arguments")
-    return kernel._run(args, kwargs, Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs))
+        raise ValueError(
+            say("launch/outputs", "outputs must list arrays that are among the kernel's arguments")
+        )
+    return kernel._launch(
+        args, kwargs, Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs)
+    )

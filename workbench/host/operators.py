@@ -12,14 +12,15 @@ from ..machine import dtypes
 from ..machine.arguments import whole
 from ..machine.chips import Chip
 from ..machine.dtypes import Array, DType
-from ..machine.global_memory import check_array
+from ..machine.global_memory import require_array
 from ..machine.launch import MAX_BLOCKS
-from ..machine.source import at_learners_line
-from ..messages import Mistake, say
+from ..messages import Mistake, Phrase, say
 from ..results.errors import stop
 from ..results.run import Run
-from .kernel import Kernel, Setting, launch
+from .kernel import Kernel, launch
+from .setting import Setting
 from .structs import TilingData
+from .tracebacks import at_learners_line
 
 T = TypeVar("T", bound=TilingData)
 
@@ -81,21 +82,21 @@ class TilingContext:
 
     def set_block_dim(self, blocks: int) -> None:
         """How many blocks to launch."""
-        blocks = whole(blocks, "the block count")
+        blocks = whole(blocks, Phrase("noun/block-count", "the block count"))
         if not 1 <= blocks <= MAX_BLOCKS:
             raise stop(_BLOCK_COUNT(number=blocks, most=MAX_BLOCKS))
         self._blocks = blocks
 
     def set_tiling_key(self, key: int) -> None:
         """Which variant of the kernel to run: see `asc.tiling_key_is`."""
-        key = whole(key, "the tiling key")
+        key = whole(key, Phrase("noun/tiling-key", "the tiling key"))
         if not 0 <= key <= _LARGEST_KEY:
             raise stop(_TILING_KEY(number=key, most=_LARGEST_KEY))
         self._key = key
 
     def set_workspace_size(self, nbytes: int) -> None:
         """Bytes of scratch GM, which the kernel gets as its `workspace` argument."""
-        nbytes = whole(nbytes, "the workspace size")
+        nbytes = whole(nbytes, Phrase("noun/workspace-size", "the workspace size"))
         if not 0 <= nbytes <= _LARGEST_WORKSPACE:
             raise stop(_WORKSPACE_SIZE(number=nbytes, most=_LARGEST_WORKSPACE))
         self._workspace = nbytes
@@ -144,7 +145,7 @@ class Operator(Kernel):
             name: a for name, a in zip(names, arrays, strict=True) if a is not None or name not in optional
         }
         for name, array in named.items():
-            check_array(name, array)
+            require_array(name, array)
         return named
 
     def __repr__(self) -> str:
@@ -174,7 +175,7 @@ class _PythonOperator(Operator):
         self.inputs, self.outputs = names[:-outputs], names[-outputs:]
         self.signatures = [signature_of(each, len(names)) for each in types]
 
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+    def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         arrays = list(self._named(args).values())
         context = TilingContext(arrays, setting.chip, kwargs)
         self._host(context)
@@ -193,7 +194,7 @@ class _PythonOperator(Operator):
         if self._has_workspace:
             setting.workspace = np.full(context._workspace, 0xFF, np.uint8)
             arrays.append(setting.workspace)
-        run = super()._run((*arrays, context._tiling), {}, setting)
+        run = super()._launch((*arrays, context._tiling), {}, setting)
         run.tiling = context._tiling
         return run
 

@@ -25,7 +25,7 @@ from ..figures.use import stacked, use_plot
 from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
-from ..machine.launch import sizing_only
+from ..machine.budget import sizing_only
 from ..messages import say
 from ..results.errors import KernelError
 from ..results.run import Run

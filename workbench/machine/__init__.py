@@ -1,1 +1,1 @@
-"""The emulated chip: memories, pipes, the trace, its timing and its checks. Internal; imports nothing above it."""
+"""The emulated chip: memories, pipes, the trace and its timing. Internal; it knows nothing of what is built on it."""

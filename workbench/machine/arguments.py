@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..messages import Phrase, spelled_field
+from ..messages import engine as words
 from . import dtypes
 from .dtypes import Array, DType
 from .faults import Fault
@@ -17,52 +19,54 @@ class ArgumentError(TypeError):
     """A call was given what the vendor's compiler would refuse. Any other TypeError is a bug of the emulator."""
 
 
-def whole(value: Any, name: str) -> int:
+def _worded(name: str | Phrase) -> str:
+    """A string is the name of a field or an argument, and a Phrase describes one."""
+    return spelled_field(name) if isinstance(name, str) else str(name)
+
+
+def whole(value: Any, name: str | Phrase) -> int:
+    """A whole number of any kind, as an int."""
     try:
         return operator.index(value)
     except TypeError:
-        advice = "; divide with // rather than /" if isinstance(value, float) else ""
-        raise ArgumentError(f"{name} must be a whole number, not {value!r}{advice}") from None
+        message = words.FRACTION if isinstance(value, float) else words.NOT_WHOLE
+        raise ArgumentError(message(name=_worded(name), value=value)) from None
 
 
-def ranged(value: Any, name: str, high: int = 2**31 - 1, low: int = 0) -> int:
+def ranged(value: Any, name: str | Phrase, high: int = 2**31 - 1, low: int = 0) -> int:
     """A whole number that must fit the field the chip keeps it in."""
     number = value if type(value) is int else whole(value, name)
     if not low <= number <= high:
-        raise Fault(
-            "field-range",
-            f"{name} is {number:,}, and the chip takes only {low:,} to {high:,}.",
-            "In C++ the value would wrap without a word. "
-            + ("Split the work into several calls." if number > high else "Check how it is computed."),
-        )
+        mistake = words.TOO_HIGH if number > high else words.TOO_LOW
+        raise Fault(mistake(name=_worded(name), number=number, low=low, high=high))
     return number
 
 
 def member(kind: type[E], value: Any) -> E:
+    """A member of an enumeration, given as itself or as its number."""
     if type(value) is kind:
         return value
     if type(value) is int and value in [option.value for option in kind]:
         return kind(value)
-    raise ArgumentError(f"expected an asc.{kind.__name__}, such as {list(kind)[-2].name}, not {value!r}")
+    raise ArgumentError(words.NOT_A_MEMBER(kind=kind.__name__, example=list(kind)[-2].name, value=value))
 
 
 def element_type(dtype: Any) -> DType:
+    """The chip's element type for anything that names one."""
     if type(dtype) is DType:
         return dtype
     if found := dtypes.find(dtype):
         return found
-    known = ", ".join(map(str, dtypes.ALL))
-    raise Fault(
-        "dtype", f"{dtype!r} is not an element type of the chip.", f"Use one of {known}, as in asc.half."
-    )
+    raise Fault(words.UNKNOWN_TYPE(dtype=dtype, choices=", ".join(map(str, dtypes.ALL))))
 
 
 def scalar_of(value: Any, dtype: DType) -> Array:
     """A number as one element, converted as C++ converts it."""
     if not isinstance(value, int | float | np.number | np.bool_) and not dtypes.find(type(value)):
-        raise ArgumentError(f"expected a number, not {value!r}")
+        raise ArgumentError(words.NOT_A_NUMBER(value=value))
     if dtype.is_float:
         return np.array([float(value)]).astype(dtype.dtype)
     if dtype is dtypes.bool_:
         return np.array([bool(value)])
-    return np.array([int(value) % 2**64 if np.isfinite(float(value)) else 0], np.uint64).astype(dtype.dtype)
+    bits = int(value) % 2**64 if np.isfinite(float(value)) else 0
+    return np.array([bits], np.uint64).astype(dtype.dtype)

@@ -27,13 +27,12 @@ def cycles(reads: tuple[Region, ...], target: Region, repeats: int, least: int) 
 
 def _rows(shape: Shape, repeats: int) -> Array | None:
     """The rows that each repeat touches, for an operand that goes repeat by repeat."""
-    start, run, offsets = shape
+    start, burst, offsets = shape
     if offsets is None:
-        each = 8 if run > (repeats - 1) * 8 * DATA_BLOCK else run // repeats // DATA_BLOCK
+        each = 8 if burst > (repeats - 1) * 8 * DATA_BLOCK else burst // repeats // DATA_BLOCK
         return start // DATA_BLOCK + np.arange(repeats * each).reshape(repeats, each) if each else None
-    rows = (
-        start + np.frombuffer(offsets, np.int64)[:, None] + np.arange(0, run, DATA_BLOCK)
-    ).ravel() // DATA_BLOCK
+    addresses = start + np.frombuffer(offsets, np.int64)[:, None] + np.arange(0, burst, DATA_BLOCK)
+    rows = addresses.ravel() // DATA_BLOCK
     return None if len(rows) % repeats else rows.reshape(repeats, -1)
 
 
@@ -55,14 +54,14 @@ def _cycles(repeats: int, least: int, target: Shape, *sources: Shape) -> int:
     read = [rows for source in sources if (rows := _rows(source, repeats)) is not None]
     each = np.full(repeats, float(least))
     if read:
-        passes = (
-            min(least, 2) if len(read) > 1 else 1
-        )  # a slower two-source operation reads its sources twice
+        # A slower operation with two sources reads them twice.
+        passes = min(least, 2) if len(read) > 1 else 1
         each = np.maximum(each, passes * _busiest_group(np.hstack(read)))
     if written is not None:
         each = np.maximum(each, _busiest_group(written))
         for rows in read:
             if rows.shape == written.shape:
                 shared = (_banks(written)[:, :, None] == _banks(rows)[:, None, :]).any(axis=2)
-                each = np.maximum(each, _OUT_OF_STEP * (shared.any(axis=1) & ~shared.all(axis=1)))
+                out_of_step = shared.any(axis=1) & ~shared.all(axis=1)
+                each = np.maximum(each, np.where(out_of_step, _OUT_OF_STEP, 0))
     return int(each.sum())

@@ -4,6 +4,8 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
+from ..messages import engine as words
+
 KIB = 1024
 LOCAL_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C")
 MEMORIES = ("GM", *LOCAL_MEMORIES)
@@ -44,7 +46,7 @@ class Chip:
     def capacity(self, memory: str) -> int:
         """Bytes in one core's UB, L1, L0A, L0B or L0C."""
         if memory not in LOCAL_MEMORIES:
-            raise ValueError(f"{memory!r} is not an on-chip memory; choose from {', '.join(LOCAL_MEMORIES)}")
+            raise ValueError(words.NOT_ON_CHIP(memory=memory, choices=", ".join(LOCAL_MEMORIES)))
         return int(getattr(self, memory.lower()))
 
     def cores(self, kind: str) -> int:
@@ -107,17 +109,17 @@ def chip(base: str | Chip = "910B1", /, **changes: Any) -> Chip:
     if not isinstance(base, Chip):
         key = str(base).upper().removeprefix("ASCEND")
         if key not in CHIPS:
-            raise ValueError(f"unknown chip {base!r}; the presets are {', '.join(CHIPS)}")
+            raise ValueError(words.UNKNOWN_CHIP(name=base, choices=", ".join(CHIPS)))
         base = CHIPS[key]
     if not changes:
         return base
     kinds = {field.name: field.type for field in fields(Chip) if field.name not in ("calibrated", "assumed")}
     for name, value in changes.items():
         if name not in kinds:
-            raise TypeError(f"a chip has no figure called {name!r}; it has {', '.join(kinds)}")
+            raise TypeError(words.UNKNOWN_FIGURE(name=name, choices=", ".join(kinds)))
         if kinds[name] is int:
             if not isinstance(value, Integral) or int(value) <= 0:
-                raise ValueError(f"{name} must be a positive whole number, not {value!r}")
+                raise ValueError(words.BAD_FIGURE(name=name, value=value))
             changes[name] = int(value)
     label = f"{base.name} ({', '.join(f'{name}={value}' for name, value in changes.items())})"
     assumed = base.assumed | (changes.keys() - {"name"})

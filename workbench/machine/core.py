@@ -1,48 +1,44 @@
-"""One running block: its memories, its flags, and the helpers through which every access passes."""
+"""The core that runs one block: its memories, its flags, and the helpers through which every access passes."""
 
-from __future__ import annotations
-
-from collections.abc import Hashable
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..checks import races
-from ..checks.capacity import check_capacity
-from ..checks.findings import Finding
+from ..messages import Phrase, Statement, nouns
+from ..messages import engine as words
 from . import costs, shadow
 from .dtypes import Array, DType, uint8
 from .faults import Fault
-from .memory import POISON, Buffer, Memory, Region
+from .launch import Launch
+from .memory import NEVER_WRITTEN, POISON, Buffer, Memory, Region
 from .ordering import Ordering
-from .shadow import Taint
+from .shadow import Origin, Overflow, Taint
 from .source import Site
-from .trace import PIPES, BlockTrace, Flag, Instruction, S
-
-if TYPE_CHECKING:
-    from .launch import Launch
+from .trace import PIPES, BlockTrace, Flag, Instruction, M, S
 
 
 class Core:
-    def __init__(self, launch: Launch, index: int) -> None:
-        self.launch, self.chip, self.block = launch, launch.chip, index
-        self.trace = BlockTrace(index)
+    """Carries out the instructions of one block at once and in program order, and records them in `trace`.
+
+    An operation calls `read` for each source, computes, and hands its result to `issue`. The core trusts the
+    regions that it is given: tensors make them, and see that they are live, aligned and in bounds.
+    """
+
+    def __init__(self, launch: Launch, block: int) -> None:
+        self.launch, self.chip, self.block = launch, launch.chip, block
+        self.trace = BlockTrace(block)
+        launch.blocks.append(self.trace)
         self.ordering = Ordering(self.trace.by_pipe)
         self.memories: dict[str, Memory] = {}
         self.site = launch.entry  # the line of the call being made
-        self.pinned = False  # the caller supplies `site`, so Python's stack is not consulted
-        self.overflowed: Buffer | None = None  # the first buffer that did not fit
-        self.row: tuple[int, DType] | None = None  # a row of the last matrix loaded, to explain sizes by
-        self.flags: dict[tuple[int, int, int], Flag] = {}  # set by hand and not yet awaited
+        self.site_is_given = False  # the caller sets `site`, so Python's stack is not consulted
         self.atomic: DType | None = None  # while set, copies to GM add to what is there
-        self.pipe: Any = None  # the live TPipe
-        self.matrices = 0  # how many Nd2Nz has loaded
-        self._changed: Array | None = None
-        self._tick = 0
-        self._scalar: Instruction | None = None
-        self._awaited = [0] * len(PIPES)
-        self._unmarked: list[Finding] = []
+        self.tpipe: Any = None  # the live TPipe
+        self._tick = 0  # the scalar unit's own work so far, in cycles
+        self._scalar: Instruction | None = None  # the last instruction on the scalar pipe
+        self._awaited = [0] * len(PIPES)  # for each pipe's next instruction: see Instruction.awaited
 
     # Memory
 
@@ -51,12 +47,7 @@ class Core:
         if name not in self.memories:
             kind = "vector" if name == "UB" else "cube"
             if self.chip.split and self.memories and kind != self.trace.kind:
-                raise Fault(
-                    "unsupported",
-                    f"this block uses both UB and the cube's memories, which on {self.chip} sit in different cores.",
-                    "Mixed cube and vector kernels are real Ascend C: the gap is ours, not your mistake. "
-                    "Launch the two halves one after the other.",
-                )
+                raise Fault(words.MIXED_KERNEL(chip=self.chip))
             if kind == "cube":
                 self.trace.kind = kind
             self.memories[name] = Memory.fresh(name, self.chip.capacity(name))
@@ -77,9 +68,15 @@ class Core:
                 buffer.aliases = other.aliases = storage
         self.trace.buffers.append(buffer)
         self.trace.reserved[memory] = max(self.trace.reserved.get(memory, 0), buffer.end)
-        if buffer.end > len(storage.data) and not self.overflowed:
-            self.overflowed = buffer
+        if buffer.end > len(storage.data) and not self.trace.overflowed:
+            self.trace.overflowed = buffer
         return buffer
+
+    def release(self) -> None:
+        """Drop all but the trace."""
+        for memory in self.memories.values():
+            memory.release()
+        self.tpipe = None
 
     def read(self, region: Region, dtype: DType) -> tuple[Array, Taint]:
         """The region's elements, and the taint of each."""
@@ -89,105 +86,117 @@ class Core:
             values = values.view(dtype.dtype)
         if region.sound_at == storage.taintings or shadow.is_sound(region):
             return values, None
-        return values, shadow.read(self, region, dtype.itemsize)
+        return values, self._read_taint(region, dtype.itemsize)
 
     def write(self, region: Region, values: Array, taint: Taint = None) -> None:
-        buffer = region.buffer
+        """Store elements and their taint. `issue` does this for an instruction's result."""
+        self._store(region, values.ravel().view(uint8.dtype), taint)
+
+    def _store(self, region: Region, raw: Array, taint: Taint) -> None:
+        buffer, storage = region.buffer, region.buffer.storage
         if not buffer.writable:
-            raise ValueError(
-                f"{self.site}: the kernel writes to argument {buffer.name}, which is a read-only array; "
-                "pass a writable one, such as np.empty_like(...)"
-            )
-        storage, raw = buffer.storage, values.ravel()
-        if raw.dtype is not uint8.dtype:
-            raw = raw.view(uint8.dtype)
-        if storage.is_global:
-            if region.start < storage.written and self.block:
-                self._changed = np.packbits(region.take(storage.data) != raw)
-            if region.end > storage.written:
-                storage.written = region.end
+            raise ValueError(words.READ_ONLY(site=self.site, name=buffer.name))
         region.put(storage.data, raw)
-        if taint is not None or not (region.sound_at == storage.taintings or shadow.is_sound(region)):
-            shadow.write(self, region, taint)
+        if taint is not None:
+            self._write_taint(region, taint)
+        elif not (region.sound_at == storage.taintings or shadow.is_sound(region)):
+            shadow.write(region, None)
+
+    # Unsound values: see shadow.py
+
+    def origin(self, cause: Region | Overflow) -> Origin:
+        """The instruction being put together is where this unsound value enters."""
+        return Origin(self.site, self.trace, len(self.trace.instructions), cause)
+
+    def consume(self, taint: Taint, result: str | Phrase) -> None:
+        """These values decide a result, so tell of any that are unsound. The result itself counts as sound."""
+        if taint is not None and (origin := self.launch.origins.by_taint.get(int(taint.max(initial=0)))):
+            for observer in self.launch.observers:
+                observer.unsound(self.trace, self.site, origin, str(result))
+
+    def _read_taint(self, region: Region, itemsize: int) -> Taint:
+        taint = shadow.read(region)
+        if not taint.any():
+            return None
+        unwritten = taint == NEVER_WRITTEN
+
+        def locate() -> Origin:
+            addresses = region.addresses()[unwritten]
+            first, last = int(addresses.min()), int(addresses.max())
+            return self.origin(Region(region.buffer, first, last + 1 - first))
+
+        if unwritten.any():
+            this_line = self.launch.origins.taint_for((self.site, region.buffer.group), locate)
+            taint = np.where(unwritten, this_line, taint)
+        by_element: Array = taint.reshape(-1, itemsize).max(axis=1) if itemsize > 1 else taint.copy()
+        return by_element
+
+    def _write_taint(self, region: Region, taint: Array) -> None:
+        buffer = region.buffer
+        by_byte = taint.ravel().repeat(region.nbytes // taint.size)
+        if not buffer.storage.is_global or buffer.role == "workspace":
+            return shadow.write(region, by_byte)
+        if region.end > buffer.end:
+            by_byte = by_byte[region.addresses() < buffer.end]
+        self.consume(by_byte, nouns.IN_GM(name=buffer.name))
+        shadow.write(region, None)
 
     # Instructions and their order
 
-    def issue(self, instruction: Instruction) -> None:
-        """Append an instruction to the trace."""
-        lane = instruction.pipe_id
+    def issue(self, instruction: Instruction, values: Array | None = None, taint: Taint = None) -> None:
+        """Store an instruction's result, if it has one, in its first destination. Then append it to the trace."""
+        pipe_id, trace = instruction.pipe_id, self.trace
         instruction.site = self.site
+        stored = None if values is None else values.ravel()
+        if stored is not None and stored.dtype is not uint8.dtype:
+            stored = stored.view(uint8.dtype)
+        for observer in self.launch.observers_by_pipe[pipe_id]:
+            observer.instruction(trace, instruction, stored)
+        if stored is not None:
+            self._store(instruction.writes[0], stored, taint)
+
         instruction.scalar = self._scalar
-        if lane == S:
+        if pipe_id == S:
             self._scalar = instruction
         else:
             self._tick += costs.ISSUE
         instruction.tick = self._tick
-        instruction.awaited, self._awaited[lane] = self._awaited[lane], 0
-        if self._changed is not None:
-            instruction.changed, self._changed = self._changed, None
+        instruction.awaited, self._awaited[pipe_id] = self._awaited[pipe_id], 0
         instruction.tile = _tile_of(instruction)
-        self.trace.instructions.append(instruction)
+        trace.instructions.append(instruction)
         for hazard in self.ordering.place(instruction):
-            races.report(self, instruction, hazard)
-        while self._unmarked:
-            self._unmarked.pop().marks = ((self.block, instruction),)
+            for observer in self.launch.observers:
+                observer.hazard(trace, instruction, hazard)
 
     def set_flag(self, source: int, target: int) -> Flag:
+        """A flag that vouches for all work so far on the source pipe."""
         self._tick += costs.ISSUE
         return Flag(source, target, self.ordering.signal(source), self.site)
 
     def wait_flag(self, flag: Flag) -> None:
+        """Hold later work on the flag's target pipe until what it vouches for is complete."""
         self._tick += costs.ISSUE
         self._awaited[flag.target] |= 1 << flag.source
         self.ordering.wait(flag.target, flag.clock)
         if flag.target == S:
             self.issue(Instruction("wait_flag", S, (), (), 0))
 
-    def barrier(self, lane: int) -> None:
+    def barrier(self, pipe_id: int) -> None:
+        """Hold later work on a pipe until its own earlier work is complete."""
         self._tick += costs.ISSUE
-        self.ordering.wait(lane, self.ordering.signal(lane))
+        self.ordering.wait(pipe_id, self.ordering.signal(pipe_id))
 
     def barrier_all(self, op: str = "pipe_barrier") -> None:
+        """Hold all later work until all earlier work is complete."""
         self.ordering.drain()
         self.issue(Instruction(op, S, (), (), costs.ISSUE))
 
-    # Findings
+    # For the wording of mistakes
 
-    def report(
-        self,
-        rule: str,
-        severity: str,
-        message: str,
-        hint: str,
-        region: Region | None = None,
-        subject: Hashable = None,
-    ) -> None:
-        """Note something that the chip would do silently, about the instruction being put together."""
-        self.note(Finding(rule, severity, self.site, message, hint, region=region), subject)
-
-    def note(self, finding: Finding, subject: Hashable = None) -> None:
-        self.launch.log.add(finding, self.block, subject)
-        if finding.blocks:  # it is new
-            self._unmarked.append(finding)
-
-    def finish(self) -> None:
-        """Check what the kernel left behind."""
-        check_capacity(self)
-        for (_, _, event_id), flag in self.flags.items():
-            raise Fault(
-                "flag",
-                f"flag {flag.event} (id {event_id}) is still set when the kernel ends. "
-                "On the chip it stays set, and can hang the next kernel.",
-                "Give every set_flag its wait_flag, also after a loop's last pass.",
-                flag.set_at,
-            )
-        if self.pipe:
-            self.pipe._report_leaks(self)
-
-    def release(self) -> None:
-        for memory in self.memories.values():
-            memory.release()
-        self.pipe = None
+    def remark(self, rule: str, word: Callable[[], Statement], region: Region | None = None) -> None:
+        """Tell of a mistake in the call being made that the chip would let pass."""
+        for observer in self.launch.observers:
+            observer.remark(self.trace, self.site, rule, word, region)
 
     def site_of(self, site: Site) -> str:
         """Another line, as it reads beside the current one."""
@@ -200,7 +209,7 @@ running: ContextVar[Core | None] = ContextVar("running", default=None)
 def _tile_of(instruction: Instruction) -> int:
     """Queues number their tiles. In other buffers a load from GM starts a tile, which then follows the data."""
     dst = instruction.writes[0].buffer if instruction.writes else None
-    if instruction.shape:  # Mmads into one C go by their operand
+    if instruction.pipe_id == M:  # Mmads into one C go by their operand
         dst = instruction.reads[0].buffer
     if dst is not None and dst.allocations:
         return dst.tile

@@ -1,10 +1,14 @@
 """What each kind of instruction costs. docs/fidelity.md says where the figures come from."""
 
+import math
+
 import numpy as np
 
 from . import banks
 from .chips import Chip
-from .memory import Region
+from .dtypes import float32
+from .forms import Drain, Form, LaneGrid, LaneWise, Product
+from .memory import Region, ceil_div
 from .trace import FIX, MTE1, MTE2, MTE3, Instruction, M, V
 
 REPEAT = 256  # bytes that the vector unit takes in one step
@@ -32,39 +36,41 @@ def _on_the_bus(gm: Region, rate: int) -> tuple[int, int]:
     else:
         bursts, straddling = len(gm.offsets), int(np.count_nonzero((start + gm.offsets) % _LINE > spare))
     carried = bursts * (gm.burst + _BURST_OVERHEAD) + straddling * min(gm.burst, _LINE)
-    return max(_COPY_MINIMUM, bursts * _BURST_MINIMUM, -(-carried // rate)), carried
+    return max(_COPY_MINIMUM, bursts * _BURST_MINIMUM, ceil_div(carried, rate)), carried
 
 
-def copy(op: str, chip: Chip, src: Region, dst: Region) -> Instruction:
+def copy(op: str, chip: Chip, src: Region, dst: Region, form: Form | None = None) -> Instruction:
     """A copy on the pipe that joins the two memories."""
     nbytes = src.nbytes
     if src.buffer.storage.is_global:
         cost, bus = _on_the_bus(src, chip.read_rate)
-        return Instruction(op, MTE2, (src,), (dst,), cost, chip.read_latency, nbytes, bus)
+        return Instruction(op, MTE2, (src,), (dst,), cost, chip.read_latency, nbytes, bus, form)
     if dst.buffer.storage.is_global:
         cost, bus = _on_the_bus(dst, chip.write_rate)
         return Instruction(op, MTE3, (src,), (dst,), cost, chip.write_latency, nbytes, bus)
     if dst.buffer.memory == "UB":
-        instruction = vector(op, (src,), dst, -(-nbytes // REPEAT), 1)
+        every_byte = LaneGrid(REPEAT, nbytes, ceil_div(nbytes, REPEAT))
+        instruction = vector(op, (src,), dst, LaneWise(every_byte, sources=1), 1)
         instruction.nbytes = nbytes
         return instruction
     rate = chip.l0a_rate if dst.buffer.memory == "L0A" else chip.l0b_rate
-    return Instruction(op, MTE1, (src,), (dst,), -(-nbytes // rate) + 1, _LOAD_LATENCY, nbytes)
+    return Instruction(op, MTE1, (src,), (dst,), ceil_div(nbytes, rate) + 1, _LOAD_LATENCY, nbytes, form=form)
 
 
-def mmad(reads: tuple[Region, ...], dst: Region, shape: tuple[int, int, int], steps: int) -> Instruction:
-    instruction = Instruction("mmad", M, reads, (dst,), steps + 2, _MMAD_LATENCY)
-    instruction.shape = shape
-    return instruction
+def mmad(reads: tuple[Region, ...], dst: Region, form: Product) -> Instruction:
+    """One step for each pair of fractals, and two for float."""
+    steps = math.prod(form.fractals) * (2 if form.dtype is float32 else 1)
+    return Instruction("mmad", M, reads, (dst,), steps + 2, _MMAD_LATENCY, form=form)
 
 
-def fixpipe(chip: Chip, src: Region, dst: Region) -> Instruction:
-    cost = max(_FIXPIPE_MINIMUM, -(-src.nbytes // chip.fixpipe_rate))
-    return Instruction("fixpipe", FIX, (src,), (dst,), cost, chip.write_latency, dst.nbytes, dst.nbytes)
+def fixpipe(chip: Chip, src: Region, dst: Region, form: Drain) -> Instruction:
+    cost = max(_FIXPIPE_MINIMUM, ceil_div(src.nbytes, chip.fixpipe_rate))
+    return Instruction("fixpipe", FIX, (src,), (dst,), cost, chip.write_latency, dst.nbytes, dst.nbytes, form)
 
 
-def vector(op: str, reads: tuple[Region, ...], dst: Region, repeats: int, cycles: int) -> Instruction:
-    """A vector instruction of so many repeats, at `cycles` each unless its operands clash in UB's banks."""
+def vector(op: str, reads: tuple[Region, ...], dst: Region, form: LaneWise, cycles: int) -> Instruction:
+    """A vector instruction, at `cycles` for each repeat unless its operands clash in UB's banks."""
+    repeats = form.grid.repeats
     clear = max(_VECTOR_MINIMUM, repeats * cycles)
     cost = max(clear, banks.cycles(reads, dst, repeats, cycles))
-    return Instruction(op, V, reads, (dst,), cost, VECTOR_LATENCY, conflict=cost - clear)
+    return Instruction(op, V, reads, (dst,), cost, VECTOR_LATENCY, form=form, conflict=cost - clear)

@@ -1,6 +1,7 @@
 """What stops a kernel."""
 
 from ..messages import Statement
+from .memory import Region
 from .source import Site
 
 
@@ -10,11 +11,8 @@ class Fault(BaseException):
     It belongs to the line of the call being made, unless `site` names another.
     """
 
-    def __init__(
-        self, rule: Statement | str, message: str = "", hint: str = "", site: Site | None = None
-    ) -> None:
-        self.statement = rule if isinstance(rule, Statement) else Statement(rule, "error", message, hint)
-        if isinstance(rule, Statement):
-            message, hint, rule = rule.message, rule.hint, rule.rule
-        super().__init__(message)
-        self.rule, self.message, self.hint, self.site = rule, message, hint, site
+    def __init__(self, statement: Statement, site: Site | None = None, region: Region | None = None) -> None:
+        super().__init__(statement.message)
+        self.statement, self.site = statement, site
+        self.region = region  # the bytes concerned
+        self.block: int | None = None  # filled in as it leaves the block that it stopped

@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..messages import engine as words
+from ..messages import nouns
 from . import dtypes
 from .arguments import element_type, whole
 from .dtypes import Array, DType
+from .faults import Fault
 from .memory import GlobalArray, Memory
+from .source import caller_site
 
 
 class GlobalAddress:
@@ -21,7 +25,7 @@ class GlobalAddress:
         self._array, self._start, self.dtype = array, start, dtype
 
     def __add__(self, elements: int) -> GlobalAddress:
-        step = whole(elements, "an offset") * self.dtype.itemsize
+        step = whole(elements, nouns.OFFSET) * self.dtype.itemsize
         return GlobalAddress(self._array, self._start + step, self.dtype)
 
     __radd__ = __add__
@@ -31,39 +35,36 @@ class GlobalAddress:
 
     def reinterpret_cast(self, dtype: Any) -> GlobalAddress:
         """The same address, pointing at another type. A workspace arrives as bytes."""
-        return GlobalAddress(self._array, self._start, element_type(dtype))
+        try:
+            return GlobalAddress(self._array, self._start, element_type(dtype))
+        except Fault as fault:  # this is no call of the chip, so the core does not know its line
+            raise Fault(fault.statement, caller_site()) from None
 
     def __repr__(self) -> str:
-        return (
-            f"<GlobalAddress {self._array.name} + {(self._start - self._array.start) // self.dtype.itemsize}>"
-        )
+        offset = (self._start - self._array.start) // self.dtype.itemsize
+        return f"<GlobalAddress {self._array.name} + {offset}>"
 
 
 def address_of(array: Array) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def check_array(name: str, array: object) -> dtypes.DType:
+def require_array(name: str, array: object) -> DType:
+    """The element type of an argument that can be global memory."""
     if not isinstance(array, np.ndarray):
-        raise TypeError(
-            f"argument {name} is a {type(array).__name__}, and global memory must be a NumPy array, "
-            f"such as np.array({name}, dtype=np.float16). Pass plain settings as numbers or tuples"
-        )
+        raise TypeError(words.NOT_AN_ARRAY(name=name, kind=type(array).__name__))
     dtype = dtypes.find(array.dtype)
     if dtype is None:
         known = ", ".join(str(known.dtype) for known in dtypes.ALL)
-        raise TypeError(f"argument {name} has dtype {array.dtype}, which the chip lacks; it has {known}")
+        raise TypeError(words.FOREIGN_DTYPE(name=name, dtype=array.dtype, choices=known))
     if not array.flags.c_contiguous:
-        raise ValueError(
-            f"argument {name} is not contiguous, so it cannot be global memory as it is; "
-            f"pass np.ascontiguousarray({name}), and read any results from that copy"
-        )
+        raise ValueError(words.NOT_CONTIGUOUS(name=name))
     return dtype
 
 
 def map_arrays(arrays: dict[str, Array]) -> dict[str, GlobalArray]:
     """Give each array its place in GM. Arrays that overlap share one Memory."""
-    kinds = {name: check_array(name, array) for name, array in arrays.items()}
+    kinds = {name: require_array(name, array) for name, array in arrays.items()}
     groups: list[list[str]] = []
     reach = 0
     for name in sorted(arrays, key=lambda name: address_of(arrays[name])):

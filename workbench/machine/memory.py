@@ -11,7 +11,7 @@ from .dtypes import Array, DType
 from .source import Site
 
 DATA_BLOCK = 32  # the bytes that the chip moves and aligns by
-FRACTAL = 512  # the bytes that the cube takes as one piece: 16 rows of one block each
+FRACTAL = 512  # the bytes that the cube takes as one piece: 16 rows of one data block each
 POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
 NEVER_WRITTEN = 1  # in a shadow: see shadow.py
 
@@ -35,8 +35,6 @@ class Memory:
         self.shadow: bytearray | None = None
         self.taintings = 0  # how often taint has been written here; nothing else can spoil a sound byte
         self.buffers: list[Buffer] = []
-        self.tags: Array | None = None  # see checks/layout.py
-        self.written = 0  # in GM, where the furthest write so far ends
         self.top = 0  # where the next reserved buffer goes
 
     @classmethod
@@ -47,13 +45,29 @@ class Memory:
 
     def release(self) -> None:
         """Drop the bytes of a finished block. The trace keeps only names and addresses."""
-        self.data, self.shadow, self.tags = np.empty(0, np.uint8), None, None
+        self.data, self.shadow = np.empty(0, np.uint8), None
         for buffer in self.buffers:
             buffer.regions.clear()
 
 
+class Allocation:
+    """One use of a queue's buffer, from alloc_tensor to free_tensor. A tensor and its views share it."""
+
+    __slots__ = ("allocated_at", "freed_at", "queue", "since", "slot", "state")
+
+    def __init__(self, queue: object, slot: int, site: Site) -> None:
+        self.queue, self.slot = queue, slot
+        self.allocated_at = site
+        self.state = "allocated"  # then "enqueued" and "dequeued"
+        self.since = site  # the line of the last change of state
+        self.freed_at: Site | None = None
+
+
 class Buffer:
-    """A named range of a memory: one buffer of a queue, a TBuf, or an array in GM."""
+    """A named range of a memory: one buffer of a queue, a TBuf, or an array in GM.
+
+    Its addresses never change. It may reach past the end of its memory, if the kernel asked for too much.
+    """
 
     writable = True
     role = "array"  # in GM it may instead be a declared "output", a "workspace", or "tiling" data
@@ -67,6 +81,7 @@ class Buffer:
         self.position = self.memory
         self.aliases: object = self  # buffers that may share bytes have the same key here
         self.allocations: list[int] = []  # how many instructions came before each alloc_tensor
+        self.holder: Allocation | None = None  # the allocation that has not been freed yet
         self.tile = -1  # which of its queue's tiles it holds now
         self.regions: dict[Any, Any] = {}  # tiles reuse their regions, which keeps a trace small and quick
         storage.buffers.append(self)
@@ -108,29 +123,32 @@ def _void(nbytes: int) -> np.dtype[Any]:
 
 
 class Region:
-    """The bytes of one operand: `run` bytes at `start`, or at each of `start + offsets`, in that order."""
+    """The bytes of one operand: `burst` bytes at `start`, or at each of `start + offsets`, in that order.
+
+    It holds addresses and no data, so instructions share it, and it serves for a memory and for its shadow.
+    """
 
     __slots__ = ("buffer", "burst", "end", "offsets", "sound_at", "start")
 
-    def __init__(self, buffer: Buffer, start: int, run: int, offsets: Array | None = None) -> None:
-        self.buffer, self.start, self.burst, self.offsets = buffer, start, run, offsets
+    def __init__(self, buffer: Buffer, start: int, burst: int, offsets: Array | None = None) -> None:
+        self.buffer, self.start, self.burst, self.offsets = buffer, start, burst, offsets
         self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
-        self.end = start + run + (0 if offsets is None else int(offsets.max()))
+        self.end = start + burst + (0 if offsets is None else int(offsets.max()))
 
     @classmethod
-    def strided(cls, buffer: Buffer, start: int, run: int, dims: Dims) -> Region:
-        """Runs on a grid. `dims` gives (count, pitch in bytes), outermost first."""
+    def strided(cls, buffer: Buffer, start: int, burst: int, dims: Dims) -> Region:
+        """Bursts on a grid. `dims` gives (count, pitch in bytes), outermost first."""
         dims = tuple(dim for dim in dims if dim[0] != 1)
-        while dims and dims[-1][1] == run:
-            run, dims = run * dims[-1][0], dims[:-1]
-        return cls(buffer, start, run, _grid(dims) if dims else None)
+        while dims and dims[-1][1] == burst:  # bursts that touch are one longer burst
+            burst, dims = burst * dims[-1][0], dims[:-1]
+        return cls(buffer, start, burst, _grid(dims) if dims else None)
 
     @property
     def nbytes(self) -> int:
         return self.burst if self.offsets is None else self.burst * len(self.offsets)
 
     def starts(self) -> Array:
-        """The address of every run."""
+        """The address of every burst."""
         return np.array([self.start]) if self.offsets is None else self.start + self.offsets
 
     def addresses(self) -> Array:
@@ -138,6 +156,7 @@ class Region:
         return (self.starts()[:, None] + np.arange(self.burst)).ravel()
 
     def _windows(self, data: Array) -> Array:
+        """A view whose item i is the burst at `start + i`, so that one index picks a whole burst."""
         count = self.end - self.start - self.burst + 1
         return np.ndarray((count,), _void(self.burst), data, self.start, (1,))
 
@@ -168,17 +187,8 @@ class Region:
         if self.offsets is None and other.offsets is None:
             return max(self.start, other.start), min(self.end, other.end)
         mine, theirs = np.sort(self.starts()), np.sort(other.starts())
-        # For each of my runs, the first of their runs that ends after mine begins.
+        # For each of my bursts, the first of theirs that ends after mine begins.
         nearest = theirs[np.minimum(np.searchsorted(theirs + other.burst, mine, "right"), len(theirs) - 1)]
         low, high = np.maximum(mine, nearest), np.minimum(mine + self.burst, nearest + other.burst)
         hits = np.flatnonzero(low < high)
         return (int(low[hits[0]]), int(high[hits[0]])) if len(hits) else None
-
-
-def describe(buffer: Buffer, start: int, end: int) -> str:
-    """A range of addresses in the learner's terms: elements of an array, or bytes of a buffer."""
-    size, unit = (buffer.dtype.itemsize, "element") if isinstance(buffer, GlobalArray) else (1, "byte")
-    first, last = (start - buffer.start) // size, (end - 1 - buffer.start) // size
-    return (
-        f"{unit} {first} of {buffer.name}" if first == last else f"{unit}s {first}..{last} of {buffer.name}"
-    )

@@ -7,9 +7,10 @@ show which conflicting accesses nothing orders, however the timing falls.
 from collections import defaultdict
 from typing import NamedTuple
 
+from .forms import Product
 from .history import History
 from .memory import Region
-from .trace import FIX, MTE1, PIPES, Clock, Instruction, M, S, V
+from .trace import FIX, MTE1, PIPES, Clock, Instruction, S, V
 
 _SMALL_MMAD = 10  # Mmads into one C follow each other safely from this many result fractals up
 
@@ -25,37 +26,39 @@ class Hazard(NamedTuple):
 
 
 class Ordering:
-    def __init__(self, lanes: list[list[Instruction]]) -> None:
-        self._lanes = lanes
+    """The clocks of one core. Flags, barriers and instructions must reach it in program order."""
+
+    def __init__(self, by_pipe: list[list[Instruction]]) -> None:
+        self._by_pipe = by_pipe
         self.clocks: list[Clock] = [[0] * len(PIPES) for _ in PIPES]
-        self._new_waits: list[dict[int, Instruction]] = [
-            {} for _ in PIPES
-        ]  # since each pipe's last instruction
+        # What each pipe has been told to wait for since its last instruction, by the pipe that is waited for.
+        self._new_waits: list[dict[int, Instruction]] = [{} for _ in PIPES]
         self._histories: dict[object, list[History]] = defaultdict(list)
 
-    def signal(self, lane: int) -> Clock:
+    def signal(self, pipe_id: int) -> Clock:
         """What a flag set on this pipe now would vouch for."""
-        clock = list(self.clocks[lane])
-        clock[lane] = len(self._lanes[lane])
+        clock = list(self.clocks[pipe_id])
+        clock[pipe_id] = len(self._by_pipe[pipe_id])
         return clock
 
-    def wait(self, lane: int, clock: Clock) -> None:
+    def wait(self, pipe_id: int, clock: Clock) -> None:
         """Hold a pipe until that work is complete. The scalar pipe issues everything, so it holds them all."""
-        for held in range(len(PIPES)) if lane == S else (lane,):
+        for held in range(len(PIPES)) if pipe_id == S else (pipe_id,):
             mine = self.clocks[held]
             for pipe, complete in enumerate(clock):
                 if complete > mine[pipe]:
                     mine[pipe] = complete
-                    self._new_waits[held][pipe] = self._lanes[pipe][complete - 1]
+                    self._new_waits[held][pipe] = self._by_pipe[pipe][complete - 1]
 
     def drain(self) -> None:
-        self.wait(S, list(map(len, self._lanes)))
+        """Hold every pipe until all work so far is complete."""
+        self.wait(S, list(map(len, self._by_pipe)))
         self._histories.clear()
 
     def place(self, instruction: Instruction) -> list[Hazard]:
         """Put an instruction on its pipe, and return the hazards that no flag, barrier or compiler covers."""
-        lane = instruction.pipe_id
-        own, clock = self._lanes[lane], self.clocks[lane]
+        pipe_id = instruction.pipe_id
+        own, clock = self._by_pipe[pipe_id], self.clocks[pipe_id]
         instruction.seq = len(own) + 1
         hazards: list[Hazard] = []
         touched = []
@@ -64,36 +67,38 @@ class Ordering:
                 histories = self._histories[region.buffer.aliases]
                 mine = None
                 for history in histories:
-                    if history.pipe_id == lane and history.writes is writing:
+                    if history.pipe_id == pipe_id and history.writes is writing:
                         mine = history
                     complete = clock[history.pipe_id]
                     if history.last > complete and (writing or history.writes):
                         found = history.unfinished(region, complete)
                         if found and not self._covered(instruction, found[0]):
                             hazards.append(Hazard(*found, history.writes, region, writing))
-                if lane != S:  # scalar work is complete before anything later is even issued
+                if pipe_id != S:  # scalar work is complete before anything later is even issued
                     if mine is None:
-                        histories.append(mine := History(lane, writing))
+                        mine = History(pipe_id, writing)
+                        histories.append(mine)
                     touched.append((mine, region))
         for history, region in touched:
             history.add(instruction, region)
 
-        waits = self._new_waits[lane]
+        waits = self._new_waits[pipe_id]
         instruction.after = tuple(waits.values())
         waits.clear()
         own.append(instruction)
         if hazards:  # a missing hand-over between pipes explains more than a clash within one
-            hazards.sort(key=lambda hazard: hazard.earlier.pipe_id == lane)
+            hazards.sort(key=lambda hazard: hazard.earlier.pipe_id == pipe_id)
         return hazards
 
     def _covered(self, later: Instruction, earlier: Instruction) -> bool:
         """Whether the compiler or the hardware orders these two. The compiler's wait is put in here."""
-        lane = later.pipe_id
-        if lane == S or lane == earlier.pipe_id == V:
-            self.wait(lane, self.signal(earlier.pipe_id))
+        pipe_id = later.pipe_id
+        if pipe_id == S or pipe_id == earlier.pipe_id == V:
+            self.wait(pipe_id, self.signal(earlier.pipe_id))
             return True
-        if lane != earlier.pipe_id:
+        if pipe_id != earlier.pipe_id:
             return False
-        if lane == M and earlier.shape:
-            return -(-earlier.shape[0] // 16) * -(-earlier.shape[1] // 16) >= _SMALL_MMAD
-        return lane in (MTE1, FIX) or (later.atomic and earlier.atomic)
+        if isinstance(earlier.form, Product):
+            rows, columns, _ = earlier.form.fractals
+            return rows * columns >= _SMALL_MMAD
+        return pipe_id in (MTE1, FIX) or (later.atomic and earlier.atomic)

@@ -5,19 +5,15 @@ line where an unsound value first entered an instruction. Taint flows with the d
 reaches a result, so padding that is computed on and then dropped draws nothing.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 import numpy as np
 
-from ..checks.findings import Finding
 from .dtypes import Array
-from .memory import NEVER_WRITTEN, Region, describe
-
-if TYPE_CHECKING:
-    from .core import Core
+from .memory import NEVER_WRITTEN, Region
+from .source import Site
+from .trace import BlockTrace
 
 Taint = Array | None  # one value for each element, or None when all are sound
 _ZEROS = memoryview(bytes(1 << 20))
@@ -32,27 +28,46 @@ def worst(*taints: Taint) -> Taint:
     return result
 
 
+class Overflow(NamedTuple):
+    """The first element of a call for which finite operands gave inf or NaN."""
+
+    op: str
+    element: int
+    operands: list[float]
+    result: float
+    dtype: str
+    clamped: bool
+
+
+class Origin(NamedTuple):
+    """Where an unsound value first entered an instruction."""
+
+    site: Site
+    block: BlockTrace
+    position: int  # of that instruction in its block
+    cause: Region | Overflow  # a region is bytes that were never written
+
+
 class Origins:
-    """What each taint value of a launch stands for. Errors get the high values, so that `worst` keeps them."""
+    """What each taint value of a launch stands for. Unwritten bytes get the high values, so `worst` keeps them."""
 
     def __init__(self) -> None:
-        self._values: dict[object, int] = {}
-        self._findings: dict[int, Finding] = {}
+        self._taints: dict[Hashable, np.uint8] = {}
+        self.by_taint: dict[int, Origin] = {}
         self._low, self._high = NEVER_WRITTEN, 256
 
-    def value(self, key: object, word: Callable[[], Finding]) -> int:
-        """The taint for one origin. Past 254 of them, newcomers share the latest."""
-        if key not in self._values:
-            finding = word()
-            if self._high - self._low > 1:
-                self._high -= finding.severity == "error"
-                self._low += finding.severity != "error"
-            value = self._values[key] = self._high if finding.severity == "error" else self._low
-            self._findings.setdefault(value, finding)
-        return self._values[key]
-
-    def finding(self, value: int) -> Finding | None:
-        return self._findings.get(value)
+    def taint_for(self, key: Hashable, locate: Callable[[], Origin]) -> np.uint8:
+        """The taint of one origin, which is located only if it is new. Past 254, newcomers share the latest."""
+        if key not in self._taints:
+            origin = locate()
+            step = 1 if self._high - self._low > 1 else 0
+            if isinstance(origin.cause, Overflow):
+                taint = self._low = self._low + step
+            else:
+                taint = self._high = self._high - step
+            self._taints[key] = np.uint8(taint)
+            self.by_taint.setdefault(taint, origin)
+        return self._taints[key]
 
 
 def is_sound(region: Region) -> bool:
@@ -68,61 +83,21 @@ def is_sound(region: Region) -> bool:
     return False
 
 
-def read(core: Core, region: Region, itemsize: int) -> Taint:
+def read(region: Region) -> Array:
+    """The taint of each byte. What lies past the end of the buffer was never written."""
     storage = region.buffer.storage
     size = len(storage.data)
     shadow = np.zeros(size, np.uint8) if storage.shadow is None else np.frombuffer(storage.shadow, np.uint8)
-    taint = region.take(shadow, NEVER_WRITTEN)
-    if not taint.any():
-        return None
-    fresh = taint == NEVER_WRITTEN
-    if fresh.any():
-        key = "uninitialized", core.site, region.buffer.group
-        value = core.launch.origins.value(key, lambda: _never_written(core, region, fresh))
-        taint = np.where(fresh, np.uint8(value), taint)
-    widest: Array = taint.reshape(-1, itemsize).max(axis=1) if itemsize > 1 else taint.copy()
-    return widest
+    return region.take(shadow, NEVER_WRITTEN)
 
 
-def write(core: Core, region: Region, taint: Taint) -> None:
+def write(region: Region, taint: Array | None) -> None:
+    """Set the taint of each byte, or make them all sound."""
     storage = region.buffer.storage
     if taint is not None:
         storage.taintings += 1
-        taint = taint.ravel().repeat(region.nbytes // taint.size)
-        if storage.is_global and region.buffer.role != "workspace":
-            kept = taint if region.end <= region.buffer.end else taint[region.addresses() < region.buffer.end]
-            consume(core, kept, f"{region.buffer.name} in GM")
-            taint = None
-        elif storage.shadow is None:
+        if storage.shadow is None:
             storage.shadow = bytearray(len(storage.data))
     if storage.shadow is not None:
         shadow = np.frombuffer(storage.shadow, np.uint8)
         region.put(shadow, np.zeros(region.nbytes, np.uint8) if taint is None else taint)
-
-
-def consume(core: Core, taint: Taint, result: str) -> None:
-    """These values decide a result, so report any that are unsound. The result itself then counts as sound."""
-    if taint is None or not (origin := core.launch.origins.finding(int(taint.max(initial=0)))):
-        return
-    if not core.launch.log.again(origin.rule, origin.site, core.block):
-        elsewhere = origin.site is not core.site
-        where = f" at {core.site.beside(origin.site)}" if elsewhere else ""
-        message = origin.message.replace("{result}", result + where)
-        other = core.site if elsewhere else None
-        core.note(
-            Finding(origin.rule, origin.severity, origin.site, message, origin.hint, other, (), origin.region)
-        )
-
-
-def _never_written(core: Core, region: Region, fresh: Array) -> Finding:
-    addresses = region.addresses()[fresh]
-    start, end = int(addresses.min()), int(addresses.max()) + 1
-    return Finding(
-        "uninitialized",
-        "error",
-        core.site,
-        f"this line reads {describe(region.buffer, start, end)}, where no data was ever written, and that "
-        "reaches {result}. The chip would use padding, or whatever an earlier kernel left there.",
-        "Fill it first with a copy or with duplicate, or shorten the count so that it is left out.",
-        region=Region(region.buffer, start, end - start),
-    )

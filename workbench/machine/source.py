@@ -1,18 +1,16 @@
-"""Where in the learner's code something happened, and what they call things there."""
+"""Where in the learner's code something happened."""
 
-import contextlib
 import linecache
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import wraps
-from types import FrameType, TracebackType
-from typing import Any, TypeVar, cast
+from types import FrameType
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-LIBRARY = (_PACKAGE + os.sep,)
-F = TypeVar("F", bound=Callable[..., Any])
+from ..messages import nouns
+
+LIBRARY = os.path.dirname(os.path.dirname(__file__)) + os.sep  # any code outside this folder is the learner's
+_NOT_THE_LEARNERS = LIBRARY, "<frozen"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class Site:
 
     def beside(self, other: "Site") -> str:
         """How to name this line in a message about another."""
-        return f"line {self.line}" if self.file == other.file else str(self)
+        return nouns.LINE(line=self.line) if self.file == other.file else str(self)
 
     def __str__(self) -> str:
         return f"{os.path.basename(self.file)}:{self.line}"
@@ -52,63 +50,36 @@ def python_site(filename: str, line: int) -> Site:
     return Site(filename, line, source)
 
 
+def _outside_library(frame: FrameType) -> FrameType:
+    while frame.f_back and frame.f_code.co_filename.startswith(_NOT_THE_LEARNERS):
+        frame = frame.f_back
+    return frame
+
+
 def caller_site() -> Site:
     """The nearest line outside the library."""
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_code.co_filename.startswith((*LIBRARY, "<frozen")):
-        frame = frame.f_back
+    frame = _outside_library(sys._getframe(1))
     return python_site(frame.f_code.co_filename, frame.f_lineno)
 
 
-def learner_frames() -> list[FrameType]:
-    """The frames of the running kernel and its helpers, innermost first."""
-    frames = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame and "__kernel_boundary__" not in frame.f_code.co_varnames:
-        if not frame.f_code.co_filename.startswith(LIBRARY):
-            frames.append(frame)
-        frame = frame.f_back
-    return frames
+class Sites:
+    """The lines of one launch, each as one Site, so that they can be compared with `is`."""
 
+    def __init__(self) -> None:
+        # Working out a frame's line is slow, so it is remembered by the id of its code and its place in that.
+        self.known: dict[tuple[int, int], Site] = {}
+        self._by_line: dict[tuple[str, int], Site] = {}
+        self._codes: dict[int, object] = {}  # kept alive, so that those ids stay theirs
 
-def variable_name(matches: Callable[[object], bool], frames: Sequence[FrameType]) -> str | None:
-    """The first variable, attribute or list item in these frames whose value matches."""
-    return next((name for frame in frames for name, value in _variables(frame) if matches(value)), None)
-
-
-def _variables(frame: FrameType) -> Iterator[tuple[str, object]]:
-    variables = list(frame.f_locals.items())
-    for name, holder in variables:
-        yield name, holder
-        if not callable(holder) and not type(holder).__module__.startswith("workbench.asc"):
-            members = list(getattr(holder, "__dict__", {}).items())
-            yield from members
-            for label, value in [(name, holder), *members]:
-                if isinstance(value, list | tuple | dict) and len(value) <= 64:
-                    items = value.items() if isinstance(value, dict) else enumerate(value)
-                    yield from ((f"{label}[{key}]", item) for key, item in items)
-
-
-def without_library(traceback: TracebackType | None) -> TracebackType | None:
-    """The same traceback with only the learner's frames in it."""
-    if traceback is None:
-        return None
-    rest, frame = without_library(traceback.tb_next), traceback.tb_frame
-    if frame.f_code.co_filename.startswith((*LIBRARY, contextlib.__file__)):
-        return rest
-    return TracebackType(rest, frame, traceback.tb_lasti, traceback.tb_lineno)
-
-
-def at_learners_line(function: F) -> F:
-    """Errors that speak to the learner leave this function with no library frames in their tracebacks."""
-
-    @wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        try:
-            return function(*args, **kwargs)
-        except Exception as error:
-            if isinstance(error, TypeError | ValueError) or hasattr(error, "finding"):
-                error.__traceback__ = without_library(error.__traceback__)
-            raise  # a bare raise does not add this frame again
-
-    return cast(F, call)
+    def find(self, frame: FrameType) -> Site:
+        """The learner's line that led to this frame."""
+        frame = _outside_library(frame)
+        code = frame.f_code
+        if site := self.known.get((id(code), frame.f_lasti)):
+            return site
+        line = code.co_filename, frame.f_lineno
+        if line not in self._by_line:
+            self._by_line[line] = python_site(*line)
+        self.known[id(code), frame.f_lasti] = self._by_line[line]
+        self._codes[id(code)] = code
+        return self._by_line[line]

@@ -8,10 +8,13 @@ from heapq import heappop, heappush
 from itertools import count
 
 from .chips import Chip
+from .memory import ceil_div
 from .trace import BlockTrace, Instruction
 
 
 class _Pipe:
+    """One pipe of one block, and how far it has come."""
+
     __slots__ = ("block", "free", "instructions", "next", "reached")
 
     def __init__(self, block: BlockTrace, instructions: list[Instruction]) -> None:
@@ -22,6 +25,8 @@ class _Pipe:
 
 
 class _Simulation:
+    """Every pipe with work left is in just one place: runnable, blocked, asking for the bus, or at a barrier."""
+
     def __init__(self, chip: Chip, blocks: list[BlockTrace]) -> None:
         self.rate = chip.bus_rate
         self.blocks = blocks
@@ -33,7 +38,7 @@ class _Simulation:
         self.unfinished: dict[BlockTrace, int] = {}  # pipes with work left
         self.at_barrier: list[_Pipe] = []
 
-    def run(self) -> None:
+    def simulate(self) -> None:
         for block in self.blocks[: self.cores]:
             self.begin(block.index, 0)
         bus_free = 0  # counted in bytes, of which `rate` pass in a cycle, so that nothing is rounded
@@ -44,7 +49,7 @@ class _Simulation:
                 start, _, pipe = heappop(self.requests)
                 instruction = pipe.instructions[pipe.next]
                 bus_free = max(bus_free, start * self.rate) + instruction.bus
-                self.complete(pipe, instruction, max(start + instruction.cost, -(-bus_free // self.rate)))
+                self.complete(pipe, instruction, max(start + instruction.cost, ceil_div(bus_free, self.rate)))
                 self.runnable.append(pipe)
             elif self.at_barrier:  # nothing else can move, so every core has arrived
                 waiting, self.at_barrier = self.at_barrier, []
@@ -60,12 +65,13 @@ class _Simulation:
         for later in range(index, len(self.blocks), self.cores):
             block = self.blocks[later]
             block.core, block.start, block.end = later % self.cores, time, time
-            if pipes := [_Pipe(block, lane) for lane in block.by_pipe if lane]:
+            if pipes := [_Pipe(block, work) for work in block.by_pipe if work]:
                 self.unfinished[block] = len(pipes)
                 self.runnable += pipes
                 return
 
     def advance(self, pipe: _Pipe) -> None:
+        """Time this pipe's instructions until one has to wait."""
         block, instructions = pipe.block, pipe.instructions
         while pipe.next < len(instructions):
             instruction = instructions[pipe.next]
@@ -99,6 +105,7 @@ class _Simulation:
             self.begin(block.index + self.cores, block.end)
 
     def complete(self, pipe: _Pipe, instruction: Instruction, free: int) -> None:
+        """The instruction leaves its pipe at `free`, and is complete one latency later."""
         pipe.free = free
         pipe.reached = instruction.end = max(free + instruction.latency, pipe.reached)
         pipe.next += 1
@@ -109,4 +116,4 @@ class _Simulation:
 def schedule(chip: Chip, blocks: list[BlockTrace]) -> None:
     """Give every block its core, and every block and instruction its start and end."""
     if blocks:
-        _Simulation(chip, blocks).run()
+        _Simulation(chip, blocks).simulate()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .dtypes import Array
+from .forms import Form, Product
 from .memory import Buffer, Region
 from .source import Site
 
@@ -39,11 +39,8 @@ class Instruction:
     latency: int = 0  # further cycles until it is complete, which later work may overlap
     nbytes: int = 0  # bytes moved, if it is a copy
     bus: int = 0  # bytes that it takes from the shared GM bus
+    form: Form | None = None  # how it goes through its operands, unless it is a plain copy
     atomic: bool = False  # it adds into GM
-    changed: Array | None = (
-        None  # for a write that may land on another in GM, a bit for each byte that it altered
-    )
-    shape: tuple[int, int, int] | None = None  # m, n and k of an Mmad
     conflict: int = 0  # cycles of its cost that are due to UB bank conflicts
 
     # Filled in when the block issues it.
@@ -67,7 +64,13 @@ class Instruction:
     @property
     def flags(self) -> list[str]:
         """The events that it awaited."""
-        return [f"{source}_{self.pipe}" for lane, source in enumerate(PIPES) if self.awaited >> lane & 1]
+        sources = [name for bit, name in enumerate(PIPES) if self.awaited & (1 << bit)]
+        return [f"{source}_{self.pipe}" for source in sources]
+
+    @property
+    def shape(self) -> tuple[int, int, int] | None:
+        """The m, n and k of an Mmad."""
+        return (self.form.m, self.form.n, self.form.k) if isinstance(self.form, Product) else None
 
     @property
     def route(self) -> tuple[str, str] | None:
@@ -89,7 +92,7 @@ def busy_cycles(instructions: list[Instruction]) -> int:
 
 @dataclass(eq=False, repr=False)
 class BlockTrace:
-    """What one block did, in program order."""
+    """What one block did, in program order. It grows while the block runs, and gets its times afterwards."""
 
     index: int
     core: int = 0
@@ -100,11 +103,11 @@ class BlockTrace:
     by_pipe: list[list[Instruction]] = field(default_factory=lambda: [[] for _ in PIPES])
     buffers: list[Buffer] = field(default_factory=list)
     reserved: dict[str, int] = field(default_factory=dict)  # the most bytes at once, by memory
+    overflowed: Buffer | None = None  # the first buffer that did not fit
+    open_flags: dict[tuple[int, int, int], Flag] = field(default_factory=dict)  # set by hand, not yet awaited
 
-    def busy_cycles(self, lane: int) -> int:
+    def busy_cycles(self, pipe_id: int) -> int:
         """Cycles in which the pipe had work under way."""
-        if lane == S:  # issuing calls is the scalar unit's work too
-            return (
-                self.instructions[-1].tick + sum(i.cost for i in self.by_pipe[S]) if self.instructions else 0
-            )
-        return busy_cycles(self.by_pipe[lane])
+        if pipe_id == S and self.instructions:  # issuing calls is the scalar unit's work too
+            return self.instructions[-1].tick + sum(instruction.cost for instruction in self.by_pipe[S])
+        return busy_cycles(self.by_pipe[pipe_id])

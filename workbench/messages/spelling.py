@@ -48,5 +48,8 @@ def spelled(name: str) -> str:
 
 
 def spelled_field(name: str) -> str:
-    """A field or an argument in the learner's language."""
-    return cpp_field(name) if _speaking_cpp.get() and name.isidentifier() else name
+    """A field or an argument in the learner's language. Its struct may stand before it, with a dot."""
+    struct, dot, field = name.rpartition(".")
+    if _speaking_cpp.get() and field.isidentifier():
+        return struct + dot + cpp_field(field)
+    return name

@@ -63,6 +63,10 @@ class Statement(NamedTuple):
     def rule(self) -> str:
         return self.id.partition("/")[0]
 
+    def followed_by(self, sentence: str) -> "Statement":
+        """The same, with one more sentence in its message."""
+        return self._replace(message=f"{self.message} {sentence}")
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -82,3 +86,17 @@ class Mistake:
         if self.hint and not hint:
             hint = say(self.id, self.hint, **fields)
         return Statement(self.id, self.severity, say(self.id, self.message, **fields), hint)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Words that fill a field of a sentence, such as the name of a thing. They are translated when they are used."""
+
+    id: str
+    template: str
+
+    def __call__(self, **fields: Any) -> str:
+        return say(self.id, self.template, **fields)
+
+    def __str__(self) -> str:
+        return self()

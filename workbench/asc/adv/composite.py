@@ -9,15 +9,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...checks.overflow import taint_overflow
 from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.dtypes import float32, half
 from ...machine.trace import V
+from ...messages import nouns
 from ..call import enter, named
 from ..ops.declare import Form, instruction
 from ..ops.elementwise import OPERATIONS
 from ..ops.lanes import counted
+from ..ops.overflow import taint_overflow
 from ..ops.vector import finish, require_operands, require_same, saturate
 from ..tensors import LocalTensor, Tensor
 
@@ -68,7 +69,7 @@ def _carry_out(
     require_same(core, op, (half, float32), dst, src)
     if tmp is not None:
         require_operands(core, op, tmp)
-    lanes = counted(4, src.get_size() if count is None else ranged(count, "the count"))
+    lanes = counted(4, src.get_size() if count is None else ranged(count, nouns.COUNT))
     if not lanes.count:
         return
     source, target = lanes.region(core, op, src, 1), lanes.region(core, op, dst, 0)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...checks.overflow import taint_overflow
 from ...machine.arguments import member
 from ...machine.core import Core
 from ...machine.dtypes import Array, DType, bfloat16, float32, half, int8, int16, int32, int64, uint8
@@ -16,6 +15,7 @@ from ..tensors import LocalTensor
 from .declare import instruction
 from .lanes import Mask, either_form
 from .missing import lacking
+from .overflow import taint_overflow
 from .vector import Input, lanewise, require_operands, saturate
 from .vector_params import UnaryRepeatParams
 

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ...checks.findings import Finding
 from ...machine import shadow
 from ...machine.arguments import ArgumentError, member, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import float32, half, int8, int32, uint8, uint16, uint32, uint64
 from ...machine.memory import Region, ceil_div
-from ...messages import Mistake, say
+from ...messages import Mistake, Statement, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .declare import instruction
@@ -43,11 +42,12 @@ def _whole_repeats(core: Core, op: str, dst: LocalTensor, src: LocalTensor, lane
     kept = asked - asked % lanes.width
     start, end = dst._start + kept // 8, min(dst._start + ceil_div(asked, 8), dst._buffer.end)
     tail = Region(dst._buffer, start, end - start) if start < end else None
-    if tail and not core.overflowed:
-        shadow.write(core, tail, None)  # one finding is enough: what follows from the gap draws none
-    if not core.launch.log.again("lost-tail", core.site, core.block):
+    if tail and not core.trace.overflowed:
+        shadow.write(tail, None)  # one finding is enough: what follows from the gap draws none
+
+    def word() -> Statement:
         mistake = _LOST_ONE if kept == asked - 1 else _LOST_MANY
-        statement = mistake(
+        return mistake(
             call=op,
             count=asked,
             dtype=src.dtype,
@@ -58,7 +58,8 @@ def _whole_repeats(core: Core, op: str, dst: LocalTensor, src: LocalTensor, lane
             dst=dst._name(),
             width=lanes.width,
         )
-        core.note(Finding.of(statement, core.site, region=tail))
+
+    core.remark("lost-tail", word, tail)
     return counted(size, kept)
 
 

@@ -1,14 +1,10 @@
 """data_copy: moving data between GM and the on-chip memories, and within UB."""
 
-import numpy as np
-
-from ...checks import layout, overlap
-from ...checks.findings import Finding
 from ...machine import costs, shadow
 from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.memory import DATA_BLOCK, Region
-from ...messages import Mistake
+from ...messages import Mistake, Statement, nouns
 from ..call import enter
 from ..tensors import Tensor
 from .declare import instruction
@@ -71,7 +67,7 @@ def data_copy(
             target = dst._region(core, op, burst, ((how.block_count, burst + how.dst_stride * DATA_BLOCK),))
             _copy(core, source, target)
         return
-    asked = ranged(how, "the count") * src.dtype.itemsize
+    asked = ranged(how, nouns.COUNT) * src.dtype.itemsize
     burst = asked - asked % DATA_BLOCK
     if burst != asked:
         _report_lost_tail(core, dst, asked, burst)
@@ -80,23 +76,21 @@ def data_copy(
 
 
 def _copy(core: Core, source: Region, target: Region) -> None:
-    if source.buffer.storage is target.buffer.storage:
-        if core.chip.family == "310B":
-            core.note(Finding.of(_WITHIN_UB(chip=core.chip), core.site))
-        overlap.check(core, "data_copy", target, source, np.arange(source.nbytes) // costs.REPEAT)
-    layout.forget(target)
+    if source.buffer.storage is target.buffer.storage and core.chip.family == "310B":
+        core.remark(_WITHIN_UB.rule, lambda: _WITHIN_UB(chip=core.chip))
     move(core, costs.copy("data_copy", core.chip, source, target))
 
 
 def _report_lost_tail(core: Core, dst: Tensor, asked: int, moved: int) -> None:
     tail = Region(dst._buffer, dst._start + moved, asked - moved)
-    if not core.overflowed:
-        shadow.write(core, tail, None)  # one finding is enough: what follows from the gap draws none
-    if not core.launch.log.again("lost-tail", core.site, core.block):
+    if not core.trace.overflowed:
+        shadow.write(tail, None)  # one finding is enough: what follows from the gap draws none
+
+    def word() -> Statement:
         size = dst.dtype.itemsize
         first, last = moved // size, asked // size - 1
         mistake = _LOST_ONE if first == last else _LOST_MANY
-        statement = mistake(
+        return mistake(
             count=asked // size,
             dtype=dst.dtype,
             nbytes=asked,
@@ -105,4 +99,5 @@ def _report_lost_tail(core: Core, dst: Tensor, asked: int, moved: int) -> None:
             dst=dst._name(),
             multiple=DATA_BLOCK // size,
         )
-        core.note(Finding.of(statement, core.site, region=tail))
+
+    core.remark("lost-tail", word, tail)

@@ -6,22 +6,22 @@ for another shape is misread here just as it is on the chip.
 
 import numpy as np
 
-from ...checks import layout
-from ...checks.overflow import taint_overflow
 from ...machine import costs, shadow
 from ...machine.arguments import member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
 from ...machine.faults import Fault
+from ...machine.forms import Drain, Product
 from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div
 from ...machine.trace import FIX, M
 from ...messages import Mistake, say
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
-from ..tensors import GlobalTensor, LocalTensor, expect_tensor, mixed_types
+from ..tensors import GlobalTensor, LocalTensor, mixed_types, require_tensor
 from .declare import Form, instruction
 from .missing import lacking
 from .moves import require_route, store
+from .overflow import taint_overflow
 from .params import FixpipeParamsV220, MmadParams, require_in_range
 from .vector import saturate
 
@@ -60,7 +60,7 @@ _QUANT_MODE = Mistake(
 
 def _require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
     for tensor, memory, position in ((dst, "L0C", "CO1"), (fm, "L0A", "A2"), (weights, "L0B", "B2")):
-        expect_tensor(tensor, "mmad")
+        require_tensor(tensor, "mmad")
         if tensor._buffer.memory != memory:
             raise Fault(
                 _MISPLACED(
@@ -97,18 +97,12 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     _require_operands(dst, fm, filter)
     if not (p.m and p.n and p.k):
         return
-    m1, n1, k1 = ceil_div(p.m, 16), ceil_div(p.n, 16), ceil_div(p.k * fm.dtype.itemsize, DATA_BLOCK)
+    form = Product(p.m, p.n, p.k, fm.dtype, accumulates=not p.cmatrix_init_val)
+    m1, n1, k1 = form.fractals
     gemv = p.m == 1  # one row is read as it lies, not as fractals
     left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
     right = filter._region(core, op, k1 * n1 * FRACTAL, align=FRACTAL)
     target = dst._region(core, op, m1 * n1 * 16 * _C_ROW, align=2 * FRACTAL)
-
-    if not gemv:
-        layout.check_operand(core, left, (m1, k1), k_outside=False)
-    layout.check_operand(core, right, (k1, n1), k_outside=True)
-    if not p.cmatrix_init_val and n1 > 1:
-        layout.check_result(core, op, target, 16 * m1)
-    layout.tag_result(target, 16 * m1)
 
     def a_rows(flat: Array) -> Array:
         return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
@@ -126,12 +120,10 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     if not p.cmatrix_init_val:
         before, old_taint = core.read(target, dst.dtype)
         product, taint, reads = product + before, shadow.worst(taint, old_taint), (*reads, target)
-    core.write(
-        target, (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype), taint
-    )
+    result = (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype)
     if p.unit_flag:
         _hand_over(core, FIX, M)
-    core.issue(costs.mmad(reads, target, (p.m, p.n, p.k), m1 * n1 * k1 * (2 if fm.dtype is float32 else 1)))
+    core.issue(costs.mmad(reads, target, form), result, taint)
 
 
 def _hand_over(core: Core, source: int, target: int) -> None:
@@ -175,8 +167,6 @@ def fixpipe(
     source = src._region(
         core, op, p.m_size * _C_ROW, (matrices, (strips, p.src_stride * _C_ROW)), align=_C_ROW
     )
-    if strips > 1:
-        layout.check_result(core, op, source, p.src_stride)
     matrices = p.nd_num, p.dst_nd_stride * size
     values, taint = core.read(source, src.dtype)
     if member(CO2Layout, config) is CO2Layout.NZ:
@@ -195,4 +185,9 @@ def fixpipe(
         taint = taint_overflow(core, op, result, [values], taint)
     if p.unit_flag:
         _hand_over(core, M, FIX)
-    store(core, costs.fixpipe(core.chip, source, target), saturate(core, result), taint)
+    store(
+        core,
+        costs.fixpipe(core.chip, source, target, Drain(strips, p.src_stride)),
+        saturate(core, result),
+        taint,
+    )

@@ -11,13 +11,13 @@ from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import Array
 from ...machine.faults import Fault
+from ...machine.forms import LaneGrid, Strides, active_lanes
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
-from ...messages import Mistake, say
+from ...messages import Mistake, nouns, say
 from ..tensors import _CACHED_REGIONS, LocalTensor
 from .params import U8, U16, require_in_range
 
 Mask = int | Sequence[int]
-Strides = tuple[tuple[int, int], ...]  # (data block, repeat) for the destination, then for each source
 
 _ZERO_STRIDE = Mistake(
     "field-range/zero-block-stride",
@@ -28,15 +28,9 @@ _ZERO_STRIDE = Mistake(
 
 
 @lru_cache(maxsize=256)
-def _active(bits: int) -> Array:
-    packed = np.frombuffer(bits.to_bytes(ceil_div(bits.bit_length(), 8), "little"), np.uint8)
-    return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
-
-
-@lru_cache(maxsize=256)
 def _layout(bits: int, repeats: int, size: int, blk: int, rep: int) -> tuple[int, int, int, Array | None]:
     """An operand's first byte, the end of its last, its burst, and the offsets of its bursts from the first."""
-    data_blocks, within = np.divmod(_active(bits) * size, DATA_BLOCK)
+    data_blocks, within = np.divmod(active_lanes(bits) * size, DATA_BLOCK)
     places = data_blocks * blk * DATA_BLOCK + within
     breaks = np.flatnonzero(np.diff(places) != size) + 1
     step = int(np.gcd.reduce(np.append(breaks, len(places))))
@@ -47,23 +41,10 @@ def _layout(bits: int, repeats: int, size: int, blk: int, rep: int) -> tuple[int
     return first, end, burst, (np.arange(repeats)[:, None] * pitch + places[::step] - first).ravel()
 
 
-class Lanes:
-    """`count` elements in `repeats` repeats of `width` lanes.
+class Lanes(LaneGrid):
+    """A grid that can find its operands' bytes. Instances are cached, so never change one."""
 
-    In the repeat form, `bits` has a bit for each lane that is on, and `strides` places each operand. The count
-    form has neither: its elements follow each other. Instances are cached, so never change one.
-    """
-
-    __slots__ = ("bits", "count", "repeats", "strides", "width")
-
-    def __init__(self, width: int, count: int, repeats: int, bits: int = 0, strides: Strides = ()) -> None:
-        self.width, self.count, self.repeats, self.bits, self.strides = width, count, repeats, bits, strides
-
-    def positions(self) -> Array:
-        """`repeat * width + lane` for every element, in the order in which regions list them."""
-        if not self.strides:
-            return np.arange(self.count)
-        return (np.arange(self.repeats)[:, None] * self.width + _active(self.bits)).ravel()
+    __slots__ = ()
 
     def spread(self, values: Array, fill: Any) -> Array:
         """The elements as one row for each repeat, with `fill` in the lanes that are off."""
@@ -116,12 +97,12 @@ def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int 
                 )
             )
         low, high = (
-            ranged(word, f"word {i} of the mask", 2 ** min(64, max(0, width - 64 * i)) - 1)
+            ranged(word, nouns.MASK_WORDS[i], 2 ** min(64, max(0, width - 64 * i)) - 1)
             for i, word in enumerate(mask)
         )
         bits = low | high << 64
     else:
-        bits = (1 << min(ranged(mask, "the mask", 2**64 - 1), width)) - 1
+        bits = (1 << min(ranged(mask, nouns.MASK, 2**64 - 1), width)) - 1
     repeats = ranged(repeat_times, "repeat_times", most)
     return Lanes(width, repeats * bits.bit_count(), repeats, bits, strides)
 
@@ -157,7 +138,7 @@ def either_form(
     `params` is a struct of this `kind`; without a kind it is the destination's two strides, or None.
     """
     if repeat_times is None and params is None and mask is None and count is not None:
-        return counted(size, ranged(count, "the count"))
+        return counted(size, ranged(count, nouns.COUNT))
     if repeat_times is None or params is None or (count is None) == (mask is None):
         raise ArgumentError(_neither_form(op, kind))
     if kind:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...checks import layout
 from ...machine import costs
 from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array
 from ...machine.faults import Fault
+from ...machine.forms import Fractals, Strips
 from ...machine.memory import DATA_BLOCK, FRACTAL, Dims, ceil_div
 from ...messages import Mistake
 from ..call import enter
@@ -51,7 +51,7 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     op, size = "data_copy", src.dtype.itemsize
     require_in_range(p, Nd2NzParams)
     routes = (("GM", "L1"),) if core.chip.split else ()
-    require_route(core, "data_copy with Nd2NzParams", dst, src, routes, _NO_NZ_ROUTE)
+    require_route(core, op, dst, src, routes, _NO_NZ_ROUTE)
     _require_width(op, src, (1, 2, 4), _NZ_WIDTH)
     if not (p.nd_num and p.n_value and p.d_value):
         return
@@ -59,8 +59,6 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
         ranged(getattr(p, name), f"Nd2NzParams.{name}", 65_535, low=1)
     row = p.d_value * size
     strips = ceil_div(row, DATA_BLOCK)
-    if dst._buffer.position == "A1":
-        core.row = p.d_value, src.dtype
 
     def to_strips(raw: Array) -> Array:
         rows = raw.reshape(p.nd_num, p.n_value, row)
@@ -73,8 +71,8 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     )
     grid = (strips, p.dst_nz_c0_stride * DATA_BLOCK), (p.n_value, p.dst_nz_n_stride * DATA_BLOCK)
     target = dst._region(core, op, DATA_BLOCK, ((p.nd_num, p.dst_nz_matrix_stride * size), *grid))
-    layout.tag_strips(core, target, p.nd_num, strips, p.n_value)
-    move(core, costs.copy(op, core.chip, source, target), to_strips)
+    form = Strips(p.nd_num, p.n_value, p.d_value, src.dtype)
+    move(core, costs.copy(op, core.chip, source, target, form), to_strips)
 
 
 def _load(
@@ -102,8 +100,8 @@ def _load(
     target = dst._region(
         core, op, FRACTAL, writes, align=DATA_BLOCK if dst._buffer.memory == "L1" else FRACTAL
     )
-    layout.carry(source, target, size if turn else 0)
-    move(core, costs.copy(op, core.chip, source, target), transposed if turn else None)
+    form = Fractals(src.dtype, transposed=turn)
+    move(core, costs.copy(op, core.chip, source, target, form), transposed if turn else None)
 
 
 @instruction()

@@ -11,7 +11,7 @@ from ...machine.shadow import Taint, worst
 from ...machine.trace import Instruction
 from ...messages import Mistake, say
 from ..call import enter
-from ..tensors import Tensor, expect_tensor, mixed_types
+from ..tensors import Tensor, mixed_types, require_tensor
 from .declare import Form, instruction
 
 _ATOMIC = (half, bfloat16, float32, int8, int16, int32)
@@ -46,8 +46,8 @@ def require_route(
 ) -> None:
     """Both are tensors, and one of the routes leads from the memory of src to that of dst."""
     if not (isinstance(dst, Tensor) and isinstance(src, Tensor)):
-        expect_tensor(dst, op)
-        expect_tensor(src, op)
+        require_tensor(dst, op)
+        require_tensor(src, op)
     route = src._buffer.memory, dst._buffer.memory
     if route not in routes:
         hint = _ways_out(route[0]) if routes else say("position/other-chip", "Choose a 910B chip.")
@@ -72,8 +72,7 @@ def store(core: Core, instruction: Instruction, values: Array, taint: Taint) -> 
         values = before + values.ravel().view(dtype.dtype)
         taint = worst(old_taint, None if taint is None else taint.reshape(len(values), -1).max(axis=1))
         instruction.atomic = True
-    core.write(target, values, taint)
-    core.issue(instruction)
+    core.issue(instruction, values, taint)
 
 
 @instruction(Form("", template="class T", computed={"dtype": "wb::type_name<T>()"}))

@@ -7,7 +7,7 @@ from ...machine.arguments import ranged, scalar_of
 from ...machine.dtypes import uint8
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, NEVER_WRITTEN, POISON, round_up
-from ...messages import Mistake
+from ...messages import Mistake, nouns
 from ..call import enter
 from ..tensors import Tensor
 from .declare import instruction
@@ -60,11 +60,11 @@ def data_copy_pad(
     left = ranged(pad.left_padding, "left_padding", DATA_BLOCK // size) * size
     right = ranged(pad.right_padding, "right_padding", DATA_BLOCK // size) * size
     if size == 8:
-        ranged(int(pad.padding_value), "the padding_value of a 64-bit type", 0)
+        ranged(int(pad.padding_value), nouns.WIDE_PADDING, 0)
     slot, chosen = round_up(left + length + right), pad.is_pad and left + right > 0
     source = src._region(core, op, length, ((count, length + p.src_stride),))
     # The padding may pass the end of a tensor that stops short of a whole data block, but not its buffer's.
-    dst = dst._at(dst._buffer, dst._start, round_up(dst._size * size) // size, dst.dtype, dst._lease)
+    dst = dst._at(dst._buffer, dst._start, round_up(dst._size * size) // size, dst.dtype, dst._allocation)
     target = dst._region(core, op, slot, ((count, slot + p.dst_stride * DATA_BLOCK),))
     values, taint = core.read(source, uint8)
     if slot > length:
@@ -78,5 +78,4 @@ def data_copy_pad(
         marks = np.full((count, slot), 0 if chosen else NEVER_WRITTEN, np.uint8)
         marks[:, left : left + length] = 0 if taint is None else taint.reshape(count, length)
         taint = marks
-    core.write(target, values, taint)
-    core.issue(costs.copy(op, core.chip, source, target))
+    core.issue(costs.copy(op, core.chip, source, target), values, taint)

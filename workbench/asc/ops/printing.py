@@ -8,7 +8,7 @@ import numpy as np
 from ...machine.arguments import ArgumentError, ranged
 from ...messages import say
 from ..call import enter
-from ..tensors import Tensor, expect_tensor
+from ..tensors import Tensor, require_tensor
 from .declare import exported, instruction
 
 _FIELD = re.compile(r"%([-+ #0-9.]*)(?:hh|h|ll|l|z)?([diuxXofeEgGscp%])")
@@ -45,7 +45,7 @@ def printf(desc: str, *params: Any) -> None:
 def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
     """Print the first `dump_size` elements under the label `desc`."""
     core = enter()
-    expect_tensor(tensor, "dump_tensor")
+    require_tensor(tensor, "dump_tensor")
     count = min(ranged(dump_size, "dump_size"), tensor.get_size())
     region = tensor._region(core, "dump_tensor", count * tensor.dtype.itemsize, align=1)
     values = region.take(region.buffer.storage.data).view(tensor.dtype.dtype)

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ...machine import shadow
 from ...machine.arguments import ranged, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint8, uint16, uint32
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
-from ...messages import Mistake
+from ...messages import Mistake, nouns
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .comparison import BIT_TYPES
@@ -93,12 +92,12 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
     require_same(core, op, _MOVABLE, dst, src)
     require_same(core, op, (uint32,), src_offset)
     size, base = dst.dtype.itemsize, ranged(src_base, "src_base", U32)
-    lanes = counted(size, ranged(count, "the count"))
+    lanes = counted(size, ranged(count, nouns.COUNT))
     if not lanes.count:
         return
     index, target = lanes.region(core, op, src_offset, 2), lanes.region(core, op, dst, 0)
     offsets, doubt = core.read(index, uint32)
-    shadow.consume(core, doubt, "the offsets of a gather")
+    core.consume(doubt, nouns.GATHER_OFFSETS)
     places = offsets.astype(np.int64) + base
     src._region(core, op, int(places.max()) + size)
     if len(odd := np.flatnonzero(places % size)):
@@ -116,7 +115,7 @@ def _pattern_bits(
     burst = ceil_div(lanes.width, 8)
     region = pattern._region(core, op, burst, ((lanes.repeats, stride * DATA_BLOCK),))
     packed, doubt = core.read(region, uint8)
-    shadow.consume(core, doubt, "the pattern of a gather_mask")
+    core.consume(doubt, nouns.GATHER_PATTERN)
     bits = np.unpackbits(packed.reshape(-1, burst), axis=1, count=lanes.width, bitorder="little")
     return region, bits.ravel().astype(bool)
 
@@ -142,7 +141,7 @@ def gather_mask(
     require_same(core, op, _MOVABLE, dst, src)
     require_in_range(params, GatherMaskParams)
     size, repeats = dst.dtype.itemsize, params.repeat_times
-    width = ranged(mask, "the mask", _LONGEST_REPEAT) if reduce_mode else REPEAT // size
+    width = ranged(mask, nouns.MASK, _LONGEST_REPEAT) if reduce_mode else REPEAT // size
     strides = ((1, 8), (params.src0_block_stride, params.src0_repeat_stride))
     lanes = Lanes(width, width * repeats, repeats, (1 << width) - 1, strides)
     if not lanes.count:
@@ -153,7 +152,7 @@ def gather_mask(
         region, keep = _pattern_bits(core, op, pattern, lanes, params.src1_repeat_stride)
         reads += (region,)
     else:
-        period, phase = _PATTERNS[ranged(pattern, "the pattern", 7, 1)]
+        period, phase = _PATTERNS[ranged(pattern, nouns.PATTERN, 7, 1)]
         keep = np.tile(np.arange(width) % period == phase, repeats)
     values, taint = core.read(reads[0], src.dtype)
     kept = int(keep.sum())

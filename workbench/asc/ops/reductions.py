@@ -4,17 +4,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...checks.overflow import taint_overflow
 from ...machine import shadow
 from ...machine.arguments import ArgumentError, member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, float32, half
 from ...machine.memory import DATA_BLOCK, Region, round_up
-from ...messages import say
+from ...messages import nouns, say
 from ..call import enter, named
 from ..tensors import LocalTensor
 from .declare import instruction
 from .lanes import Lanes, Mask, counted, masked
+from .overflow import taint_overflow
 from .params import U16
 from .vector import cycles_for, finish, require_same, saturate
 from .vector_params import ReduceOrder
@@ -49,13 +49,17 @@ def _as_slot(index: Array, like: Array) -> Array:
 def _read(core: Core, op: str, lanes: Lanes, src: LocalTensor) -> tuple[Region, Array]:
     source = lanes.region(core, op, src, 1)
     values, taint = core.read(source, src.dtype)
-    shadow.consume(core, taint, "a reduction")
-    core.launch.tripped = False
+    core.consume(taint, nouns.REDUCTION)
+    core.launch.float_error = False
     return source, values
 
 
 def _overflowed(core: Core, op: str, result: Array) -> shadow.Taint:
-    return taint_overflow(core, op, result.ravel(), [], None) if core.launch.tripped and "sum" in op else None
+    return (
+        taint_overflow(core, op, result.ravel(), [], None)
+        if core.launch.float_error and "sum" in op
+        else None
+    )
 
 
 def _reduce(
@@ -74,7 +78,7 @@ def _reduce(
     require_same(core, op, _FLOATS, dst, src, work)
     size = src.dtype.itemsize
     if repeat_times is None and stride is None and mask is None and count is not None:
-        lanes, stride = counted(size, ranged(count, "the count")), 8
+        lanes, stride = counted(size, ranged(count, nouns.COUNT)), 8
     elif repeat_times is None or stride is None or (count is None) == (mask is None):
         raise ArgumentError(
             say(

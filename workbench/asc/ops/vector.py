@@ -6,21 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import overlap
-from ...checks.overflow import taint_overflow
 from ...machine import costs, dtypes, shadow
 from ...machine.arguments import ranged, scalar_of
 from ...machine.core import Core
 from ...machine.dtypes import Array, DType
 from ...machine.faults import Fault
+from ...machine.forms import LaneWise
 from ...machine.memory import Region
 from ...machine.shadow import Taint
-from ...messages import Mistake
-from ..tensors import LocalTensor, expect_tensor, mixed_types
+from ...messages import Mistake, nouns
+from ..tensors import LocalTensor, mixed_types, require_tensor
 from .lanes import Lanes, either_form
+from .overflow import taint_overflow
 
 HALF_MAX = 65504
-_SUMS = ("add", "sub", "mul", "max", "min", "add_relu", "sub_relu")  # may accumulate through src1
 _ALL = slice(None)
 Input = tuple[Array, Taint]
 
@@ -54,7 +53,7 @@ class Operation:
 def require_operands(core: Core, op: str, *tensors: LocalTensor) -> None:
     for tensor in tensors:
         if type(tensor) is not LocalTensor or tensor._buffer.memory != "UB":
-            expect_tensor(tensor, op)
+            require_tensor(tensor, op)
             raise Fault(_NOT_IN_UB(call=op, tensor=tensor._name(), memory=tensor._buffer.memory))
 
 
@@ -98,14 +97,13 @@ def finish(
     taint: Taint = None,
     cycles: int = 1,
     work: Region | None = None,
+    lanewise_sources: int = 0,
 ) -> None:
     """Where every vector operation ends: write the result, if there is one to keep, and issue."""
-    if values is not None:
-        core.write(target, values, taint)
-    instruction = costs.vector(op, reads, target, lanes.repeats, cycles)
+    instruction = costs.vector(op, reads, target, LaneWise(lanes, lanewise_sources), cycles)
     if work is not None:
         instruction.writes += (work,)
-    core.issue(instruction)
+    core.issue(instruction, values, taint)
 
 
 def _feeds_itself(reads: tuple[Region, ...], target: Region) -> bool:
@@ -135,14 +133,10 @@ def lanewise(
         return
     reads = tuple([lanes.region(core, op, source, i) for i, source in enumerate(sources, 1)])
     target = lanes.region(core, op, dst, 0)
-    for operand, source in enumerate(reads, 1):
-        near = source.start < target.end and target.start < source.end
-        if near and (source is not target or (lanes.strides and not lanes.strides[0][1])):
-            may_feed = op in _SUMS and operand == 2 and 0 in [stride for _, stride in lanes.strides[::2]]
-            overlap.check(core, op, target, source, lanes.positions() // lanes.width, may_feed)
+    given = len(sources)
     if accumulates:
         sources, reads = (*sources, dst), (*reads, target)
-    core.launch.tripped = False
+    core.launch.float_error = False
     if lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target):
         each = lanes.count // lanes.repeats
         values, marks = np.empty(lanes.count, dst.dtype.dtype), np.zeros(lanes.count, np.uint8)
@@ -155,7 +149,7 @@ def lanewise(
         taint = marks if marks.any() else None
     else:
         values, taint = compute([core.read(r, sources[i].dtype) for i, r in enumerate(reads)], _ALL)
-    finish(core, op, lanes, reads + also_reads, target, values, taint, cycles)
+    finish(core, op, lanes, reads + also_reads, target, values, taint, cycles, lanewise_sources=given)
 
 
 def elementwise(
@@ -179,7 +173,7 @@ def elementwise(
         require_type(core, op, dst, operation.types + operation.also.get(core.chip.family, ()))
     lanes = either_form(op, dtype.itemsize, *form)
     if operation.shifts:
-        ranged(scalars[0], "the shift", 8 * dtype.itemsize)
+        ranged(scalars[0], nouns.SHIFT, 8 * dtype.itemsize)
     constants = [scalar_of(value, given) for value in scalars]
 
     def compute(inputs: list[Input], part: slice) -> Input:
@@ -194,7 +188,7 @@ def elementwise(
             result = operation.compute(*operands)
         taint = shadow.worst(*[taint for _, taint in inputs])
         result = result.astype(dtype.dtype, copy=False)
-        if core.launch.tripped and dtype.is_float:
+        if core.launch.float_error and dtype.is_float:
             taint = taint_overflow(core, op, result, operands, taint)
         return saturate(core, result), taint
 

@@ -1,0 +1,29 @@
+"""Finite numbers that give inf or NaN. They are tainted here, and reported if they reach a result."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...machine.core import Core
+from ...machine.dtypes import Array, find
+from ...machine.shadow import Origin, Overflow, Taint, worst
+
+
+def taint_overflow(core: Core, op: str, result: Array, inputs: Sequence[Array], taint: Taint) -> Taint:
+    """Add to `taint` the elements of `result` that are not finite although those of the inputs are."""
+    spoilt = ~np.isfinite(result)
+    for values in inputs:
+        spoilt &= np.isfinite(values)
+    if not spoilt.any():
+        return taint
+
+    def locate() -> Origin:
+        first = int(spoilt.argmax())
+        operands = [float(np.broadcast_to(values, result.shape)[first]) for values in inputs]
+        clamped = core.chip.saturates and result.dtype == np.float16
+        return core.origin(
+            Overflow(op, first, operands, float(result[first]), str(find(result.dtype)), clamped)
+        )
+
+    this_line = core.launch.origins.taint_for(core.site, locate)
+    return worst(taint, np.where(spoilt, this_line, np.uint8(0)))

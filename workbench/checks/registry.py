@@ -1,0 +1,41 @@
+"""The list of all checks."""
+
+from functools import cache
+
+from ..machine.launch import Launch
+from . import traffic
+from .advice import Advice
+from .base import Check
+from .capacity import Capacity
+from .cores import CoreConflicts
+from .findings import Log
+from .layout import Layout
+from .leftovers import Leftovers
+from .outputs import Outputs
+from .overlap import Overlap
+from .races import Races
+from .remarks import Remarks
+from .unsound import UnsoundValues
+
+# In this order they hear of each event.
+CHECKS: tuple[type[Check], ...] = (
+    Remarks,
+    Overlap,
+    Layout,
+    UnsoundValues,
+    Races,
+    Capacity,
+    Leftovers,
+    CoreConflicts,
+    Outputs,
+    Advice,
+)
+
+
+def attach_checks(launch: Launch) -> Log:
+    """Let every check observe a launch. Their findings gather in the log."""
+    log = Log()
+    collect_traffic = cache(lambda: traffic.collect(launch.blocks))
+    for check in CHECKS:
+        launch.attach(check(launch, log, collect_traffic))
+    return log

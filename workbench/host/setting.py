@@ -1,0 +1,62 @@
+"""Where the engine, the checks and the results meet: from a kernel's body to its Run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..checks.findings import Finding
+from ..checks.registry import attach_checks
+from ..machine.budget import Sized
+from ..machine.chips import Chip
+from ..machine.dtypes import Array
+from ..machine.execution import Body, execute
+from ..machine.launch import Launch
+from ..machine.memory import NEVER_WRITTEN, GlobalArray
+from ..machine.source import Site
+from ..results.errors import KernelError
+from ..results.run import Run
+
+
+@dataclass
+class Setting:
+    """How to run a kernel, apart from its arguments."""
+
+    chip: Chip
+    cores: int
+    limit: int
+    outputs: Sequence[Array] = ()
+    workspace: Array | None = None
+    tiling_key: int = 0
+
+    def launch(
+        self,
+        name: str,
+        entry: Site,
+        arrays: dict[str, GlobalArray],
+        body: Body,
+        known: Sequence[Finding] = (),
+    ) -> Run:
+        """Run `body` for each block, under all the checks. `known` is what was found before, as by a compiler."""
+        self._give_roles(arrays)
+        launch = Launch(entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key)
+        log = attach_checks(launch)
+        for finding in known:
+            log.add(replace(finding, blocks=set()), 0)
+        fault = execute(launch, body)
+        if fault is None:
+            return Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), stopped=False)
+        stop = Finding.of(fault.statement, fault.site or entry)
+        if fault.block is not None:
+            stop.blocks.add(fault.block)
+        run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *log.listed()], stopped=True)
+        if isinstance(fault, Sized):
+            return run
+        raise KernelError(stop, run).with_traceback(fault.__traceback__)
+
+    def _give_roles(self, arrays: dict[str, GlobalArray]) -> None:
+        for label, array in arrays.items():
+            if any(array.array is output for output in self.outputs):
+                array.role = "output"
+            elif array.array is self.workspace or label == "workspace":
+                array.role = "workspace"
+            if array.array is self.workspace:  # the emulator made it, so nobody has written it
+                array.storage.shadow = bytearray([NEVER_WRITTEN]) * array.nbytes
