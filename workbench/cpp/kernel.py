@@ -21,7 +21,7 @@ from ..machine import dtypes
 from ..machine.core import Core
 from ..machine.global_memory import require_array
 from ..machine.source import Site
-from ..messages import say
+from ..messages import in_cpp, say
 from ..results.errors import BuildError
 from ..results.run import Run
 from . import arena, mistakes, rewrite, toolchain
@@ -158,7 +158,7 @@ class CppKernel(Kernel):
                 )
         if not self._program.exists():  # the cache was cleared
             CppKernel.__init__(self, self._sources, self._recipe)
-        with arena.shared(arrays) as gm:
+        with arena.shared(arrays) as gm, in_cpp():
             for name in structs:
                 gm.arrays[name].role = "tiling"
 
