@@ -1,9 +1,8 @@
 """The exercises of the book, a module for each group of chapters."""
 
-from . import basics, cpp, debugging, formulas, matrices, tiling
+from . import basics, cpp, debugging, first, formulas, matrices, tiling
 
-EXERCISES = {
-    exercise.name: exercise
-    for module in (basics, formulas, matrices, tiling, debugging, cpp)
-    for exercise in module.EXERCISES
-}
+_MODULES = (first, basics, formulas, matrices, tiling, debugging, cpp)
+_ALL = [exercise for module in _MODULES for exercise in module.EXERCISES]
+
+EXERCISES = {exercise.name: exercise for exercise in sorted(_ALL, key=lambda exercise: exercise.chapter)}
