@@ -161,6 +161,8 @@ class CppKernel(Kernel):
         with arena.shared(arrays) as gm, in_cpp():
             for name in structs:
                 gm.arrays[name].role = "tiling"
+                if isinstance(arguments[name], TilingData):
+                    gm.arrays[name].struct = type(arguments[name])
 
             def run_block(core: Core) -> None:
                 Bridge(self._program, self._sources, gm, core, arguments).serve()

@@ -29,6 +29,13 @@ function initialize({ model }) {
   });
 }
 
+/** Plotly.react drops the node of an empty label, and never makes it again. A space keeps the node. */
+function keepLabels(trace) {
+  if (!Array.isArray(trace.text) || !trace.mode?.includes("text")) return trace;
+  const count = Math.max(trace.text.length, trace.x?.length ?? 0);
+  return { ...trace, text: Array.from({ length: count }, (_, i) => String(trace.text[i] ?? "") || " ") };
+}
+
 /** The layer above one plot: the cursor line, and the outlines lit at `time`. */
 function drawCursor({ graph, layer, spec }, time) {
   const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? {};
@@ -144,7 +151,7 @@ function render({ model, el }) {
   const head = add(root, "div", "wb-head");
   const grid = add(root, "div", "wb-plots");
   const panels = new Map();
-  const player = makePlayer(root, (time) => panels.forEach((panel) => drawCursor(panel, time)));
+  const player = makePlayer(grid, (time) => panels.forEach((panel) => drawCursor(panel, time)));
   player.load(null);
   let scene = null, shown = null, awaited = 0, drawing = false, again = false, width = 0, closed = false;
 
@@ -176,10 +183,10 @@ function render({ model, el }) {
       panel.box.remove();
       panels.delete(name);
     }
-    scene.plots.forEach((spec, order) => {
+    scene.plots.forEach((spec) => {
       if (!panels.has(spec.name)) makePanel(spec.name);
       const panel = Object.assign(panels.get(spec.name), { spec });
-      Object.assign(panel.box.style, { order, height: `${spec.layout.height ?? 400}px` });
+      panel.box.style.height = `${spec.layout.height ?? 400}px`;
     });
     const widths = scene.plots.map(({ name }) => panels.get(name).box.clientWidth || 700);
     await Promise.all(scene.plots.map(async ({ name, data, layout }, i) => {
@@ -188,7 +195,7 @@ function render({ model, el }) {
       const key = JSON.stringify([data, sized]);
       if (key === panel.key) return;
       panel.key = key;
-      await Plotly.react(panel.graph, data, sized, CONFIG);
+      await Plotly.react(panel.graph, data.map(keepLabels), sized, CONFIG);
       if (!fresh) return;
       watchZoom(panel);
       panel.graph.on("plotly_hover", ({ points }) => drawElement(panel, points[0]));

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from ..messages import say
 from ..results.run import Run
 from . import theme
 from .figure import Figure, to_figure
+from .plans import tiling_arrays
 from .theme import Outline, Spec, plain
 from .views import Runs, labelled
 
-_PITCH, _TOP, _BOTTOM = 104, 22, 52  # pixels: one strip with its words, and the edges of its bar
+Strip = tuple[Run, GlobalArray, str]  # with the label of its variant
+
+_PITCH, _TOP, _BOTTOM = 96, 22, 44  # pixels: one strip with its words, and the edges of its bar
 _COLOURS = (theme.BLUE, theme.GREEN, theme.SKY, theme.PINK)
 _THINNEST = 0.6  # of a gap or an overlap, in hundredths of the strip
 
@@ -154,17 +158,17 @@ def _strip(
     return data
 
 
+def _outputs(run: Run) -> list[GlobalArray]:
+    """The arrays declared as outputs or written to, but for workspaces."""
+    written = {r.buffer for block in run.blocks for i in block.instructions for r in i.writes}
+    return [a for a in run.arrays if a.role == "output" or (a in written and a.role != "workspace")]
+
+
 def coverage(run: Runs, array: str | None = None) -> Figure:
     """Who wrote each part of each output, or of the array so named. Tile n is a core's nth write to it, from 0."""
     strips = []
     for label, each in labelled(run).items():
-        if array is None:
-            written = {r.buffer for block in each.blocks for i in block.instructions for r in i.writes}
-            chosen = [
-                a for a in each.arrays if a.role == "output" or (a in written and a.role != "workspace")
-            ]
-        else:
-            chosen = [a for a in each.arrays if a.name == array]
+        chosen = _outputs(each) if array is None else [a for a in each.arrays if a.name == array]
         if not chosen:
             names = ", ".join(a.name for a in each.arrays) or say("figure/no-arrays", "none")
             if array is None:
@@ -186,9 +190,31 @@ def coverage(run: Runs, array: str | None = None) -> Figure:
                 )
             )
         strips += [(each, a, label) for a in chosen]
+    return to_figure(_plot(strips))
+
+
+def _plot(strips: list[Strip]) -> Spec:
     labels = theme.Labels()
     limit = max(12, theme.MAX_MARKS // len(strips))
     data = [trace for i, strip in enumerate(strips) for trace in _strip(*strip, i * _PITCH, limit, labels)]
     height = len(strips) * _PITCH
     layout = theme.layout(height + 16, xaxis=theme.hidden_axis(-1, 101), yaxis=theme.hidden_axis(height, -8))
-    return to_figure({"data": [*data, labels.trace()], "layout": layout})
+    return {"name": "coverage", "data": [*data, labels.trace()], "layout": layout}
+
+
+def _is_faulty(run: Run, array: GlobalArray) -> bool:
+    """Whether there is a gap, or an overlap in a run that failed. A sound kernel may write in several passes."""
+    gaps, overlaps = _faults(_writes(run, array), array.nbytes // array.dtype.itemsize)
+    return len(gaps) > 0 or (len(overlaps) > 0 and not run.passed)
+
+
+def coverage_plots(runs: Mapping[str, Run]) -> list[Spec]:
+    """For a lab: one plot of the outputs that a host planned or that are faulty, or none if there are none."""
+    strips = [
+        (run, array, label)
+        for label, run in runs.items()
+        if not run.stopped  # its gaps would only say that it stopped
+        for array in _outputs(run)
+        if not array.untraced and (tiling_arrays(run) or _is_faulty(run, array))
+    ]
+    return [_plot(strips)] if strips else []

@@ -20,15 +20,15 @@ _TINTS, _PADDING = ("rgba(0,114,178,0.2)", "rgba(0,158,115,0.2)"), "rgba(213,94,
 Field = tuple[str, int, np.dtype[Any]]  # name, offset and type
 
 
-def _fields(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> Iterator[Field]:
+def scalars(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> Iterator[Field]:
     """Every scalar inside a type, in order."""
     if dtype.subdtype:
         item, shape = dtype.subdtype
         for i, index in enumerate(np.ndindex(shape)):
-            yield from _fields(item, name + "".join(f"[{j}]" for j in index), offset + i * item.itemsize)
+            yield from scalars(item, name + "".join(f"[{j}]" for j in index), offset + i * item.itemsize)
     elif dtype.fields is not None:
         for member, (kind, start, *_) in dtype.fields.items():
-            yield from _fields(kind, f"{name}.{member}" if name else member, offset + start)
+            yield from scalars(kind, f"{name}.{member}" if name else member, offset + start)
     else:
         yield name, offset, dtype
 
@@ -44,7 +44,7 @@ def struct_bytes(struct: Any) -> Figure:
             )
         )
     raw = None if struct is kind else bytes(struct)
-    total, fields = dtype.itemsize, list(_fields(dtype))
+    total, fields = dtype.itemsize, list(scalars(dtype))
     width, shown = 8 if total <= 48 else 16, min(total, 1024)
     labels = theme.Labels()
     cells: dict[str, list[Outline]] = defaultdict(list)

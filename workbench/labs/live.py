@@ -18,6 +18,8 @@ import ipywidgets
 from ..figures.canvas import Canvas
 from ..figures.flow import flow_plot
 from ..figures.memory import memory_plot
+from ..figures.plans import plans
+from ..figures.strips import coverage_plots
 from ..figures.theme import Spec
 from ..figures.tiles import tile_plot
 from ..figures.timelines import Timeline
@@ -201,4 +203,5 @@ class Lab(ipywidgets.VBox):
             ):
                 plots.append(tiles)
             player = timeline.player() | {"zoomed": zoom is not None}
-        self._canvas.draw(plots, self._head, player)
+        plots += coverage_plots(self.runs)
+        self._canvas.draw(plots, self._head + plans(self.runs), player)
