@@ -57,7 +57,7 @@ def test_a_plain_kernel_shows_coverage_only_for_a_fault():
 def test_a_cpp_operators_plan_is_shown_as_words():
     compiler()
     x = np.ones(300, np.float32)
-    run = wb.load_operator(Path(__file__).parents[1] / "cpp" / "Div")(x, x, x.copy())
+    run = wb.load_operator(Path(__file__).parents[1] / "cpp" / "surface" / "Div")(x, x, x.copy())
     head, strip = shown(run)
     assert f"{len(run.tiling)} B, as uint32: {np.frombuffer(run.tiling, np.uint32)[0]}<" in head
     assert "written once" in strip
