@@ -156,10 +156,10 @@ def test_bars_alone_and_grouped():
     assert [bar.name for bar in wb.figures.bars({"p": {"a": 1}, "q": {"a": 2}}).data] == ["p", "q"]
 
 
-def test_any_figure_displays_with_fixed_text_and_no_plot_data():
+def test_any_figure_displays_with_text_and_no_plot_data():
     canvas = on_canvas(go.Figure(go.Scatter(y=[3, 1234567])))
     bundle, _ = canvas._repr_mimebundle_()
-    assert bundle["text/plain"] == "<figure>" and "1234567" not in json.dumps(bundle)
+    assert bundle["text/plain"].startswith("<figure>") and "1234567" not in json.dumps(bundle)
     assert json.loads(canvas.scene)["plots"][0]["data"][0]["y"] == [3, 1234567]
 
 

@@ -30,7 +30,11 @@ def test_controls_come_from_the_choices_and_the_signature():
     assert isinstance(lab.controls["dtype"], ipywidgets.Dropdown)
     assert [control.label for control in lab.controls.values()] == ["128", "float16", "small"]
     assert lab.runs[""].cores == 2
-    assert lab._repr_mimebundle_()["text/plain"] == "<lab: tile, dtype, size>"
+    assert lab._repr_mimebundle_()["text/plain"].splitlines() == [
+        "<lab: tile, dtype, size>",
+        "tile=128, dtype=float16, size=small",
+        f"✓ matches NumPy exactly · {lab.runs[''].summary}",
+    ]
 
 
 def test_a_control_reruns_and_redraws_at_once():

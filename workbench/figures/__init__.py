@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from . import captions
 from .charts import bars, lines
 from .figure import Figure, to_figure
 from .flow import flow_plot
@@ -38,28 +39,30 @@ __all__ = [
 def dataflow(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """The memories and units that one core used, with arrows as thick as the bytes moved."""
     views = views_of(run, core)
-    return to_figure(flow_plot(views, whole(views)), time)
+    return to_figure(flow_plot(views, whole(views)), time, captions.of_routes(views))
 
 
 def memory_map(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """One core's buffers at their addresses, against each memory's capacity."""
     views = views_of(run, core)
-    return to_figure(memory_plot(views, whole(views), cursor=time is not None), time)
+    return to_figure(
+        memory_plot(views, whole(views), cursor=time is not None), time, captions.of_memories(views)
+    )
 
 
 def tile_map(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """The matrices cut into the tiles that one core fetched to L1 or wrote from L0C, with how often."""
     views = views_of(run, core)
-    return to_figure(tile_plot(views, whole(views)), time)
+    return to_figure(tile_plot(views, whole(views)), time, captions.of_routes(views))
 
 
 def timeline(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """What each of one core's pipes did and when, coloured by tile."""
     views = views_of(run, core)
-    return to_figure(Timeline(views, whole(views)).plot(), time)
+    return to_figure(Timeline(views, whole(views)).plot(), time, captions.of_pipes(views))
 
 
 def memory_use(run: Runs, *, core: int | None = None, time: int | None = None) -> Figure:
     """How much of one core's memory held live data over time."""
     views = views_of(run, core)
-    return to_figure(use_plot(views, whole(views)), time)
+    return to_figure(use_plot(views, whole(views)), time, captions.of_memories(views))

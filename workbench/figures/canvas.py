@@ -10,13 +10,14 @@ from typing import Any
 import anywidget
 import traitlets
 
+from .lasting import Lasting
 from .theme import DARK, Spec
 
 _HERE = files(__package__)
 _served_pages: set[str] = set()
 
 
-class Canvas(anywidget.AnyWidget):
+class Canvas(Lasting, anywidget.AnyWidget):
     """Some HTML, some plots and perhaps a player, all replaced by one message."""
 
     _esm = (_HERE / "canvas.js").read_text("utf-8")
@@ -24,14 +25,20 @@ class Canvas(anywidget.AnyWidget):
     scene = traitlets.Unicode('{"serial": 0, "head": "", "plots": []}').tag(sync=True)
     dark = traitlets.Dict(DARK).tag(sync=True)
 
-    def __init__(self, text: str = "<figure>") -> None:
+    def __init__(self, caption: Sequence[str] = ()) -> None:
         super().__init__(layout={"width": "100%"})
-        self.text = text
+        self.caption = caption
         self.serial = 0
         self.on_msg(self._serve_plotly)
 
     def __repr__(self) -> str:
-        return self.text
+        return "<figure>"
+
+    def _text_form(self) -> str:
+        return "\n".join([repr(self), *self.caption])
+
+    def _last_result(self) -> str:
+        return "\n".join(self.caption)
 
     def draw(self, plots: Sequence[Spec], head: str = "", player: Spec | None = None) -> None:
         """Replace the scene. `head` is trusted HTML: escape whatever goes into it."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 
 import plotly.graph_objects as go
 import plotly.io as pio
 from IPython.display import display
 
-from . import theme
+from . import captions, theme
 from .canvas import Canvas
 from .theme import Spec
 
@@ -16,12 +17,14 @@ from .theme import Spec
 class Figure(go.Figure):
     """An ordinary Plotly figure, except that showing it stores no plot data in the notebook."""
 
+    _caption: Sequence[str] = ()
+
     def _ipython_display_(self) -> None:
         display(on_canvas(self))
 
 
-def to_figure(plot: Spec, time: float | None = None) -> Figure:
-    """A plot as a figure, with the cursor at `time` if that is given."""
+def to_figure(plot: Spec, time: float | None = None, caption: Sequence[str] = ()) -> Figure:
+    """A plot as a figure, with the cursor at `time` if that is given. With no caption, its data make one."""
     data, layout = list(plot["data"]), plot["layout"] | {"template": {}}
     if time is not None:
         for highlight in plot.get("highlights", ()):
@@ -31,7 +34,9 @@ def to_figure(plot: Spec, time: float | None = None) -> Figure:
         if plot.get("timed"):
             cursor = {"type": "line", "x0": time, "x1": time, "yref": "paper", "y0": 0, "y1": 1}
             layout["shapes"] = [cursor | {"line": {"color": theme.INK, "width": 1.5}}]
-    return Figure(data, layout)
+    figure = Figure(data, layout)
+    figure._caption = caption
+    return figure
 
 
 def on_canvas(figure: go.Figure) -> Canvas:
@@ -44,6 +49,6 @@ def on_canvas(figure: go.Figure) -> Canvas:
         look = theme.layout(400, xaxis=theme.axis(automargin=True), yaxis=theme.axis(automargin=True))
         del look["showlegend"]
         plot["layout"]["template"] = {"layout": look | {"margin": {"l": 60, "r": 20, "t": 50, "b": 50}}}
-    canvas = Canvas()
+    canvas = Canvas(getattr(figure, "_caption", ()) or captions.of_chart(figure))
     canvas.draw([plot | {"name": "figure"}])
     return canvas

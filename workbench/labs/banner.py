@@ -40,6 +40,18 @@ def banners(runs: Mapping[str, Run], remedy: str = "") -> str:
     return "".join(boxes)
 
 
+def as_text(runs: Mapping[str, Run], error: BaseException | None) -> list[str]:
+    """The gist of the banners, as lines of plain text."""
+    if error is not None and not runs:
+        return [f"✗ {type(error).__name__}: {error}"]
+    lines = []
+    for label, run in runs.items():
+        rules = ", ".join(dict.fromkeys(finding.rule for finding in run.findings))
+        line = " · ".join(part for part in (run.outcome, run.summary, rules) if part)
+        lines.append(f"{label}: {line}" if label else line)
+    return lines
+
+
 def _tone(run: Run, serious: list[Finding]) -> str:
     if not run.passed:
         return "bad"

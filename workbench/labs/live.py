@@ -17,6 +17,7 @@ import ipywidgets
 
 from ..figures.canvas import Canvas
 from ..figures.flow import flow_plot
+from ..figures.lasting import Lasting
 from ..figures.memory import memory_plot
 from ..figures.plans import plans
 from ..figures.strips import coverage_plots
@@ -41,7 +42,7 @@ def _picker_title(in_waves: bool) -> str:
     return say("lab/show-block", "show block") if in_waves else say("lab/show-core", "show core")
 
 
-class Lab(ipywidgets.VBox):
+class Lab(Lasting, ipywidgets.VBox):
     """`controls` and `presets` are widgets by name. `runs` and `error` are what the experiment last gave."""
 
     def __init__(
@@ -75,6 +76,14 @@ class Lab(ipywidgets.VBox):
 
     def __repr__(self) -> str:
         return f"<lab: {', '.join(self.controls)}>" if self.controls else "<lab>"
+
+    def _text_form(self) -> str:
+        return f"{self!r}\n{self._last_result()}"
+
+    def _last_result(self) -> str:
+        setting = ", ".join(f"{name}={control.label}" for name, control in self.controls.items())
+        lines = [setting, *banner.as_text(self.runs, self.error)]
+        return "\n".join(line for line in lines if line)
 
     def _button(self, title: str, values: Mapping[str, Any]) -> ipywidgets.Button:
         """A preset is a whole setting: what it leaves out goes back to its default."""
@@ -144,6 +153,7 @@ class Lab(ipywidgets.VBox):
                 raise
         self._offer_cores()
         self._draw()
+        self._update_note()
 
     def _largest_fit(self, moved: str | None) -> str:
         """Try lower values of each slider, the one that moved first. Each trial is cut short."""
