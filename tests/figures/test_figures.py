@@ -97,9 +97,9 @@ def test_a_long_timeline_is_merged_until_zoomed():
 def test_memory_use_agrees_with_a_count_of_live_buffers():
     run = run_add()
     line = trace(wb.figures.memory_use(run), "UB")
-    for time, used in zip(line.x, line.y, strict=True):
+    for time, used in zip(line.x, line.customdata, strict=True):
         assert used == sum(s.buffer.nbytes for s in occupancies(run.blocks[0]) if s.start <= time < s.end)
-    assert 0 < max(line.y) <= run.peak_bytes("UB")
+    assert 0 < max(line.customdata) <= run.peak_bytes("UB")
 
 
 def cube_run():
@@ -127,7 +127,7 @@ def test_plots_follow_whichever_memories_and_pipes_were_used():
     )
     assert wb.figures.timeline(run).layout.yaxis.ticktext == ("MTE2", "MTE1", "M", "FIX")
     assert "32 KiB of 128 KiB" in words(wb.figures.memory_map(run))
-    assert max(trace(wb.figures.memory_use(run), "L0A").y) == 50
+    assert max(trace(wb.figures.memory_use(run), "L0A").customdata) == 32768
 
 
 def test_sweep_plots_real_runs_and_marks_what_does_not_fit():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,13 @@ from . import theme
 from .figure import Figure, to_figure
 from .theme import Spec, plain
 
+_MARK_ROW = 18  # pixels
+
+
+def _titled_axis(title: str) -> Spec:
+    words = {"text": plain(title), "standoff": 10}
+    return theme.axis(title=words, automargin=True, exponentformat="power", ticklabelstandoff=6)
+
 
 def frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> Spec:
     """The layout of a chart with titled axes."""
@@ -23,7 +31,7 @@ def frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> 
         top += 28
     return theme.layout(
         height,
-        margin={"l": 60, "r": 24, "t": top, "b": 44},
+        margin={"l": 72, "r": 24, "t": top, "b": 50},
         title={
             "text": plain(title),
             "x": 0.01,
@@ -32,8 +40,8 @@ def frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> 
             "pad": {"t": 8},
             "font": {"size": 14},
         },
-        xaxis=theme.axis(title={"text": plain(x_title)}, automargin=True, exponentformat="power"),
-        yaxis=theme.axis(title={"text": plain(y_title)}, automargin=True, exponentformat="power"),
+        xaxis=_titled_axis(x_title),
+        yaxis=_titled_axis(y_title),
         showlegend=legend,
         legend={"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
     )
@@ -84,13 +92,43 @@ def lines(
     scale = "log" if log_x else "linear"
     layout["xaxis"]["type"] = scale if numeric else "category"
     layout["yaxis"] |= {"type": "log"} if log_y else {"rangemode": "tozero", "exponentformat": "SI"}
-    layout["shapes"] = [
-        {"type": "line", "x0": float(at), "x1": float(at), "yref": "paper", "y0": 0, "y1": 1}
-        | {"line": {"color": theme.FAINT, "dash": "dot", "width": 1}}
-        | {"label": {"text": plain(label), "textposition": "end", "xanchor": "right", "yanchor": "bottom"}}
-        for label, at in (marks or {}).items()
-    ]
+    if log_x and numeric:
+        layout["xaxis"] |= _decades([across])
+    if log_y:
+        layout["yaxis"] |= _decades([trace["y"] for trace in data])
+    if marks:
+        _mark(layout, marks, across if numeric else [], log_x and numeric)
     return to_figure({"data": data, "layout": layout})
+
+
+def _decades(series: list[Any]) -> Spec:
+    """Ticks at powers of ten alone, for a log axis that spans enough of them. Those between would crowd."""
+    values = [value for each in series for value in each if value is not None and 0 < value < math.inf]
+    span = math.log10(max(values)) - math.log10(min(values)) if values else 0
+    return {"dtick": math.ceil(span / 8)} if span >= 2 else {}
+
+
+def _mark(layout: Spec, marks: Mapping[str, float], across: list[Any], log_x: bool) -> None:
+    """Vertical lines, each named in a row of its own above the plot, where it can cover nothing."""
+    place = np.log10 if log_x else float
+    drawn = {label: float(at) for label, at in marks.items() if at > 0 or not log_x}
+    xs = [place(x) for x in (*across, *drawn.values()) if math.isfinite(x) and (x > 0 or not log_x)]
+    middle = (min(xs, default=0) + max(xs, default=0)) / 2
+    inside = layout["height"] - layout["margin"]["t"] - layout["margin"]["b"]
+    layout["shapes"], layout["annotations"] = [], []
+    # A name points to the middle. Its row is higher than those of the lines that it passes over.
+    inwards = sorted(drawn.items(), key=lambda mark: abs(place(mark[1]) - middle))
+    for row, (label, at) in enumerate(inwards):
+        top = 1 + (row + 1) * _MARK_ROW / inside
+        line = {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": top}
+        layout["shapes"].append(line | {"line": {"color": theme.FAINT, "dash": "dot", "width": 1}})
+        name = {"text": plain(label), "x": place(at), "yref": "paper", "y": top, "showarrow": False}
+        side = "right" if place(at) > middle else "left"
+        layout["annotations"].append(name | {"xanchor": side, "yanchor": "top", "borderpad": 1})
+    room = len(drawn) * _MARK_ROW
+    layout["height"] += room
+    layout["margin"]["t"] += room
+    layout["legend"]["y"] += room / inside
 
 
 def bars(values: Mapping[str, Any], x_title: str = "", *, log_x: bool = False, title: str = "") -> Figure:

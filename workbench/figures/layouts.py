@@ -18,10 +18,10 @@ _SIDE = 16  # a fractal of half is square
 _LONGEST = 128
 # Where a layout is used, and its axes from outermost to innermost: R and C count fractals, r and c go inside one.
 _LAYOUTS = {
-    "ND": ("GM", "RrCc", "row after row"),
-    "NZ": ("L1, L0C", "CRrc", "fractals down, elements across"),
-    "Zz": ("L0A", "RCrc", "fractals across, elements across"),
-    "Zn": ("L0B", "RCcr", "fractals across, elements down"),
+    "ND": ("GM", "RrCc", ("row after row", " ")),
+    "NZ": ("L1, L0C", "CRrc", ("fractals down,", "elements across")),
+    "Zz": ("L0A", "RCrc", ("fractals across,", "elements across")),
+    "Zn": ("L0B", "RCcr", ("fractals across,", "elements down")),
 }
 _SHADES = [[0, "rgba(86,180,233,0.12)"], [0.5, "rgba(86,180,233,0.6)"], [1, "rgba(230,159,0,0.75)"]]
 
@@ -106,17 +106,18 @@ def fractals(rows: int = 32, columns: int = 48, layouts: Sequence[str] = ("ND", 
                 x, y = left + column * _SIDE, row * _SIDE
                 frames.append(theme.rectangle(x, x + _SIDE, y, y + _SIDE))
                 labels.add(x + _SIDE / 2, y + _SIDE / 2, f"<b>{index}</b>", "top center")
-        labels.add(left, -26 * pixel, f"<b>{name}</b> · {memory}", "middle right")
-        labels.add(left, -11 * pixel, words, "middle right", theme.FAINT)
+        labels.add(left, -40 * pixel, f"<b>{name}</b> · {memory}", "middle right")
+        for line, y in zip(words, (-25, -11), strict=True):
+            labels.add(left, y * pixel, line, "middle right", theme.FAINT)
         labels.add(left, high + 31 * pixel, "offset 0", "middle right", theme.FAINT)
         labels.add(left + wide, high + 31 * pixel, f"{place.size - 1:,}", "middle left", theme.FAINT)
         panels.append([left, wide / place.size])
     key = "shade: offset, in elements · number: order of the 16 × 16 fractals · dark line: the first elements"
     labels.add(0, high + 50 * pixel, key, "middle right", theme.FAINT)
     layout = theme.layout(
-        264,
+        278,
         xaxis=theme.hidden_axis(-wide / 100, pitch * max(len(names), 3)),
-        yaxis=theme.hidden_axis(high + 60 * pixel, -36 * pixel),
+        yaxis=theme.hidden_axis(high + 60 * pixel, -50 * pixel),
         meta={"follow": {"panels": panels, "strip": strip}},
     )
     lines = theme.shapes(frames, theme.CLEAR, theme.FAINT)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 from ..checks.findings import Finding
 from ..machine.memory import Buffer
@@ -11,13 +12,51 @@ from ..results.occupancy import occupancies
 from . import theme
 from .finding_marks import FindingMarks, findings_of
 from .theme import Outline, Spec, plain, size
-from .views import View, Window, coarse
+from .views import View, Window, coarse, group_colours
+
+States = dict[Buffer, dict[str, list[tuple[int, int]]]]  # for each buffer and colour, when it is lit
 
 _FILLING, _IN_USE = theme.BLUE, theme.ORANGE
+_MOST_GROUPS = 12
+_LETTER = 100 * theme.LETTER / 372  # in hundredths of the narrowest map that canvas.css allows
 
 
-def _states(block: BlockTrace) -> dict[Buffer, dict[str, list[tuple[int, int]]]]:
-    states: dict[Buffer, dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
+@dataclass
+class _Caption:
+    x: float  # where its middle belongs
+    letters: int
+    text: str
+
+    @property
+    def width(self) -> float:
+        return self.letters * _LETTER
+
+
+def _rows(captions: list[_Caption]) -> list[list[_Caption]]:
+    """The captions in order, with as many in a row as fit."""
+    rows: list[list[_Caption]] = []
+    for caption in captions:
+        if not rows or sum(each.width for each in rows[-1]) + caption.width > 100:
+            rows.append([])
+        rows[-1].append(caption)
+    return rows
+
+
+def _spread(row: list[_Caption]) -> list[float]:
+    """The middles of a row's captions, moved until none covers another or an edge."""
+    middles = []
+    free = 0.0
+    needed = sum(caption.width for caption in row)
+    for caption in row:
+        left = min(max(caption.x - caption.width / 2, free), 100 - needed)
+        middles.append(left + caption.width / 2)
+        free = left + caption.width
+        needed -= caption.width
+    return middles
+
+
+def _states(block: BlockTrace) -> States:
+    states: States = defaultdict(lambda: defaultdict(list))
     for occupancy in occupancies(block):
         states[occupancy.buffer][_FILLING].append((occupancy.start, occupancy.filled))
         states[occupancy.buffer][_IN_USE].append((occupancy.filled, occupancy.end))
@@ -31,6 +70,7 @@ class _Map:
         self.views, self.window = views, window
         self.labels = theme.Labels()
         self.fills: dict[str, list[Outline]] = defaultdict(list)
+        self.underlines: dict[str, list[Outline]] = defaultdict(list)
         self.limits: list[Outline] = []
         self.bars: dict[str, list[object]] = defaultdict(list)
         self.highlights: list[Spec] = []
@@ -40,51 +80,92 @@ class _Map:
         self.top = 0
 
     def add(self, view: View) -> None:
-        name = f"<b>{plain(view.label, 24) or 'Memory map'}</b>"
+        name = f"<b>{plain(view.label, 18) or 'Memory map'}</b>"
         states = _states(view.block)
-        if len(view.memories) != 1:
-            self.labels.add(
-                0, self.top + 9, name + ("" if view.memories else " · no buffers"), "middle right"
-            )
+        if not view.memories:
+            self.labels.add(0, self.top + 9, f"{name} · no buffers", "middle right")
             self.top += 20
+        for memory in view.main_memories:
+            self.main(view, memory, states, name)
         for memory in view.memories:
-            reserved = view.block.reserved[memory]
-            capacity = view.run.chip.capacity(memory)
-            most = max(other.block.reserved.get(memory, 0) for other in self.views)
-            scale = max(most, *(other.run.chip.capacity(memory) for other in self.views))
-            share = f"{size(reserved)} of {size(capacity)}"
-            colour = theme.BAD if reserved > capacity else theme.INK
-            if len(view.memories) > 1:
-                self.labels.add(0, self.top + 12, f"<b>{memory}</b>", "middle right")
-                self.labels.add(100, self.top + 12, share, "middle left", colour)
-                self.fills[theme.PANEL].append(
-                    theme.rectangle(7, 7 + 64 * capacity / scale, self.top + 2, self.top + 22)
-                )
-                self.buffers(view, memory, states, 7, 64 / scale, self.top + 12, 20)
-                self.limit(7 + 64 * capacity / scale, self.top + 1, self.top + 23)
-                self.top += 24
-                continue
-            # A lone memory gets a gauge of its whole capacity, and under it the reserved part enlarged.
-            top = self.top
-            full = 100 * capacity / scale
-            used = 100 * reserved / scale
-            enlarged = 100 * reserved / most
-            self.labels.add(0, top + 9, f"{name} · {memory}: {share}", "middle right", colour)
-            if reserved > capacity:
-                self.fills[theme.BAD].append(theme.rectangle(full, used, top + 22, top + 31))
-                self.labels.add(100, top + 9, f"{size(reserved - capacity)} over", "middle left", theme.BAD)
-            else:
-                self.labels.add(100, top + 9, "capacity", "middle left", theme.FAINT)
-            self.fills[theme.GRID].append(theme.rectangle(0, full, top + 22, top + 31))
-            self.fills[theme.BLUE].append(theme.rectangle(0, max(min(used, full), 0.3), top + 22, top + 31))
-            self.fills[theme.PANEL].append(([0, used, enlarged, 0], [top + 31, top + 31, top + 47, top + 47]))
-            self.limit(full, top + 18, top + (75 if most > capacity else 35))
-            self.buffers(view, memory, states, 0, 100 / most, top + 59)
-            self.labels.add(0, top + 80, "0", "middle right", theme.FAINT)
-            self.labels.add(max(enlarged, 16), top + 80, f"{reserved:,} B", "middle left", theme.FAINT)
-            self.top += 92
-        self.top += self.finding_marks.add(self.places, self.top)
+            if memory not in view.main_memories:
+                self.minor(view, memory, states)
+        self.top += self.finding_marks.add(self.places, self.top) + 6
         self.places = []
+
+    def extents(self, memory: str) -> tuple[int, int]:
+        """The most that a view reserved, and the bytes that a gauge must span."""
+        most = max(view.block.reserved.get(memory, 0) for view in self.views)
+        return most, max(most, *(view.run.chip.capacity(memory) for view in self.views))
+
+    def main(self, view: View, memory: str, states: States, name: str) -> None:
+        """A gauge of the whole capacity, under it the reserved part enlarged, and under that its groups."""
+        reserved, capacity = view.block.reserved[memory], view.run.chip.capacity(memory)
+        most, scale = self.extents(memory)
+        top = self.top
+        full = 100 * capacity / scale
+        used = 100 * reserved / scale
+        enlarged = 100 * reserved / most
+        title = f"{name} · {memory}: {size(reserved)} of {size(capacity)}"
+        if reserved > capacity:
+            self.fills[theme.BAD].append(theme.rectangle(full, used, top + 19, top + 26))
+            title += f" · {size(reserved - capacity)} over"
+        elif len(view.label) <= 12 and full == 100:
+            self.labels.add(100, top + 9, "capacity", "middle left", theme.FAINT)
+        self.labels.add(0, top + 9, title, "middle right", theme.BAD if reserved > capacity else theme.INK)
+        self.fills[theme.GRID].append(theme.rectangle(0, full, top + 19, top + 26))
+        self.fills[theme.FAINT].append(theme.rectangle(0, max(min(used, full), 0.3), top + 19, top + 26))
+        self.fills[theme.PANEL].append(([0, used, enlarged, 0], [top + 26, top + 26, top + 36, top + 36]))
+        self.limit(full, top + 17, top + (62 if most > capacity else 29))
+        self.buffers(view, memory, states, 0, 100 / most, top + 48)
+        self.top += 66
+        self.captions(view, memory, 100 / most)
+
+    def captions(self, view: View, memory: str, per_byte: float) -> None:
+        """Underline each group in its colour, and give its name and size below, however thin it is."""
+        colours = group_colours(self.views, memory)
+        groups = list(view.groups(memory).items())
+        underline = self.top - 5
+        captions = []
+        for name, buffers in groups[:_MOST_GROUPS]:
+            start = min(buffer.start for buffer in buffers) * per_byte
+            end = max(buffer.end for buffer in buffers) * per_byte
+            middle, half = (start + end) / 2, max(end - start, 1) / 2
+            outline = theme.rectangle(middle - half, middle + half, underline, underline + 4)
+            self.underlines[colours[name]].append(outline)
+            amount = size(buffers[0].nbytes)
+            if len(buffers) > 1:
+                amount = f"{len(buffers)} × {amount}"
+            text = f"{theme.swatch(colours[name])} <b>{plain(name, 20)}</b> {amount}"
+            captions.append(_Caption(middle, min(len(name), 20) + len(amount) + 4, text))
+        if len(groups) > _MOST_GROUPS:
+            text = f"and {len(groups) - _MOST_GROUPS:,} more"
+            captions.append(_Caption(100, len(text), text))
+        for row in _rows(captions):
+            for x, caption in zip(_spread(row), row, strict=True):
+                self.labels.add(x, self.top + 7, caption.text)
+            self.top += 15
+        self.top += 3
+
+    def minor(self, view: View, memory: str, states: States) -> None:
+        """One row, to scale. The names stand in the used or the free part, whichever is wider."""
+        reserved, capacity = view.block.reserved[memory], view.run.chip.capacity(memory)
+        _, scale = self.extents(memory)
+        left, per_byte, y = 10, 54 / scale, self.top + 9
+        colour = theme.BAD if reserved > capacity else theme.FAINT
+        self.labels.add(0, y, memory, "middle right")
+        self.labels.add(100, y, f"{size(reserved)} of {size(capacity)}", "middle left", colour)
+        self.fills[theme.PANEL].append(theme.rectangle(left, left + capacity * per_byte, y - 7, y + 7))
+        self.buffers(view, memory, states, left, per_byte, y, 14, named=False)
+        names = ", ".join(
+            name if len(buffers) == 1 else f"{name} ×{len(buffers)}"
+            for name, buffers in view.groups(memory).items()
+        )
+        used, free = reserved * per_byte, (scale - reserved) * per_byte
+        x, room = (left, used) if used > free else (left + used, free)
+        self.labels.add(x + 0.5, y, plain(names, int(room / _LETTER)), "middle right")
+        self.limit(left + capacity * per_byte, y - 8, y + 8)
+        self.top += 18
 
     def limit(self, x: float, top: int, bottom: int) -> None:
         self.limits.append(([x, x], [top, bottom]))
@@ -93,11 +174,12 @@ class _Map:
         self,
         view: View,
         memory: str,
-        states: dict[Buffer, dict[str, list[tuple[int, int]]]],
+        states: States,
         left: float,
         per_byte: float,
         y: int,
         tall: int = 24,
+        named: bool = True,
     ) -> None:
         for finding in findings_of(view):
             if (region := finding.region) and region.buffer.memory == memory:
@@ -115,7 +197,7 @@ class _Map:
                 "x": width,
                 "y": y,
                 "width": tall,
-                "text": plain(buffer.name, 24) if width > 3 else "",
+                "text": plain(buffer.name, 24) if named and width > 3 else "",
                 "hovertext": hover + ("<br>does not fit" if over else ""),
                 "colour": "rgba(213,94,0,0.4)" if over else "rgba(140,155,170,0.22)",
             }
@@ -125,7 +207,7 @@ class _Map:
             for colour, intervals in states[buffer].items():
                 self.highlights.append(theme.highlight(outline, colour, coarse(intervals, self.window)))
         if len(buffers) > theme.MAX_MARKS // 4:
-            self.labels.add(50, y - 17, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
+            self.labels.add(50, y, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
 
 
 def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
@@ -135,14 +217,9 @@ def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
         drawn.add(view)
     top = drawn.top
     if drawn.highlights and cursor:
-        key = [
-            f'<span style="color:{c}">■</span> {s}' for c, s in ((_FILLING, "filling"), (_IN_USE, "in use"))
-        ]
-        lone = len(views[-1].memories) == 1 and len(views) == 1 and not drawn.spans
-        top += 0 if lone else 16
-        drawn.labels.add(
-            50, top - (12 if lone else 8), "at the cursor:  " + "  ".join(key), colour=theme.FAINT
-        )
+        key = f"at the cursor:  {theme.swatch(_FILLING)} filling  {theme.swatch(_IN_USE)} in use"
+        drawn.labels.add(100, top + 5, key, "middle left", theme.FAINT)
+        top += 14
     bars = {
         "type": "bar",
         "name": "buffers",
@@ -157,11 +234,13 @@ def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
     data = [
         theme.shapes(outlines, colour, width=0) | {"zorder": -1} for colour, outlines in drawn.fills.items()
     ]
+    data += [theme.shapes(outlines, colour, width=0) for colour, outlines in drawn.underlines.items()]
     data += [bars | drawn.bars, theme.shapes(drawn.limits, theme.CLEAR, theme.BAD, 2) | {"name": "capacity"}]
     if drawn.spans:
         data += [theme.shapes(drawn.spans, theme.CLEAR, theme.BAD, 2) | {"name": "bytes at fault"}]
         data += drawn.finding_marks.traces()
     layout = theme.layout(top + 8, xaxis=theme.hidden_axis(-0.5, 100.5), yaxis=theme.hidden_axis(top, 0))
+    layout["uniformtext"] = {"mode": "hide", "minsize": 9}  # a name is left out rather than shrunk further
     return {
         "name": "memory_map",
         "data": [*data, drawn.labels.trace()],

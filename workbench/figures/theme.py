@@ -14,6 +14,7 @@ Spec = dict[str, Any]
 Outline = tuple[list[float], list[float]]
 
 MAX_MARKS = 1000
+LETTER = 6.6  # pixels: about the width of a label's letter, in a wide font
 
 INK, FAINT, GRID, PANEL, EDGE, PAPER = "#20262e", "#5f6b78", "#e3e7ec", "#eef2f6", "#9aa6b2", "#fffffe"
 DARK = {
@@ -29,6 +30,7 @@ CLEAR = "rgba(0,0,0,0)"
 # Okabe and Ito's colours, which stay distinct with colour blindness. Vermilion is kept for trouble.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#f0e442"
 BAD = "#d55e00"
+OLIVE, VIOLET = "#b5a92e", "#8f7fdb"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, YELLOW)
 DASHES = ("solid", "dash", "dot", "dashdot")
 
@@ -46,6 +48,11 @@ def size(nbytes: float) -> str:
         if nbytes >= scale:
             return f"{nbytes / scale:.4g} {unit}"
     return f"{nbytes:.0f} B"
+
+
+def swatch(colour: str) -> str:
+    """A small square for a key, as Plotly markup."""
+    return f'<span style="color:{colour}">■</span>'
 
 
 def layout(height: int, **settings: Any) -> Spec:

@@ -17,7 +17,7 @@ from .views import View, Window, coarse
 Box = tuple[int, int, int, int]  # first row, row after the last, first column, column after the last
 Stays = dict[Box, list[tuple[int, int]]]  # for each transfer of a tile, when it was on the chip
 
-_TALL, _PITCH = 76, 122  # pixels: one matrix, and one variant
+_TALL, _PITCH = 76, 130  # pixels: one matrix, and one variant
 _ONCE, _AGAIN, _WRITTEN = "rgba(0,114,178,0.2)", "rgba(213,94,0,0.35)", "rgba(0,158,115,0.2)"
 
 
@@ -75,6 +75,7 @@ def tile_plot(views: list[View], window: Window) -> Spec:
             note = f"{name} {rows}×{columns}" if len(shown) == len(tiles) else f"{name}: first {len(shown)}"
             total = f"{name}: {len(tiles):,} tiles, {sum(map(len, tiles.values())):,} transfers"
             labels.add(left + wide / 2, top + 29 + _TALL, note, hover=total)
+            unlabelled = 0
             for (first, last, begin, end), stays in shown:
                 x = [round(left + wide * column / columns, 2) for column in (begin, end)]
                 y = [round(top + 20 + _TALL * row / rows, 2) for row in (first, last)]
@@ -85,6 +86,12 @@ def tile_plot(views: list[View], window: Window) -> Spec:
                 roomy = x[1] - x[0] >= 6 and y[1] - y[0] >= 11
                 hover = f"{name}[{first}:{last}, {begin}:{end}] {verb} ×{count}"
                 labels.add(sum(x) / 2, sum(y) / 2, f"×{count}" if roomy else "", hover=hover)
+                if not roomy:
+                    unlabelled += 1
+            if unlabelled:  # one label speaks for tiles that are too small for their own
+                fewest, most = (pick(map(len, tiles.values())) for pick in (min, max))
+                counts = f"each ×{most}" if fewest == most else f"×{fewest} to ×{most}"
+                labels.add(left + wide / 2, top + 42 + _TALL, counts, hover=total)
     bottom = len(views) * _PITCH + 10
     key = (
         (theme.BLUE, "fetched once"),
@@ -92,7 +99,7 @@ def tile_plot(views: list[View], window: Window) -> Spec:
         (theme.GREEN, "written"),
         (theme.ORANGE, "on chip"),
     )
-    words = " ".join(f'<span style="color:{colour}">■</span> {text}' for colour, text in key)
+    words = " ".join(f"{theme.swatch(colour)} {text}" for colour, text in key)
     labels.add(0, bottom - 8, words, "middle right", theme.FAINT)
     data = [theme.shapes(outlines, colour, theme.EDGE, 0.7) for colour, outlines in fills.items()]
     layout = theme.layout(

@@ -2,91 +2,140 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+
 import numpy as np
 
 from ..results.occupancy import Occupancy, occupancies
 from . import theme
-from .theme import Spec, plain, size
+from .theme import Outline, Spec, plain, size
 from .timelines import timed_layout
-from .views import View, Window
+from .views import View, Window, group_colours
+
+_MOST_BANDS = 8
+_LIMITS = {"capacity": theme.BAD, "reserved": theme.FAINT}
+_TITLE = 20  # pixels above each panel
+_KEY_LETTERS = 56  # that fit across the narrowest plot
 
 
-def _steps(held: list[Occupancy], window: Window) -> tuple[list[int], list[int], bool]:
-    """The times at which use changes, the bytes in use from each, and whether they were thinned to peaks."""
-    sizes = np.array([occupancy.buffer.nbytes for occupancy in held], np.int64)
+def _steps(
+    held: list[Occupancy], groups: list[str], window: Window
+) -> tuple[list[int], list[list[int]], bool]:
+    """When use changes; the bytes of the first group, the first two, and so on; whether thinned to peaks."""
     edges = np.array([*(s.start for s in held), *(s.end for s in held), *window], np.int64)
     times, slot = np.unique(edges, return_inverse=True)
-    used = np.bincount(slot, np.concatenate([sizes, -sizes, [0, 0]])).cumsum().astype(np.int64)
+    sizes = np.array([occupancy.buffer.nbytes for occupancy in held], np.int64)
+    band = {name: min(number, _MOST_BANDS - 1) for number, name in enumerate(groups)}
+    bands = np.array([band[occupancy.buffer.group] for occupancy in held], np.int64)
+    changes = np.zeros((min(len(groups), _MOST_BANDS), len(times)), np.int64)
+    np.add.at(changes, (bands, slot[: len(held)]), sizes)
+    np.add.at(changes, (bands, slot[len(held) : -2]), -sizes)
+    used = changes.cumsum(axis=1).cumsum(axis=0)
     inside = (window[0] <= times) & (times <= window[1])
-    times, used = times[inside], used[inside]
+    times, used = times[inside], used[:, inside]
     if len(times) <= theme.MAX_MARKS:
         return times.tolist(), used.tolist(), False
     firsts = np.linspace(0, len(times) - 1, theme.MAX_MARKS // 2).astype(np.int64)
-    return times[firsts].tolist(), np.maximum.reduceat(used, firsts).tolist(), True
+    return times[firsts].tolist(), np.maximum.reduceat(used, firsts, axis=1).tolist(), True
 
 
-def use_plot(views: list[View], window: Window, height: int = 180) -> Spec:
-    """A line for each memory of each view: in bytes, or in shares of capacity for several memories."""
-    pairs = [(view, memory) for view in views for memory in view.memories]
-    memories = list(dict.fromkeys(memory for _, memory in pairs))
-    shares = len(memories) > 1
-    suffix = "%" if shares else " B"
-    data = []
-    key = []
-    thinned = False
-    most = 1.0
-    limits = set()
-    for number, (view, memory) in enumerate(pairs):
-        times, used, thin = _steps([s for s in occupancies(view.block) if s.buffer.memory == memory], window)
-        capacity = view.run.chip.capacity(memory)
-        unit = capacity / 100 if shares else 1
-        thinned = thinned or thin
-        most = max(most, view.block.reserved[memory] / unit)
-        limits.add(capacity / unit)
-        colour = theme.SERIES[(memories.index(memory) if shares else number) % 6]
+class _Panels:
+    """Panels being drawn downwards, each `tall` pixels high. Only a trace's `customdata` is in bytes."""
+
+    def __init__(self, views: list[View], window: Window, tall: int) -> None:
+        self.views, self.window, self.tall = views, window, tall
+        self.bands: list[Spec] = []
+        self.limits: dict[str, list[Outline]] = defaultdict(list)
+        self.ticks: dict[float, str] = {}
+        self.labels = theme.Labels()
+        self.top = 0
+
+    def add(self, view: View, memory: str) -> None:
+        """One memory of one view, on the scale that every view has for it."""
+        reserved = max(other.block.reserved.get(memory, 0) for other in self.views)
+        capacities = [other.run.chip.capacity(memory) for other in self.views]
+        ceiling = max([reserved, *(capacity for capacity in capacities if capacity <= 2 * reserved)])
+        floor = self.top + _TITLE + self.tall
+        per_byte = self.tall / ceiling
+
+        held = [occupancy for occupancy in occupancies(view.block) if occupancy.buffer.memory == memory]
+        refills = Counter(occupancy.buffer.group for occupancy in held)
+        groups = sorted(view.groups(memory), key=lambda name: refills[name])  # what stays lies lowest
+        times, totals, thinned = _steps(held, groups, self.window)
+        colours = group_colours(self.views, memory)
+        bands = [(name, colours[name]) for name in groups]
+        if len(bands) > _MOST_BANDS:
+            bands[_MOST_BANDS - 1 :] = [("others", theme.EDGE)]
         name = plain(f"{view.label} {memory}".strip(), 40)
-        data.append(
-            {
+        self.bands.append(
+            theme.shapes([], theme.CLEAR) | {"x": self.window, "y": [floor] * 2, "fill": "none"}
+        )
+        for number, ((_, colour), total) in enumerate(zip(bands, totals, strict=True), 1):
+            band = {
                 "type": "scatter",
                 "mode": "lines",
-                "name": name,
                 "x": times,
-                "y": [round(nbytes / unit, 2) for nbytes in used],
-                "line": {
-                    "shape": "hv",
-                    "color": colour,
-                    "width": 1.5,
-                    "dash": theme.DASHES[views.index(view) % 4] if shares else "solid",
-                },
-                "fill": "none" if shares else "tozeroy",
-                "fillcolor": colour + "22",
-                "hovertemplate": f"{name}: %{{y:,}}{suffix} at cycle %{{x:,}}<extra></extra>",
+                "y": [round(floor - nbytes * per_byte, 1) for nbytes in total],
+                "line": {"shape": "hv", "color": colour, "width": 0},
+                "fill": "tonexty",
+                "fillcolor": colour + "bb",
+                "hoverinfo": "skip",
             }
+            if number == len(bands):
+                hover = f"{name}: %{{customdata:,}} B at cycle %{{x:,}}<extra></extra>"
+                band |= {"name": name, "customdata": total, "hoverinfo": "all", "hovertemplate": hover}
+            self.bands.append(band)
+
+        capacity = view.run.chip.capacity(memory)
+        kind, limit = (
+            ("capacity", capacity) if capacity <= ceiling else ("reserved", view.block.reserved[memory])
         )
-        key.append(f'<span style="color:{colour}">━</span> {memory if shares else plain(view.label, 24)}')
-    if shares and len(views) > 1:
-        key += [f"{theme.DASHES[i % 4]}: {plain(view.label, 24)}" for i, view in enumerate(views)]
-    near = [limit for limit in sorted(limits) if shares or limit <= 2 * most]
-    most = max([most, *near])
-    ceiling = most * height / (height - 22)
-    labels = theme.Labels()
-    subject = memories[0] if len(memories) == 1 else "Memory"
-    title = f"<b>{subject} in use</b>"
-    if thinned:
-        title += " (peaks)"
-    y = ceiling * (1 - 11 / height)
-    labels.add(
-        window[0], y, "   ".join([title, *dict.fromkeys(key if len(pairs) > 1 else [])]), "middle right"
-    )
-    labels.add(window[1], y, f"dotted: {'capacity' if near else 'reserved'}", "middle left", theme.FAINT)
-    line = theme.shapes([], theme.CLEAR) | {"name": "capacity" if near else "reserved", "fill": "none"}
-    line["x"] = [x for _ in near or [most] for x in (*window, None)]
-    line["y"] = [y for limit in near or [most] for y in (limit, limit, None)]
-    line["line"] = {"color": theme.BAD if near else theme.EDGE, "dash": "dot", "width": 1.5}
-    ticks = [0, most / 2, most]
-    names = [f"{tick:.0f}%" if shares else size(tick) for tick in ticks]
-    layout = timed_layout(height, window, theme.axis(range=[0, ceiling], tickvals=ticks, ticktext=names))
-    return {"name": "memory_use", "data": [*data, line, labels.trace()], "layout": layout, "timed": True}
+        self.limits[kind].append((list(self.window), [floor - limit * per_byte] * 2))
+        self.ticks |= {floor: "0", floor - self.tall: size(ceiling)}
+        self.heading(view.label, memory, thinned, bands, kind)
+        self.top = floor + 2
+
+    def heading(
+        self, label: str, memory: str, thinned: bool, bands: list[tuple[str, str]], kind: str
+    ) -> None:
+        """The title, then as much of the key as fits. The memory map has the same colours."""
+        title = f"{memory} in use"
+        if label:
+            title = f"{label[:18]} · {title}"
+        if thinned:
+            title += " (peaks)"
+        keys = [(len(name) + 4, f"{theme.swatch(colour)} {plain(name)}") for name, colour in bands]
+        words, letters = [f"<b>{plain(title)}</b>"], len(title) + sum(length for length, _ in keys)
+        if letters <= _KEY_LETTERS:
+            words += [key for _, key in keys]
+        else:
+            letters = len(title)
+        self.labels.add(self.window[0], self.top + 11, "  ".join(words), "middle right")
+        if letters + 18 <= _KEY_LETTERS:
+            self.labels.add(self.window[1], self.top + 11, f"dotted: {kind}", "middle left", _LIMITS[kind])
+
+
+def use_plot(views: list[View], window: Window, in_lab: bool = False) -> Spec:
+    """A panel for each memory of each view, with a band for each queue. A lab has room for L1 and UB only."""
+    pairs = [(view, memory) for view in views for memory in view.main_memories]
+    if not in_lab:
+        pairs += [(view, m) for view in views for m in view.memories if m not in view.main_memories]
+    room = 76 if in_lab else 160
+    panels = _Panels(views, window, max(room // max(len(pairs), 1), 44))
+    for view, memory in pairs:
+        panels.add(view, memory)
+    if not pairs:
+        panels.labels.add(window[0], 11, "<b>Memory in use</b> · no buffers", "middle right")
+    limits = [
+        theme.shapes([], theme.CLEAR)
+        | {"name": kind, "fill": "none", "line": {"color": _LIMITS[kind], "dash": "dot", "width": 1}}
+        | {"x": [x for xs, _ in lines for x in (*xs, None)], "y": [y for _, ys in lines for y in (*ys, None)]}
+        for kind, lines in panels.limits.items()
+    ]
+    height = max(panels.top, _TITLE) + 4
+    axis = theme.axis(range=[height, 0], tickvals=list(panels.ticks), ticktext=list(panels.ticks.values()))
+    data = [*panels.bands, *limits, panels.labels.trace()]
+    return {"name": "memory_use", "data": data, "layout": timed_layout(height, window, axis), "timed": True}
 
 
 def stacked(upper: Spec, lower: Spec) -> Spec:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 
 from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
+from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
 from ..messages import say
 from ..results.run import Run
@@ -24,6 +27,7 @@ PIPE_COLOURS = {
     "FIX": theme.GREEN,
     "MTE3": theme.GREEN,
 }  # in the order that data passes through them, which is the order of the timeline's rows
+_GROUP_COLOURS = (theme.SKY, theme.PINK, theme.GREEN, theme.OLIVE, theme.VIOLET)  # not the cursor's two
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,25 @@ class View:
     def memories(self) -> list[str]:
         """The on-chip memories in which the block reserved anything."""
         return [memory for memory in LOCAL_MEMORIES if self.block.reserved.get(memory)]
+
+    @property
+    def main_memories(self) -> list[str]:
+        """Those that get the most room: L1 and UB, or else whichever were used."""
+        return [memory for memory in ("L1", "UB") if memory in self.memories] or self.memories
+
+    def groups(self, memory: str) -> dict[str, list[Buffer]]:
+        """A memory's buffers, by the name of their queue or TBuf."""
+        groups = defaultdict(list)
+        for buffer in self.block.buffers:
+            if buffer.memory == memory:
+                groups[buffer.group].append(buffer)
+        return dict(groups)
+
+
+def group_colours(views: list[View], memory: str) -> dict[str, str]:
+    """A colour for each group of buffers, the same in every view and every plot."""
+    names = dict.fromkeys(name for view in views for name in view.groups(memory))
+    return dict(zip(names, cycle(_GROUP_COLOURS)))
 
 
 def labelled(runs: object) -> dict[str, Run]:

@@ -206,7 +206,11 @@ class Lab(Lasting, ipywidgets.VBox):
         player = None
         if any(view.block.instructions for view in views):
             timeline = Timeline(views, window)
-            plots = [flow_plot(views, window), *plots, stacked(timeline.plot(), use_plot(views, window, 96))]
+            plots = [
+                flow_plot(views, window),
+                *plots,
+                stacked(timeline.plot(), use_plot(views, window, in_lab=True)),
+            ]
             if (
                 any("L1" in view.memories for view in views)
                 and (tiles := tile_plot(views, window))["highlights"]

@@ -1,0 +1,45 @@
+"""What a widget really shows: its SVG text, and where that lies."""
+
+_LABELS = """root => [...root.querySelectorAll('.wb-plot')].map(plot => {
+    const edges = node => { const r = node.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom] };
+    const texts = [...plot.querySelectorAll('svg text')].filter(node => node.textContent.trim());
+    return {box: edges(plot), labels: texts.map(node => [node.textContent, edges(node)])};
+})"""
+_SLACK = 3  # pixels: a label's box is taller than its letters
+
+
+def _plots(widget):
+    for plot in widget.evaluate(_LABELS):
+        yield plot["box"], [(text, box) for text, box in plot["labels"] if box[2] - box[0] > 1]
+
+
+def labels(widget):
+    """Every visible label."""
+    return [text for _, found in _plots(widget) for text, _ in found]
+
+
+def _overlap(one, other):
+    wide = min(one[2], other[2]) - max(one[0], other[0])
+    tall = min(one[3], other[3]) - max(one[1], other[1])
+    return wide > 1 and tall > _SLACK
+
+
+def flaws(widget):
+    """Labels that cover each other, or that the edge of their plot cuts."""
+    found = []
+    for (left, top, right, bottom), placed in _plots(widget):
+        for number, (text, box) in enumerate(placed):
+            if max(left - box[0], top - box[1], box[2] - right, box[3] - bottom) > _SLACK:
+                found.append(f"{text!r} is clipped")
+            found += [f"{text!r} covers {other!r}" for other, its in placed[:number] if _overlap(box, its)]
+    return found
+
+
+def spare_height(lab):
+    """Pixels left in the notebook's window when it holds the pipes, the memory map and the player."""
+    return lab.evaluate("""lab => {
+        const parts = [...lab.querySelectorAll('.wb-timeline, .wb-memory_map, .wb-player')];
+        const boxes = parts.map(part => part.getBoundingClientRect()).filter(box => box.height);
+        const needed = Math.max(...boxes.map(box => box.bottom)) - Math.min(...boxes.map(box => box.top));
+        return lab.closest('.jp-WindowedPanel-outer').clientHeight - needed;
+    }""")
