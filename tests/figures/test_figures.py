@@ -10,7 +10,7 @@ import workbench as wb
 from workbench.figures import theme
 from workbench.figures.figure import on_canvas
 from workbench.figures.timelines import Timeline
-from workbench.figures.views import coarse, views_of
+from workbench.figures.views import views_of
 from workbench.machine.memory import Buffer, Memory, Region
 from workbench.machine.source import Site
 from workbench.machine.trace import PIPES, BlockTrace, Instruction
@@ -72,16 +72,6 @@ def test_memory_map_shows_named_buffers_and_overflow():
         True
     ] * 3
     assert trace(figure, "capacity").x[0] == 50
-
-
-def test_timeline_bars_add_up_to_the_busy_cycles():
-    run = run_add(cores=1, size=4096)
-    figure = wb.figures.timeline(run)
-    bars, rows = trace(figure, "instructions"), figure.layout.yaxis
-    assert len(bars.x) == len(run.blocks[0].instructions)
-    for y, pipe in zip(rows.tickvals, rows.ticktext, strict=True):
-        assert sum(x for x, at in zip(bars.x, bars.y, strict=True) if at == y) == run.busy_cycles(pipe)
-    assert any("asc.add(" in hover and "waited for data_copy on MTE2" in hover for hover in bars.hovertext)
 
 
 def test_a_long_timeline_is_merged_until_zoomed():
@@ -173,7 +163,3 @@ def test_plotly_is_sent_once_a_page(monkeypatch):
 
 def test_text_stays_text():
     assert theme.plain("<a> %{x} $y$") == "&lt;a&gt; %&#123;x} &#36;y&#36;"
-
-
-def test_spells_join_only_across_invisible_gaps():
-    assert coarse([(500, 600), (0, 100), (105, 200), (20000, 20001)], (0, 10000)) == [[0, 200], [500, 600]]

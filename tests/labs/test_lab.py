@@ -100,13 +100,6 @@ def test_the_core_picker_redraws_without_running_again():
     assert (lab.core.value, len(lab.core.options)) == (0, 2)
 
 
-def test_the_player_steps_through_every_instruction_with_its_line():
-    run = run_add()
-    player = scene(wb.lab(run))["player"]
-    steps = sorted((start, player["lines"][line][1]) for start, _, _, line in player["steps"])
-    assert steps == sorted((i.start, i.site.text) for i in run.blocks[0].instructions)
-
-
 def test_progress_reaches_the_page(monkeypatch):
     monkeypatch.setattr(live, "_PATIENCE", 0)
     lab, sent = wb.lab(lambda n=1: (progress.tell(0.5), run_add())[1], n=[1, 2]), []

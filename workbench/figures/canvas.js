@@ -36,16 +36,17 @@ function keepLabels(trace) {
   return { ...trace, text: Array.from({ length: count }, (_, i) => String(trace.text[i] ?? "") || " ") };
 }
 
-/** The layer above one plot: the cursor line, and the outlines lit at `time`. */
-function drawCursor({ graph, layer, spec }, time) {
+/** The layer above one plot: the cursor line, and the outlines lit at `time`. `bars` are those whose lines show. */
+function drawCursor({ graph, layer, spec }, { time, bars }) {
   const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? {};
   let svg = "";
   if (x && time !== null) {
     const px = (value) => x._offset + x.l2p(value);
-    for (const highlight of spec.highlights ?? []) {
+    for (const [number, highlight] of (spec.highlights ?? []).entries()) {
       if (!highlight.intervals.some(([start, end]) => start <= time && time < end)) continue;
       const points = highlight.x.map((value, i) => `${px(value)},${y._offset + y.l2p(highlight.y[i])}`);
-      svg += `<polygon points="${points.join(" ")}" fill="${highlight.colour}"/>`;
+      const role = spec.name === "timeline" ? bars.get(number) ?? "wb-in-flight" : "";
+      svg += `<polygon class="${role}" points="${points.join(" ")}" fill="${highlight.colour}"/>`;
     }
     if (spec.timed && x.range[0] <= time && time <= x.range[1])
       svg += `<path d="M${px(time)},${size.t}v${size.h}"/>`;
@@ -67,7 +68,7 @@ function drawElement({ graph, layer, spec }, point) {
   }).join("");
 }
 
-/** Play, step and scrub. `onMove(time)` gets null while the whole run is shown. */
+/** Play, step and scrub. See player.py. `onMove` gets the cursor, whose time is null while the whole run is shown. */
 function makePlayer(parent, onMove) {
   const box = add(parent, "div", "wb-player");
   const bar = add(box, "div", "wb-bar");
@@ -79,28 +80,39 @@ function makePlayer(parent, onMove) {
   const scrub = Object.assign(add(bar, "input", "wb-scrub"), { type: "range", ariaLabel: "Cycle" });
   const clock = add(bar, "span", "wb-clock");
   const code = add(box, "div", "wb-code");
-  let spec = null, time = null, chosen = null, frame = 0;
+  let spec = null, time = null, chosen = null, frame = 0, bars = new Map();
 
+  /** What one pipe is doing at the cursor. The row that was stepped to stands out, and so does its bar. */
+  function showRow(parent, row, stepped) {
+    const spell = row.spells.find(([start, end]) => start <= time && time < end);
+    if (!spell && row.stop) return;
+    const line = add(parent, "div", "wb-line");
+    add(line, "b", "wb-pipe", row.name);
+    if (!spell) return add(line, "span", "wb-where", spec.idle);
+    const [, , source, bar, tile, remark] = spell, [where, text] = spec.lines[source];
+    add(line, "code", "", text);
+    add(line, "span", "wb-where", [where, tile === null ? "" : `${spec.tile} ${tile}`, remark].filter(Boolean).join(" · "));
+    line.title = text;
+    line.classList.toggle("wb-stepped", stepped);
+    bars.set(bar, stepped ? "wb-stepped" : "wb-newest");
+  }
   function move(to, step = null) {
-    [time, chosen] = [to, step];
-    scrub.value = to ?? spec.start;
-    clock.textContent = to === null ? "whole run" : `cycle ${Math.floor(to).toLocaleString("en")}`;
+    // The cursor stands only on cycles for which the script is exact.
+    const strides = Math.floor((to - spec.start) / spec.stride);
+    time = to === null ? null : to >= spec.end ? spec.end : spec.start + strides * spec.stride;
+    [chosen, bars] = [step, new Map()];
+    scrub.value = time === spec.end ? scrub.max : time ?? spec.start;
+    clock.textContent = time === null ? "whole run" : `cycle ${time.toLocaleString("en")}`;
     code.replaceChildren();
-    spec.labels.forEach((label, variant) => {
-      const row = add(code, "div", "wb-line");
-      if (to === null) {
-        if (!variant) add(row, "span", "wb-where", spec.hint);
-        return;
-      }
-      const begun = spec.steps.filter((s) => s[2] === variant && s[0] <= to);
-      const picked = spec.steps[step]?.[2] === variant ? spec.steps[step] : null;
-      const now = picked ?? begun.findLast((s) => to < s[1]) ?? begun.at(-1);
-      const [where, text] = now ? spec.lines[now[3]] : ["not started", ""];
-      const done = now && !picked && to >= now[1] ? "last: " : "";
-      add(row, "span", "wb-where", `${label ? label + " · " : ""}${done}${where}`);
-      add(row, "code", "", text);
+    if (time === null) add(add(code, "div", "wb-line"), "span", "wb-where", spec.hint);
+    else spec.labels.forEach((label, variant) => {
+      const lines = add(code, "div", "wb-lines");
+      if (label) add(lines, "b", "wb-variant", label);
+      spec.rows.forEach((row, number) => {
+        if (row.variant === variant) showRow(lines, row, spec.steps[step]?.[1] === number);
+      });
     });
-    onMove(to);
+    onMove({ time, bars });
   }
   function pause() {
     cancelAnimationFrame(frame);
@@ -113,7 +125,7 @@ function makePlayer(parent, onMove) {
     let i = chosen !== null ? chosen + by
       : by > 0 ? steps.findIndex((s) => time === null || s[0] > time)
       : steps.findLastIndex((s) => time === null || s[0] < time);
-    if (steps[i]) move(Math.max(steps[i][0], spec.start), i);
+    if (steps[i]) move(steps[i][0], i);
     else move(null);
   }
   play.onclick = () => {
@@ -133,14 +145,16 @@ function makePlayer(parent, onMove) {
   scrub.oninput = () => (pause(), move(Number(scrub.value)));
   return {
     pause,
-    get time() { return time; },
+    get cursor() { return { time, bars }; },
     load(player) {
       pause();
+      const kept = player?.zoomed && time !== null && player.start <= time && time <= player.end ? time : null;
       [spec, time] = [player, null];
       box.hidden = !player;
       if (!player) return;
-      Object.assign(scrub, { min: player.start, max: player.end });
-      move(null);
+      const { start, end, stride } = player;
+      Object.assign(scrub, { min: start, max: start + Math.ceil((end - start) / stride) * stride, step: stride });
+      move(kept);
     },
   };
 }
@@ -151,7 +165,7 @@ function render({ model, el }) {
   const head = add(root, "div", "wb-head");
   const grid = add(root, "div", "wb-plots");
   const panels = new Map();
-  const player = makePlayer(grid, (time) => panels.forEach((panel) => drawCursor(panel, time)));
+  const player = makePlayer(grid, (cursor) => panels.forEach((panel) => drawCursor(panel, cursor)));
   player.load(null);
   let scene = null, shown = null, awaited = 0, drawing = false, again = false, width = 0, closed = false;
 
@@ -164,7 +178,7 @@ function render({ model, el }) {
   }
   function watchZoom(panel) {
     panel.graph.on("plotly_relayout", (change) => {
-      drawCursor(panel, player.time);
+      drawCursor(panel, player.cursor);
       if (!panel.spec.timed || !scene.player) return;
       if (Object.keys(change).some((key) => key.startsWith("xaxis")))
         model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
@@ -204,7 +218,7 @@ function render({ model, el }) {
     if (text !== shown) player.load(scene.player);
     if (scene.serial >= awaited) settle();
     shown = text;
-    panels.forEach((panel) => drawCursor(panel, player.time));
+    panels.forEach((panel) => drawCursor(panel, player.cursor));
     root.dataset.serial = scene.serial;
   }
   function settle() {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 
 from ..checks.findings import Finding
+from ..machine.trace import BlockTrace, Instruction
 from . import theme
 from .theme import Spec, plain
 from .views import View, errors_and_warnings
@@ -22,6 +23,20 @@ def findings_of(view: View) -> list[Finding]:
     ]
 
 
+def instructions_at_fault(finding: Finding, block: BlockTrace) -> list[Instruction]:
+    """The block's instructions that a finding is about. A call such as alloc_tensor, or one that stopped, has none."""
+    return [
+        instruction
+        for index, instruction in finding.marks
+        if index == block.index and instruction.site in (finding.site, finding.other)
+    ]
+
+
+def _hover(finding: Finding) -> str:
+    title = f"<b>{plain(f'{finding.severity}[{finding.rule}]')}</b> {plain(finding.site)}"
+    return "<br>".join([title, *map(plain, textwrap.wrap(finding.message, 70))])
+
+
 class FindingMarks:
     """The marks of one plot, whose y is in pixels and whose x runs from `left` to `right`."""
 
@@ -34,27 +49,41 @@ class FindingMarks:
         """Mark and join each finding's points, and name it in a row from `top` down. Returns their height."""
         places = [(finding, points) for finding, points in places if points]
         for row, (finding, points) in enumerate(places):
-            symbol, sign = _SYMBOLS[finding.severity]
-            title = f"<b>{plain(f'{finding.severity}[{finding.rule}]')}</b> {plain(finding.site)}"
-            hover = "<br>".join([title, *map(plain, textwrap.wrap(finding.message, 70))])
-            xs, ys = map(list, zip(*points, strict=True))
-            edge = {"color": theme.PAPER, "width": 1.5}
-            marks = {"type": "scatter", "name": "finding", "mode": "lines+markers", "x": xs, "y": ys}
-            style = {
-                "marker": {"symbol": symbol, "size": 13, "color": theme.INK, "line": edge},
-                "line": {"color": theme.BAD, "width": 2.5},
-            }
+            self._mark(finding, points)
             if row < _MOST_ROWS:
-                x, y = xs[-1], top + _ROW * row + _ROW // 2
-                leader = theme.shapes([([x, x], [ys[-1], y])], theme.CLEAR, theme.BAD)
+                x, marked_y = points[-1]
+                y = top + _ROW * row + _ROW // 2
+                leader = theme.shapes([([x, x], [marked_y, y])], theme.CLEAR, theme.BAD)
                 self._traces.insert(0, leader | {"fill": "none"})
-                text = f" {sign} <b>{plain(finding.rule)}</b> · line {finding.line} "
-                side = "middle left" if x > self._middle else "middle right"
-                self._labels.add(x, y, text, side, theme.BAD, hover)
-            self._traces.append(
-                marks | style | {"hovertext": hover, "hoverinfo": "text", "cliponaxis": False}
-            )
+                _, sign = _SYMBOLS[finding.severity]
+                self._name(finding, x, y, f" {sign} <b>{plain(finding.rule)}</b> · line {finding.line} ")
         return _ROW * min(len(places), _MOST_ROWS)
+
+    def add_calls(self, findings: list[Finding], x: float, top: int) -> int:
+        """Give each finding a row from `top` down, with its mark at `x` beside its call. Returns their height."""
+        for row, finding in enumerate(findings):
+            y = top + _ROW * min(row, _MOST_ROWS - 1) + _ROW // 2
+            self._mark(finding, [(x, y)])
+            if row < _MOST_ROWS:
+                call = plain(finding.site.text, 48)
+                self._name(finding, x, y, f"   <b>{plain(finding.rule)}</b> · line {finding.line}: {call}   ")
+        return _ROW * min(len(findings), _MOST_ROWS)
+
+    def _mark(self, finding: Finding, points: list[tuple[float, float]]) -> None:
+        symbol, _ = _SYMBOLS[finding.severity]
+        xs, ys = map(list, zip(*points, strict=True))
+        edge = {"color": theme.PAPER, "width": 1.5}
+        marks = {"type": "scatter", "name": "finding", "mode": "lines+markers", "x": xs, "y": ys}
+        style = {
+            "marker": {"symbol": symbol, "size": 13, "color": theme.INK, "line": edge},
+            "line": {"color": theme.BAD, "width": 2.5},
+        }
+        hover = {"hovertext": _hover(finding), "hoverinfo": "text", "cliponaxis": False}
+        self._traces.append(marks | style | hover)
+
+    def _name(self, finding: Finding, x: float, y: float, text: str) -> None:
+        side = "middle left" if x > self._middle else "middle right"
+        self._labels.add(x, y, text, side, theme.BAD, _hover(finding))
 
     def traces(self) -> list[Spec]:
         """The traces: none for a run without errors or warnings."""

@@ -1,114 +1,164 @@
-"""The timeline: a row for each pipe, and the steps that the player walks through."""
+"""The timeline: a row for each pipe, with a bar from the start of each instruction."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
 
 from ..checks.findings import Finding
-from ..machine.memory import ceil_div
-from ..machine.source import Site
-from ..machine.trace import PIPES, Instruction
+from ..machine.trace import PIPES, BlockTrace, Instruction
 from ..messages import say
+from ..results.lineage import tile_of
 from . import theme
-from .finding_marks import FindingMarks, findings_of
+from .finding_marks import FindingMarks, findings_of, instructions_at_fault
+from .player import player_spec, spells
+from .rows import Bar, Row, leaves_pipe, shown_until
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
 _ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a row and of its bars
 _PIXELS = 800  # about the width of the plot
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
+_PALE = "73"  # the opacity of a tail, to follow a colour's six digits
+_THICKEST_TAIL = 7  # pixels
+_MOST_BARRIERS = 64  # more lines across the rows would hide the bars
 
 
-@dataclass
-class _Mark:
-    """Neighbours on a pipe, drawn as one bar. Where latency overlaps, a bar starts when the last one ends."""
-
-    instructions: list[Instruction]
-    idle_since: int
-    start: int
-    end: int
-    busy: int
+def _only_waits(instruction: Instruction) -> bool:
+    """Whether it is a barrier or a wait, which belongs to no tile."""
+    return not (instruction.reads or instruction.writes)
 
 
-def _marks(instructions: list[Instruction], each: int, reached: int) -> Iterator[_Mark]:
-    for at in range(0, len(instructions), each):
-        group = instructions[at : at + each]
-        idle_since = reached
-        busy = 0
-        for instruction in group:
-            busy += instruction.end - max(instruction.start, reached)
-            reached = instruction.end
-        yield _Mark(group, idle_since, max(group[0].start, idle_since), reached, busy)
+def _name(block: BlockTrace, instruction: Instruction) -> str:
+    """Its pipe, and its tile if it has one."""
+    if _only_waits(instruction):
+        return instruction.pipe
+    return f"{instruction.pipe}, tile {tile_of(block, instruction)}"
 
 
-def _joined(marks: Iterable[_Mark], thinnest: float) -> list[_Mark]:
-    """A bar too thin to see joins the one before it, if one line made both for the same tile, back to back."""
-    joined: list[_Mark] = []
-    for mark in marks:
-        last = (
-            joined[-1]
-            if joined and mark.end - mark.start < thinnest and mark.start == mark.idle_since
-            else None
-        )
-        if last and _alike(last.instructions[0], mark.instructions[-1]):
-            last.instructions = last.instructions + mark.instructions
-            last.end = mark.end
-            last.busy = last.busy + mark.busy
-        else:
-            joined.append(mark)
-    return joined
-
-
-def _alike(one: Instruction, other: Instruction) -> bool:
-    return one.site is other.site and one.tile == other.tile
-
-
-def _hover(mark: _Mark) -> str:
-    first, last = mark.instructions[0], mark.instructions[-1]
-    nbytes = sum(i.nbytes or sum(region.nbytes for region in i.writes) for i in mark.instructions)
+def _hover(block: BlockTrace, bar: Bar) -> str:
+    first, last = bar.instructions[0], bar.instructions[-1]
+    nbytes = sum(i.nbytes or sum(region.nbytes for region in i.writes) for i in bar.instructions)
     amount = f"{nbytes:,} B · " if nbytes else ""
     cycles = f"{amount}cycles {first.start:,} to {last.end:,}"
-    if not _alike(first, last):
-        share = mark.busy / max(mark.end - mark.start, 1)
-        return f"<b>{len(mark.instructions):,} instructions</b> · busy {share:.0%}<br>{cycles}"
+    if bar.share is not None:
+        return f"<b>{len(bar.instructions):,} instructions</b> · busy {bar.share:.0%}<br>{cycles}"
+    if bar.end > bar.solid_end:
+        cycles += say(
+            "timeline/split",
+            ": {held:,} on the pipe, then {latency:,} of latency",
+            held=bar.solid_end - bar.start,
+            latency=bar.end - bar.solid_end,
+        )
     sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
-    times = "" if first is last else f" × {len(mark.instructions):,}"
+    times = "" if first is last else f" × {len(bar.instructions):,}"
     rows = [
-        f"<b>{plain(first.op)}</b>{times} · tile {first.tile}",
+        f"<b>{plain(first.op)}</b>{times} on {_name(block, first)}",
         cycles,
         plain(f"{first.site}  {first.site.text}"),
     ]
     if sources or targets:
         rows.insert(1, plain(f"{sources} → {targets}"))
     if cause := first.waited_for:
-        rows.append(plain(f"waited for {cause.op} on {cause.pipe}, tile {cause.tile} ({cause.site})"))
+        rows.append(plain(f"waited for {cause.op} on {_name(block, cause)} ({cause.site})"))
     return "<br>".join(rows)
 
 
-def _points(
-    finding: Finding, view: View, window: Window, rows: dict[str, int], last: int
-) -> list[tuple[float, float]]:
-    """Where a finding goes: at its marks, else at its line's first instruction, else at the block's end."""
-    block = view.block
-    marked = [instruction for index, instruction in finding.marks if index == block.index]
-    if not marked and not (view.run.stopped and finding is view.run.findings[0]):
-        marked = list(islice((i for i in block.instructions if i.site is finding.site), 1))
-    if not marked:
-        end = max(block.end, block.start)
-        return [(end, last)] if window[0] <= end <= window[1] else []
-    points: list[tuple[float, float]] = []
-    for instruction in marked:
-        on_pipe = block.by_pipe[instruction.pipe_id]
-        before = bisect_left(on_pipe, instruction.end, key=lambda i: i.end)
-        start = max(instruction.start, on_pipe[before - 1].end if before else block.start, window[0])
-        end = min(instruction.end, window[1])
-        if start <= end and instruction.pipe in rows:
-            points.append(((start + end) / 2, rows[instruction.pipe]))
-    return points
+def _colour(row: Row, bar: Bar) -> str:
+    first = bar.instructions[0]
+    if bar.share is not None:
+        return PIPE_COLOURS[row.pipe]
+    if _only_waits(first):
+        return theme.INK
+    return _TILE_COLOURS[tile_of(row.view.block, first) % len(_TILE_COLOURS)]
+
+
+class _Drawing:
+    """The rows of a timeline as they are drawn: x is in cycles, and y in pixels."""
+
+    def __init__(self, window: Window, thick: int, merged: bool) -> None:
+        self.window, self.thick, self.merged = window, thick, merged
+        self.pixel = (window[1] - window[0]) / _PIXELS  # in cycles
+        self.bars: dict[str, list[object]] = defaultdict(list)
+        self.tails: dict[str, list[Outline]] = defaultdict(list)
+        self.waits: list[Outline] = []
+        self.barriers: list[Outline] = []
+        self.highlights: list[Spec] = []
+
+    def add_row(self, row: Row, y: int) -> None:
+        tracks = row.tracks
+        lit = self._lit(row)
+        for number, bar in enumerate(row.bars):
+            colour = _colour(row, bar)
+            tall = self.thick if bar.share is None else round(max(2, self.thick * bar.share), 1)
+            self._add_solid(bar, y, tall, colour, _hover(row.view.block, bar))
+            xs, ys = theme.rectangle(bar.start, bar.solid_end, y - tall / 2, y + tall / 2)
+            if bar.end > bar.solid_end:
+                high, low = self._track(bar.track, tracks, y)
+                self.tails[colour].append(theme.rectangle(bar.solid_end, bar.end, high, low))
+                xs[2:2] = [bar.solid_end, bar.end, bar.end, bar.solid_end]
+                ys[2:2] = [high, high, low, low]
+            in_window = [min(max(x, self.window[0]), self.window[1]) for x in xs]
+            self.highlights.append(theme.highlight((in_window, ys), colour, lit[number]))
+            if bar.instructions[0].waited_for and bar.idle_since < bar.start:
+                self.waits.append(([bar.idle_since, bar.start], [y, y]))
+
+    def add_barriers(self, row: Row, top: int, bottom: int) -> None:
+        """A line across a view's rows at each barrier that holds them all."""
+        times = [i.start for i in row.instructions if i.op in ("pipe_barrier", "sync_all")]
+        if len(times) <= _MOST_BARRIERS:
+            self.barriers += [([time, time], [top, bottom]) for time in times]
+
+    def _lit(self, row: Row) -> list[list[tuple[int, int]]]:
+        """When each bar is lit. One that is merged has idle cycles in it, and stays dark for those."""
+        if all(bar.share is None for bar in row.bars):
+            return [[(bar.start, shown_until(bar.instructions[-1]))] for bar in row.bars]
+        lit: list[list[tuple[int, int]]] = [[] for _ in row.bars]
+        for spell in spells(row, self.window, self.merged):
+            lit[spell.bar].append((spell.start, spell.end))
+        return lit
+
+    def _track(self, track: int, tracks: int, y: int) -> tuple[float, float]:
+        """The upper and lower edge of a tail."""
+        pitch = self.thick / tracks
+        middle = y - self.thick / 2 + pitch * (track + 0.5)
+        half = min(0.8 * pitch, _THICKEST_TAIL) / 2
+        return round(middle - half, 1), round(middle + half, 1)
+
+    def _add_solid(self, bar: Bar, y: int, tall: float, colour: str, hover: str) -> None:
+        """A wide bar is parted from its neighbours by an edge. A thin one is widened by it, so that it shows."""
+        length = bar.solid_end - bar.start
+        edge, edge_width = theme.PAPER, 0.6
+        if bar.share is not None:
+            edge_width = 0
+        elif length < 3 * self.pixel:
+            edge = colour
+            edge_width = 2 if _only_waits(bar.instructions[0]) else 0.6
+        columns = {"base": bar.start, "x": length, "y": y, "width": tall, "hovertext": hover}
+        for column, value in (columns | {"colour": colour, "edge": edge, "edge_width": edge_width}).items():
+            self.bars[column].append(value)
+
+    def traces(self) -> list[Spec]:
+        bars = dict(self.bars)
+        edges = {"color": bars.pop("edge", []), "width": bars.pop("edge_width", [])}
+        marker = {"color": bars.pop("colour", []), "line": edges}
+        solid = {"type": "bar", "name": "instructions", "orientation": "h", "hoverinfo": "text"}
+        tails = [
+            theme.shapes(outlines, colour + _PALE, width=0) | {"name": "latency", "zorder": -1}
+            for colour, outlines in self.tails.items()
+        ]
+        return [
+            solid | bars | {"marker": marker},
+            _lines("waits", self.waits, theme.EDGE, "2px,2px"),
+            _lines("barriers", self.barriers, theme.INK, "4px,3px"),
+            *tails,
+        ]
+
+
+def _lines(name: str, lines: list[Outline], colour: str, dash: str) -> Spec:
+    x = [value for xs, _ in lines for value in (*xs, None)]
+    y = [value for _, ys in lines for value in (*ys, None)]
+    style = {"line": {"color": colour, "width": 1, "dash": dash}, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y} | style
 
 
 class Timeline:
@@ -116,115 +166,87 @@ class Timeline:
 
     def __init__(self, views: list[View], window: Window) -> None:
         self.views, self.window = views, window
-        rows = []
-        for variant, view in enumerate(views):
-            for pipe in PIPE_COLOURS:
-                if on_pipe := view.block.by_pipe[PIPES.index(pipe)]:
-                    first = bisect_left(on_pipe, window[0], key=lambda i: i.end)
-                    last = bisect_right(on_pipe, window[1], key=lambda i: i.start)
-                    reached = on_pipe[first - 1].end if first else view.block.start
-                    rows.append((variant, pipe, on_pipe[first:last], reached))
-        self.count = sum(len(row[2]) for row in rows)
-        self.merged = self.count > theme.MAX_MARKS
-        # Bars that stand for many instructions say no more for being thin, and each costs time to draw.
-        budget = max(1, theme.MAX_MARKS // 3 // len(rows)) if self.merged else theme.MAX_MARKS
-        thinnest = 0 if self.merged else (window[1] - window[0]) / _PIXELS
         self.rows = [
-            (
-                variant,
-                pipe,
-                _joined(_marks(instructions, max(1, ceil_div(len(instructions), budget)), reached), thinnest),
-            )
-            for variant, pipe, instructions, reached in rows
+            Row.within(window, variant, view, on_pipe)
+            for variant, view in enumerate(views)
+            for pipe in PIPE_COLOURS
+            if (on_pipe := view.block.by_pipe[PIPES.index(pipe)])
         ]
+        self.count = sum(len(row.instructions) for row in self.rows)
+        self.merged = self.count > theme.MAX_MARKS
+        for row in self.rows:
+            if self.merged:
+                # Bars that stand for many instructions say no more for being thin, and each costs time to draw.
+                row.draw_merged(most_bars=max(1, theme.MAX_MARKS // 3 // len(self.rows)))
+            else:
+                row.draw_singly(thinnest=(window[1] - window[0]) / _PIXELS)
 
     def plot(self) -> Spec:
-        """The timeline."""
-        bars: dict[str, list[object]] = defaultdict(list)
-        waits: list[Outline] = []
-        ticks, labels = {}, theme.Labels()
-        note = "colour: tile · thin line: waiting for another pipe"
-        if self.merged:
-            note = f"{self.count:,} instructions merged · height: share of time busy"
-        labels.add(self.window[1], 9, note, "middle left", theme.FAINT)
-        top, finding_marks = 0, FindingMarks(*self.window)
+        """The timeline, with a highlight for each bar."""
         pitch, thick = _ROOMY if len(self.rows) < 8 else _TIGHT
+        drawing = _Drawing(self.window, thick, self.merged)
+        labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
+        labels.add(self.window[1], 9, self._key(), "middle left", theme.FAINT)
+        ticks = {}
+        top = 0
         for variant, view in enumerate(self.views):
             title = f"<b>{plain(view.label, 40) or 'Pipes'}</b> · core {view.block.core}"
             labels.add(self.window[0], top + 9, title, "middle right")
             top += 18
-            rows = {}
-            for _, pipe, marks in (row for row in self.rows if row[0] == variant):
+            rows = [row for row in self.rows if row.variant == variant]
+            bottom = top + pitch * len(rows)
+            levels = {}
+            for row in rows:
                 y = top + pitch // 2
-                ticks[y], rows[pipe] = pipe, y
+                ticks[y], levels[row.pipe] = row.pipe, y
+                drawing.add_row(row, y)
+                drawing.add_barriers(row, y, bottom)
                 top += pitch
-                for mark in marks:
-                    first, length = mark.instructions[0], mark.end - mark.start
-                    alone = len(mark.instructions) == 1 or not self.merged
-                    bars["base"].append(mark.start)
-                    bars["x"].append(length)
-                    bars["y"].append(y)
-                    bars["width"].append(
-                        thick if alone else round(max(2, thick * mark.busy / max(length, 1)), 1)
-                    )
-                    bars["colour"].append(_TILE_COLOURS[first.tile % 5] if alone else PIPE_COLOURS[pipe])
-                    bars["hovertext"].append(_hover(mark))
-                    if first.waited_for and mark.idle_since < mark.start:
-                        waits.append(([mark.idle_since, mark.start], [y, y]))
-            last = top - pitch // 2
-            top += finding_marks.add(
-                [(f, _points(f, view, self.window, rows, last)) for f in findings_of(view)], top
-            )
-        roomy = max((len(marks) for *_, marks in self.rows), default=0) <= 128
-        marker = {"color": bars.pop("colour", []), "line": {"width": 0.6 * roomy, "color": theme.PAPER}}
-        work = {
-            "type": "bar",
-            "name": "instructions",
-            "orientation": "h",
-            "hoverinfo": "text",
-            "marker": marker,
-        }
-        waiting = theme.shapes(waits, theme.CLEAR, theme.EDGE) | {"name": "waits", "fill": "none"}
+            top += self._mark_findings(view, levels, finding_marks, top)
         pipes = theme.axis(
             range=[top, 0], tickvals=list(ticks), ticktext=list(ticks.values()), showgrid=False
         )
-        layout = timed_layout(top, self.window, pipes)
         return {
             "name": "timeline",
-            "data": [work | bars, waiting, *finding_marks.traces(), labels.trace()],
-            "layout": layout,
+            "data": [*drawing.traces(), *finding_marks.traces(), labels.trace()],
+            "layout": timed_layout(top, self.window, pipes),
+            "highlights": drawing.highlights,
             "timed": True,
         }
 
     def player(self) -> Spec:
-        """For the player: a step for each bar as [start, end, variant, line], and the lines they point to."""
-        lines: dict[Site, int] = {}
-        steps = sorted(
-            [
-                mark.instructions[0].start,
-                mark.end,
-                variant,
-                lines.setdefault(mark.instructions[0].site, len(lines)),
-            ]
-            for variant, _, marks in self.rows
-            for mark in marks
-        )
-        hints = [say("player/hint", "Play, step or scrub to follow the kernel line by line.")]
+        """What the player needs to follow this timeline."""
+        return player_spec(self.views, self.rows, self.window, self.merged)
+
+    def _key(self) -> str:
         if self.merged:
-            hints.append(
-                say(
-                    "player/merged",
-                    "Each step is a merged bar until you drag across the timeline to zoom in.",
-                )
+            return say(
+                "timeline/merged-key",
+                "{count:,} instructions merged · height: share of time busy",
+                count=self.count,
             )
-        return {
-            "start": self.window[0],
-            "end": self.window[1],
-            "steps": steps,
-            "lines": [[str(site), site.text] for site in lines],
-            "labels": [view.label for view in self.views],
-            "hint": " ".join(hints),
-        }
+        return say("timeline/key", "colour: tile · pale tail: latency · dotted: waiting")
+
+    def _mark_findings(self, view: View, levels: dict[str, int], marks: FindingMarks, top: int) -> int:
+        """Mark each finding on its instructions. One whose call is no instruction gets a row at the block's end."""
+        on_bars: list[tuple[Finding, list[tuple[float, float]]]] = []
+        calls = []
+        for finding in findings_of(view):
+            if at_fault := instructions_at_fault(finding, view.block):
+                middles = [(self._middle(instruction), levels[instruction.pipe]) for instruction in at_fault]
+                on_bars.append((finding, [(x, y) for x, y in middles if x is not None]))
+            elif self.window[0] <= view.block.end <= self.window[1]:
+                calls.append(finding)
+        height = marks.add_calls(calls, view.block.end, top)
+        return height + marks.add(on_bars, top + height)
+
+    def _middle(self, instruction: Instruction) -> float | None:
+        """The middle of as much of its solid bar as is in the window, or else of its tail."""
+        start = max(instruction.start, self.window[0])
+        for end in (leaves_pipe(instruction), instruction.end):
+            if start <= min(end, self.window[1]):
+                return (start + min(end, self.window[1])) / 2
+        return None
 
 
 def timed_layout(height: int, window: Window, yaxis: Spec) -> Spec:

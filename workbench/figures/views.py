@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from itertools import cycle
 
 from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
-from ..machine.memory import Buffer
+from ..machine.memory import Buffer, ceil_div
 from ..machine.trace import BlockTrace
 from ..messages import say
 from ..results.run import Run
@@ -117,15 +118,26 @@ def whole(views: list[View]) -> Window:
     return start, max(start + 1, *(view.block.end for view in views))
 
 
+def moments(window: Window) -> list[int]:
+    """The evenly spaced cycles at which the cursor stops when a window holds too much to follow singly."""
+    stride = max(1, ceil_div(window[1] - window[0], theme.MAX_MARKS // 2))
+    return [*range(window[0], window[1], stride), window[1]]
+
+
 def coarse(intervals: Iterable[tuple[int, int]], window: Window) -> list[list[int]]:
-    """The intervals that touch the window, joined wherever the gap would be too small to see."""
-    gap = (window[1] - window[0]) / theme.MAX_MARKS
+    """The intervals that touch the window. Very many are cut down to a few that agree with them at `moments`."""
+    inside = sorted((start, end) for start, end in intervals if end >= window[0] and start <= window[1])
+    if len(inside) > theme.MAX_MARKS:
+        stops = [*moments(window), window[1] + 1]
+        last = len(stops) - 1
+        inside = [
+            (stops[bisect_left(stops, start)], stops[bisect_left(stops, end, hi=last)])
+            for start, end in inside
+        ]
     joined: list[list[int]] = []
-    for start, end in sorted(
-        interval for interval in intervals if interval[1] >= window[0] and interval[0] <= window[1]
-    ):
-        if joined and start - joined[-1][1] <= gap:
+    for start, end in inside:
+        if joined and start <= joined[-1][1]:
             joined[-1][1] = max(joined[-1][1], end)
-        else:
+        elif start < end:
             joined.append([start, end])
     return joined

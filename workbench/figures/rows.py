@@ -1,0 +1,111 @@
+"""A pipe's instructions within a window of time, as the bars of one row of the timeline."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+
+from ..machine.memory import ceil_div
+from ..machine.trace import Instruction, busy_cycles
+from .views import View, Window
+
+
+def leaves_pipe(instruction: Instruction) -> int:
+    """The cycle at which its pipe may take the next instruction. From there to its end is latency."""
+    return max(instruction.start, instruction.end - instruction.latency)
+
+
+def shown_until(instruction: Instruction) -> int:
+    """Its end, except that one which takes no time gets a cycle in which to be seen."""
+    return max(instruction.end, instruction.start + 1)
+
+
+@dataclass
+class Bar:
+    """One instruction, or neighbours drawn as one. It is solid from `start` to `solid_end`, and pale to `end`."""
+
+    instructions: list[Instruction]
+    idle_since: int  # when all earlier work on the pipe was complete
+    solid_end: int
+    end: int
+    share: float | None = None  # for a merged bar, how much of its time the pipe was busy
+    track: int = 0  # pale tails that overlap lie on different tracks
+
+    @property
+    def start(self) -> int:
+        return self.instructions[0].start
+
+
+@dataclass
+class Row:
+    """One pipe of one view. `variant` is the view's place among those compared."""
+
+    variant: int
+    view: View
+    pipe: str
+    instructions: list[Instruction]
+    idle_since: int
+    bars: list[Bar] = field(default_factory=list)
+
+    @classmethod
+    def within(cls, window: Window, variant: int, view: View, on_pipe: list[Instruction]) -> Row:
+        """The row for those of a pipe's instructions that touch the window. It has no bars yet."""
+        first = bisect_left(on_pipe, window[0], key=lambda instruction: instruction.end)
+        last = bisect_right(on_pipe, window[1], key=lambda instruction: instruction.start)
+        idle_since = on_pipe[first - 1].end if first else view.block.start
+        return cls(variant, view, on_pipe[0].pipe, on_pipe[first:last], idle_since)
+
+    @property
+    def tracks(self) -> int:
+        return 1 + max((bar.track for bar in self.bars), default=0)
+
+    def draw_singly(self, thinnest: float) -> None:
+        """A bar for each instruction. Thin ones share a bar if one line made them for one tile, back to back."""
+        idle_since = self.idle_since
+        for instruction in self.instructions:
+            solid_end = leaves_pipe(instruction)
+            last = self.bars[-1] if self.bars else None
+            if last and _continues(last, instruction, thinnest):
+                last.instructions.append(instruction)
+                last.solid_end, last.end = solid_end, instruction.end
+            else:
+                if last:
+                    last.solid_end = min(last.solid_end, instruction.start)
+                self.bars.append(Bar([instruction], idle_since, solid_end, instruction.end))
+            idle_since = instruction.end
+        self._lay_tracks()
+
+    def draw_merged(self, most_bars: int) -> None:
+        """A bar for each group of neighbours, which lasts until the group is complete or the next one starts."""
+        each = ceil_div(len(self.instructions), most_bars)
+        if each <= 1:
+            self.draw_singly(thinnest=0)
+            return
+        idle_since = self.idle_since
+        for at in range(0, len(self.instructions), each):
+            group = self.instructions[at : at + each]
+            complete = end = group[-1].end
+            if at + each < len(self.instructions):
+                end = min(end, self.instructions[at + each].start)
+            busy = busy_cycles(group) - (complete - end)
+            self.bars.append(Bar(group, idle_since, end, end, share=busy / max(end - group[0].start, 1)))
+            idle_since = complete
+
+    def _lay_tracks(self) -> None:
+        taken_until: list[int] = []
+        for bar in self.bars:
+            free = [track for track, end in enumerate(taken_until) if end <= bar.solid_end]
+            if free:
+                bar.track = free[0]
+                taken_until[bar.track] = bar.end
+            else:
+                bar.track = len(taken_until)
+                taken_until.append(bar.end)
+
+
+def _continues(bar: Bar, instruction: Instruction, thinnest: float) -> bool:
+    before = bar.instructions[-1]
+    alike = before.site is instruction.site and before.tile == instruction.tile
+    thin = leaves_pipe(instruction) - instruction.start < thinnest
+    close = instruction.start <= bar.end and instruction.start - bar.solid_end < thinnest
+    return alike and thin and close
