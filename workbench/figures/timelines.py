@@ -16,7 +16,7 @@ from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
 _ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a row and of its bars
-_PIXELS = 800  # about the width of the plot
+_PIXELS = 700  # about the width of the plot
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 _PALE = "73"  # the opacity of a tail, to follow a colour's six digits
 _THICKEST_TAIL = 7  # pixels
