@@ -4,25 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
 import workbench as wb
 from workbench.labs.live import Lab
 
 CHAPTERS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-
-
-@pytest.fixture
-def shell(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.extension_manager.load_extension("workbench")  # the package was imported before this shell existed
-    yield shell
-    shell.restore_sys_module_state()
-    shell.cleanup()
-    InteractiveShell.clear_instance()
 
 
 def check(lab, what):
@@ -56,4 +42,5 @@ def test_controls_work_at_both_ends(chapter, shell, monkeypatch):
             result.raise_error()
     assert len(labs) >= sum("wb.lab(" in "".join(cell["source"]) for cell in cells)
     for lab in labs:  # after Run All, as a learner finds them: later cells may have rebound names
+        assert "Out of date" not in lab.children[-1].scene, lab._text_form()
         exercise(lab)

@@ -1,4 +1,6 @@
+import functools
 import json
+import signal
 import subprocess
 import sys
 
@@ -124,3 +126,75 @@ def test_progress_reaches_the_page(monkeypatch):
 def test_bad_input_names_its_cause(call, complaint):
     with pytest.raises((TypeError, ValueError), match=complaint):
         call()
+
+
+def too_big():
+    return run_add(tile=65536, size=65536, cores=1)
+
+
+@pytest.mark.parametrize("order", ["ab", "ba", "bac"])
+def test_a_variant_that_stops_is_named_and_the_others_stay(order):
+    def experiment(tile=65536):
+        return {name: run_add(tile=128 if name == "a" else tile, size=65536, cores=1) for name in order}
+
+    lab = wb.lab(experiment, tile=[128, 16384, 65536])
+    assert {label: run.stopped for label, run in lab.runs.items()} == {name: name != "a" for name in order}
+    head = scene(lab)["head"]
+    assert "a: ✓" in head and "b: ✗ stopped: capacity" in head
+    assert head.count("the largest tile that fits is 16384") == 1
+    assert head.index("b: ✗") < head.index("the largest")
+    assert lab.error.finding.rule == "capacity" and scene(lab)["player"]
+    with pytest.raises(wb.KernelError):
+        experiment()
+
+
+def test_an_experiment_still_catches_its_own_stops():
+    def experiment():
+        try:
+            first = too_big()
+        except wb.KernelError:
+            first = run_add()
+        return {"fallback": first, "big": too_big()}
+
+    assert [run.passed for run in wb.lab(experiment).runs.values()] == [True, False]
+
+
+def test_a_stop_is_never_given_to_another_variant():
+    cached = functools.cache(run_add)
+    lab = wb.lab(lambda: {"a": cached(), "b": too_big(), "c": run_add()})
+    assert [run.passed for run in lab.runs.values()] == [True, False, True]
+
+
+def test_a_stop_on_the_way_is_not_hidden():
+    assert wb.lab(lambda: [too_big(), run_add()][1]).runs[""].stopped
+    assert wb.lab(lambda: {"a": too_big().tiling.size}).error.finding.rule == "capacity"
+    runs = wb.lab(lambda: {"a": [too_big(), run_add()][1]}).runs
+    assert [run.stopped for run in runs.values()] == [False, True]
+
+
+def test_a_sweep_keeps_the_variants_that_ran():
+    def experiment(tile):
+        return {"fixed": run_add(), "varied": run_add(tile=tile, size=65536, cores=1)}
+
+    fixed, varied, marks = wb.sweep(experiment, tile=[4096, 65536]).data
+    assert fixed.y == (run_add().cycles,) * 2 and varied.y[1] is None
+    assert (marks.name, marks.x) == ("varied: does not fit", (65536,))
+
+
+@pytest.mark.parametrize("stage", ["_call", "_largest_fit", "_offer_cores", "_draw"])
+def test_an_interrupt_at_any_stage_replaces_the_old_result(stage, monkeypatch):
+    lab = wb.lab(run_add, tile=[128, 4096, 65536], size=65536, cores=1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(lab, stage, lambda *_: signal.raise_signal(signal.SIGINT))
+        lab.controls["tile"].value = 65536
+    assert "interrupted; move a control" in scene(lab)["head"]
+    assert not scene(lab)["plots"] and not lab.runs
+    lab.controls["tile"].value = 4096
+    assert "✓" in scene(lab)["head"] and lab.error is None
+
+
+def test_a_failure_to_draw_replaces_the_old_result(monkeypatch):
+    lab = wb.lab(run_add, cores=8)
+    monkeypatch.setattr(lab, "_draw", lambda *_: 1 / 0)
+    lab.core.value = 1
+    assert "ZeroDivisionError" in scene(lab)["head"] and not scene(lab)["plots"]

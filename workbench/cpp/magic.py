@@ -1,19 +1,60 @@
 """The `%%ascendc` cell magic."""
 
+import re
 import shlex
 import sys
 from typing import Any
 
+from ..checks.findings import Finding
+from ..host.kernel import Kernel
 from ..host.tracebacks import at_learners_line
-from ..machine.source import python_site
-from ..messages import say
+from ..host.unbuilt import Unbuilt
+from ..machine.source import Site, python_site
+from ..messages import Mistake, say
+from ..results.errors import KernelError
 from .kernel import CppKernel, from_text
+
+_ENTRY = re.compile(r"__global__[^(){};]*?(\w+)\s*\(")
+_UNFINISHED = Mistake("compile/unfinished", "The build of this cell did not finish.", "Run the cell again.")
+
+# The variable of each cell, by the id that JupyterLab gives the cell: a slip may hide the entry's name.
+_last_built: dict[str | None, str] = {}
 
 
 @at_learners_line
 def ascendc(line: str, cell: str) -> CppKernel:
-    """`%%ascendc [variable] [NAME=value ...]` builds the cell. The variable is by default named after the entry."""
+    """`%%ascendc [variable] [NAME=value ...]` builds the cell. The variable is by default named after the entry.
+
+    If the build fails, the variable holds a kernel that repeats the error, in place of the one built before.
+    """
     shell: Any = sys.modules["IPython"].get_ipython()
+    cell_id = getattr(shell, "parent_header", {}).get("metadata", {}).get("cellId")
+    names = [word for word in line.split() if word.isidentifier()][:1]
+    frame = sys._getframe()
+    while frame.f_back and not shell.compile.format_code_name(frame.f_code.co_filename):
+        frame = frame.f_back
+    label = python_site(frame.f_code.co_filename, 0).file if frame.f_back else "cell"
+    try:
+        variable, defines = _read_line(line)
+        text = f"\n{cell}"  # the magic's own line counts
+        kernel = from_text(text, label, defines, variable)
+    except BaseException as error:
+        finding = (
+            error.finding if isinstance(error, KernelError) else Finding.of(_UNFINISHED(), Site(label, 1))
+        )
+        for name in {*(names or _ENTRY.findall(cell)), _last_built.get(cell_id)}:
+            if name and (name not in shell.user_ns or isinstance(shell.user_ns[name], Kernel)):
+                shell.user_ns[name] = Unbuilt(name, finding)
+        raise
+    variable = variable or kernel.__name__
+    shell.user_ns[variable] = kernel
+    if cell_id:
+        _last_built[cell_id] = variable
+    return kernel
+
+
+def _read_line(line: str) -> tuple[str | None, dict[str, str]]:
+    """The variable, if one is named, and the macros."""
     words = shlex.split(line)
     defines = dict(word.removeprefix("-D").split("=", 1) for word in words if "=" in word)
     names = [word for word in words if "=" not in word]
@@ -25,12 +66,4 @@ def ascendc(line: str, cell: str) -> CppKernel:
                 line=line,
             )
         )
-    frame = sys._getframe()
-    while frame.f_back and not shell.compile.format_code_name(frame.f_code.co_filename):
-        frame = frame.f_back
-    label = python_site(frame.f_code.co_filename, 0).file if frame.f_back else "cell"
-    variable = names[0] if names else None
-    text = f"\n{cell}"  # the magic's own line counts
-    kernel = from_text(text, label, defines, variable)
-    shell.user_ns[variable or kernel.__name__] = kernel
-    return kernel
+    return (names[0] if names else None), defines

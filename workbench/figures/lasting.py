@@ -7,11 +7,11 @@ shows it in place of that error. It arrives as an update to an empty output, whi
 
 from __future__ import annotations
 
-import sys
 from html import escape
 from importlib.resources import files
 from typing import Any
 
+from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
 
 from ..messages import say
@@ -43,7 +43,7 @@ class Lasting:
 
     def _ipython_display_(self) -> None:
         display(_data_of(self._repr_mimebundle_()), raw=True)
-        if hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+        if hasattr(get_ipython(), "kernel"):
             self._note = display(display_id=True)
             self._update_note()
 

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import product
 from numbers import Real
 from typing import Any
 
 from ..host.progress_bar import in_steps
 from ..messages import say
-from ..results.errors import KernelError
 from . import theme
 from .charts import lines
 from .figure import Figure
 from .settings import is_choice, label, options
 from .theme import plain
-from .views import Runs, labelled
+from .variants import perform
+from .views import Runs
+
+
+def _stop_name(variant: str, rule: str) -> str:
+    """What the legend calls a stop."""
+    if rule == "capacity":
+        name = say("figure/does-not-fit", "does not fit")
+    else:
+        name = say("figure/stops", "stops: {rule}", rule=rule)
+    return f"{plain(variant)}: {name}" if variant else name
 
 
 def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
@@ -43,14 +53,13 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
         given = settings | {name: value for name, (_, value) in zip(others, chosen, strict=True)}
         for i, (text, value) in enumerate(in_steps(points)):
             where = ", ".join([f"{across}={text}", *names])
-            try:
-                runs = labelled(experiment(**given | {across: value}))
-            except KernelError as error:
-                rule = error.finding.rule
-                kind = "does not fit" if rule == "capacity" else f"stops: {rule}"
-                trouble[kind][i].append(plain(f"{where}: {error.finding.message}", 130))
-                continue
+            runs, _ = perform(partial(experiment, **given | {across: value}))
             for variant, run in runs.items():
+                if run.stopped:
+                    stop = run.findings[0]
+                    place = f"{where}, {variant}" if variant else where
+                    trouble[_stop_name(variant, stop.rule)][i].append(plain(f"{place}: {stop.message}", 130))
+                    continue
                 cycles[", ".join(filter(None, [variant, *names])) or label(run.name)][i] = run.cycles
                 if not run.passed:
                     trouble["wrong result"][i].append(plain(f"{where}: {variant} {run.outcome}", 130))

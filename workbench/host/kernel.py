@@ -20,6 +20,7 @@ from ..machine.source import python_site
 from ..messages import say
 from ..results.run import Run
 from .setting import Setting
+from .stops import unless_forgiven
 from .structs import TilingData
 from .tracebacks import at_learners_line
 
@@ -167,6 +168,5 @@ def launch(
         raise ValueError(
             say("launch/outputs", "outputs must list arrays that are among the kernel's arguments")
         )
-    return kernel._launch(
-        args, kwargs, Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs)
-    )
+    setting = Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs)
+    return unless_forgiven(functools.partial(kernel._launch, args, kwargs, setting))

@@ -6,15 +6,29 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import plotly.graph_objects as go
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from ..figures.figure import on_canvas
 from ..figures.views import Runs, labelled
 from ..messages import say
+from ..results.run import Run
 from .live import Lab
 from .predictions import predict
 
 __all__ = ["lab", "predict", "show"]
+
+
+class _Finished:
+    """An experiment that only returns some runs. It keeps their kernels, so that the lab sees one redefined."""
+
+    def __init__(self, runs: Mapping[str, Run]) -> None:
+        self.runs = runs
+        shell = get_ipython()
+        self.kernels = [shell.user_ns.get(run.name) for run in runs.values()] if shell else []
+
+    def __call__(self) -> Runs:
+        return self.runs
 
 
 def lab(
@@ -39,7 +53,7 @@ def lab(
                 "a finished run cannot have controls: pass the function that makes the run",
             )
         )
-    return Lab(lambda: runs, {}, {})
+    return Lab(_Finished(runs), {}, {})
 
 
 def show(figure: go.Figure) -> None:

@@ -32,16 +32,39 @@ def _findings(findings: list[Finding]) -> str:
 
 
 def banners(runs: Mapping[str, Run], remedy: str = "") -> str:
-    """A banner for each variant. A rule at a line is spelt out under the first variant that draws it."""
+    """A banner for each variant. A rule at a line is spelt out under the first variant that draws it.
+
+    The remedy goes under the first variant that does not fit.
+    """
     told: set[tuple[str, str]] = set()
     boxes = []
     for label, run in runs.items():
-        boxes.append(_banner(label, run, remedy, told))
+        if overflowed(run):
+            boxes.append(_banner(label, run, remedy, told))
+            remedy = ""
+        else:
+            boxes.append(_banner(label, run, "", told))
     return "".join(boxes)
+
+
+def overflowed(run: Run) -> bool:
+    """Whether a run stopped because its buffers do not fit."""
+    return run.stopped and run.findings[0].rule == "capacity"
+
+
+def warning(text: str) -> str:
+    """Something that the lab says of itself."""
+    return _box("warn", text)
+
+
+def _interrupted() -> str:
+    return say("lab/interrupted", "interrupted; move a control")
 
 
 def as_text(runs: Mapping[str, Run], error: BaseException | None) -> list[str]:
     """The gist of the banners, as lines of plain text."""
+    if isinstance(error, KeyboardInterrupt):
+        return [_interrupted()]
     if error is not None and not runs:
         return [f"✗ {type(error).__name__}: {error}"]
     lines = []
@@ -83,6 +106,8 @@ def _banner(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> st
 
 def failure(error: BaseException) -> str:
     """An exception, at the last line of the learner's code that it passed through."""
+    if isinstance(error, KeyboardInterrupt):
+        return warning(_interrupted())
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

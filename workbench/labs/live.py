@@ -25,7 +25,8 @@ from ..figures.theme import Spec
 from ..figures.tiles import tile_plot
 from ..figures.timelines import Timeline
 from ..figures.use import stacked, use_plot
-from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
+from ..figures.variants import perform
+from ..figures.views import Runs, Window, at_fault, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
 from ..machine.budget import sizing_only
@@ -34,6 +35,7 @@ from ..results.errors import KernelError
 from ..results.run import Run
 from . import banner
 from .controls import make_controls
+from .staleness import Notice, Watch
 
 _PATIENCE = 0.25  # seconds before the progress bar appears, and between its updates
 
@@ -63,15 +65,19 @@ class Lab(Lasting, ipywidgets.VBox):
         self._head = ""
         self._holding = False
         self._at_fault: int | None = None
-        row = [*controls.values(), self.core]
+        self._watch = Watch(self._after_cell)
+        self._notice = Notice()
+        self._rerun = ipywidgets.Button(description=say("lab/run-again", "Run again"), button_style="primary")
+        self._rerun.on_click(lambda _: self._update())
+        row = [*controls.values(), self.core, self._rerun]
         if presets:
             row.append(ipywidgets.HBox(list(self.presets.values()), _dom_classes=["wb-presets"]))
         self.children = [ipywidgets.HBox(row, _dom_classes=["wb-controls"]), self._canvas]
         for name, control in controls.items():
             control.observe(lambda _, name=name: self._update(name), "value")
-        self.core.observe(lambda _: None if self._holding else self._draw(), "value")
+        self.core.observe(lambda _: None if self._holding else self._redraw(), "value")
         self._canvas.on_msg(self._zoom)
-        with progress_bar():
+        with self._guarded(), progress_bar():
             self._refresh(None)
 
     def __repr__(self) -> str:
@@ -82,8 +88,15 @@ class Lab(Lasting, ipywidgets.VBox):
 
     def _last_result(self) -> str:
         setting = ", ".join(f"{name}={control.label}" for name, control in self.controls.items())
-        lines = [setting, *banner.as_text(self.runs, self.error)]
+        lines = [setting, self._notice.text]
+        if not self._notice.hides_result:
+            lines += banner.as_text(self.runs, self.error)
         return "\n".join(line for line in lines if line)
+
+    def close(self) -> None:
+        if hasattr(self, "_watch"):  # bad arguments leave a lab half made
+            self._watch.end()
+        super().close()
 
     def _button(self, title: str, values: Mapping[str, Any]) -> ipywidgets.Button:
         """A preset is a whole setting: what it leaves out goes back to its default."""
@@ -128,31 +141,64 @@ class Lab(Lasting, ipywidgets.VBox):
             timer.cancel()
             progress.listener.reset(token)
 
-    def _perform(self, **changes: Any) -> dict[str, Run]:
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """If running or drawing ends early, say so in place of the old picture."""
+        try:
+            yield
+        except (Exception, KeyboardInterrupt) as error:
+            self.runs, self.error = {}, error
+            self._head = banner.failure(error)
+            self._take_stock()
+            self._show()
+            if isinstance(error, KeyboardInterrupt):
+                raise
+
+    def _call(self, **changes: Any) -> Runs:
         values = {name: control.value for name, control in self.controls.items()}
-        return labelled(self._experiment(**self._choices | values | changes))
+        return self._experiment(**self._choices | values | changes)
 
     def _update(self, moved: str | None = None) -> None:
         if not self._holding:
-            with self._progress():
+            with self._guarded(), self._progress():
                 self._refresh(moved)
 
     def _refresh(self, moved: str | None) -> None:
-        self.runs, self.error = {}, None
-        try:
-            self.runs = self._perform()
-            self._head = banner.banners(self.runs)
-        except KernelError as error:
-            self.runs, self.error = {"": error.run}, error
-            remedy = self._largest_fit(moved) if error.finding.rule == "capacity" else ""
-            self._head = banner.banners(self.runs, remedy)
-        except (Exception, KeyboardInterrupt) as error:
-            self.error, self._head = error, banner.failure(error)
-            if isinstance(error, KeyboardInterrupt):
-                self._draw()
-                raise
+        self.runs, stops = perform(self._call)
+        self.error = stops[0] if stops else None
+        remedy = self._largest_fit(moved) if any(banner.overflowed(stop.run) for stop in stops) else ""
+        self._head = banner.banners(self.runs, remedy)
+        self._take_stock()
         self._offer_cores()
-        self._draw()
+        self._show()
+
+    def _take_stock(self) -> None:
+        """Note which definitions the result came from."""
+        offered = [control.options for control in self.controls.values()]
+        self._watch.remember([self._experiment, self._choices, *offered])
+        self._notice = self._watch.notice()
+
+    def _after_cell(self) -> None:
+        notice = self._watch.notice()
+        if notice != self._notice:
+            self._notice = notice
+            self._redraw()
+
+    def _redraw(self, zoom: Window | None = None) -> None:
+        with self._guarded():
+            self._show(zoom)
+
+    def _show(self, zoom: Window | None = None) -> None:
+        """Draw the result, or what stands in its place."""
+        can_rerun = self._notice.offers_rerun or isinstance(self.error, KeyboardInterrupt)
+        self._rerun.layout.display = None if can_rerun else "none"
+        notice = banner.warning(self._notice.text) if self._notice.text else ""
+        if self._notice.hides_result:
+            self._canvas.draw([], notice)
+        elif self.runs:
+            self._draw(notice + self._head, zoom)
+        else:
+            self._canvas.draw([], notice + self._head)
         self._update_note()
 
     def _largest_fit(self, moved: str | None) -> str:
@@ -164,7 +210,7 @@ class Lab(Lasting, ipywidgets.VBox):
             for value in sorted((value for _, value in slider.options if value < slider.value), reverse=True):
                 token = sizing_only.set(True)
                 try:
-                    self._perform(**{name: value})
+                    self._call(**{name: value})
                 except Exception:
                     continue
                 finally:
@@ -194,12 +240,9 @@ class Lab(Lasting, ipywidgets.VBox):
     def _zoom(self, _canvas: Canvas, message: Spec, _buffers: Any) -> None:
         if message.get("kind") == "zoom":
             cycles = message["range"]
-            self._draw(cycles and (math.floor(cycles[0]), math.ceil(cycles[1])))
+            self._redraw(cycles and (math.floor(cycles[0]), math.ceil(cycles[1])))
 
-    def _draw(self, zoom: Window | None = None) -> None:
-        if not self.runs:
-            self._canvas.draw([], self._head)
-            return
+    def _draw(self, head: str, zoom: Window | None) -> None:
         views = views_of(self.runs, self.core.value)
         window = zoom or whole(views)
         plots = [memory_plot(views, window)]
@@ -218,4 +261,4 @@ class Lab(Lasting, ipywidgets.VBox):
                 plots.append(tiles)
             player = timeline.player() | {"zoomed": zoom is not None}
         plots += coverage_plots(self.runs)
-        self._canvas.draw(plots, self._head + plans(self.runs), player)
+        self._canvas.draw(plots, head + plans(self.runs), player)
