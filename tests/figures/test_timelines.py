@@ -1,6 +1,7 @@
 """The timeline, the player and the highlights, each against the trace itself."""
 
 import random
+from collections import Counter
 
 import pytest
 from cube_kernels import run_matmul
@@ -39,8 +40,10 @@ def test_a_bar_starts_with_its_instruction_and_its_tail_is_the_latency():
     assert bars["base"] == [instruction.start for instruction in instructions]
     assert bars["x"] == [instruction.cost for instruction in instructions]  # one core has the bus to itself
     tails = [trace["x"] for trace in plot["data"] if trace.get("name") == "latency"]
-    drawn = sorted((x[at], x[at + 1]) for x in tails for at in range(0, len(x), 6))
-    assert drawn == sorted((i.start + i.cost, i.end) for i in instructions)
+    drawn = Counter(cycle for x in tails for at in range(0, len(x), 6) for cycle in range(x[at], x[at + 1]))
+    solid = {(i.pipe, cycle) for i in instructions for cycle in range(i.start, i.start + i.cost)}
+    latent = [(i.pipe, cycle) for i in instructions for cycle in range(i.start + i.cost, i.end)]
+    assert drawn == Counter(cycle for pipe, cycle in latent if (pipe, cycle) not in solid)
     assert any("asc.add(" in hover and "waited for data_copy on MTE2" in hover for hover in bars["hovertext"])
 
 
@@ -138,3 +141,13 @@ def test_a_stop_is_the_players_last_step():
     _, row = player["steps"][-1]
     ((_, _, line, *_),) = player["rows"][row]["spells"]
     assert "out_y.alloc_tensor" in player["lines"][line][1]
+
+
+def test_at_a_stop_the_buffers_that_are_held_are_lit():
+    run = run_faulty("no-free-buffer")
+    held = [
+        spell.buffer.name
+        for spell in occupancies(run.blocks[0])
+        if spell.start <= run.blocks[0].end < spell.end
+    ]
+    assert {"out_y[0]", "out_y[1]"} <= set(held) and "in_x[1]" not in held

@@ -92,7 +92,7 @@ function makePlayer(parent, onMove) {
     const [, , source, bar, tile, remark] = spell, [where, text] = spec.lines[source];
     add(line, "code", "", text);
     add(line, "span", "wb-where", [where, tile === null ? "" : `${spec.tile} ${tile}`, remark].filter(Boolean).join(" · "));
-    line.title = text;
+    line.title = [...line.children].map((part) => part.textContent).join("  ");
     line.classList.toggle("wb-stepped", stepped);
     bars.set(bar, stepped ? "wb-stepped" : "wb-newest");
   }

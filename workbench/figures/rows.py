@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..machine.memory import ceil_div
@@ -90,6 +91,19 @@ class Row:
             busy = busy_cycles(group) - (complete - end)
             self.bars.append(Bar(group, idle_since, end, end, share=busy / max(end - group[0].start, 1)))
             idle_since = complete
+
+    def uncovered_tail(self, number: int) -> Iterator[tuple[int, int]]:
+        """The stretches of a bar's tail that show between the bars after it."""
+        start, end = self.bars[number].solid_end, self.bars[number].end
+        for later in range(number + 1, len(self.bars)):
+            cover = self.bars[later]
+            if cover.start >= end:
+                break
+            if start < cover.start:
+                yield start, cover.start
+            start = cover.solid_end
+        if start < end:
+            yield start, end
 
     def _lay_tracks(self) -> None:
         taken_until: list[int] = []

@@ -94,7 +94,8 @@ class _Drawing:
             xs, ys = theme.rectangle(bar.start, bar.solid_end, y - tall / 2, y + tall / 2)
             if bar.end > bar.solid_end:
                 high, low = self._track(bar.track, tracks, y)
-                self.tails[colour].append(theme.rectangle(bar.solid_end, bar.end, high, low))
+                for start, end in row.uncovered_tail(number):
+                    self.tails[colour].append(theme.rectangle(start, end, high, low))
                 xs[2:2] = [bar.solid_end, bar.end, bar.end, bar.solid_end]
                 ys[2:2] = [high, high, low, low]
             in_window = [min(max(x, self.window[0]), self.window[1]) for x in xs]
@@ -143,7 +144,7 @@ class _Drawing:
         marker = {"color": bars.pop("colour", []), "line": edges}
         solid = {"type": "bar", "name": "instructions", "orientation": "h", "hoverinfo": "text"}
         tails = [
-            theme.shapes(outlines, colour + _PALE, width=0) | {"name": "latency", "zorder": -1}
+            theme.shapes(outlines, colour + _PALE, width=0) | {"name": "latency"}
             for colour, outlines in self.tails.items()
         ]
         return [

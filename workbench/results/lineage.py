@@ -1,6 +1,7 @@
-"""Which tile each instruction works on, when tiles may leave for GM and come back.
+"""Which tile each instruction works on, followed from queue to queue and through GM.
 
-The engine numbers tiles as their queues do, so a tile that returns from GM has a new number there.
+The engine numbers tiles as each queue does. There a tile that returns from GM has a new number, and one
+that stays in L1 for many steps has a lower number than the steps that use it.
 """
 
 from bisect import bisect_left, bisect_right
@@ -8,7 +9,7 @@ from collections import defaultdict
 from weakref import WeakKeyDictionary
 
 from ..machine.memory import Buffer, Memory, Region
-from ..machine.trace import BlockTrace, Instruction
+from ..machine.trace import MTE1, BlockTrace, Instruction
 
 _known: WeakKeyDictionary[BlockTrace, dict[Instruction, int]] = WeakKeyDictionary()
 
@@ -16,7 +17,7 @@ _known: WeakKeyDictionary[BlockTrace, dict[Instruction, int]] = WeakKeyDictionar
 def tile_of(block: BlockTrace, instruction: Instruction) -> int:
     """The number of an instruction's tile, which is the same on every pass through GM."""
     if block not in _known:
-        _known[block] = _renumbered(block)
+        _known[block] = _fetches_by_first_use(block) if block.kind == "cube" else _renumbered(block)
     return _known[block].get(instruction, instruction.tile)
 
 
@@ -88,6 +89,21 @@ class _Follower:
             claimed = waiting.pop()
             self.returned[claimed] = tile
             waiting += [feeder for feeder in self._feeders[claimed] if feeder not in self.returned]
+
+
+def _fetches_by_first_use(block: BlockTrace) -> dict[Instruction, int]:
+    """For each copy into L1, the tile of the first load that takes from it."""
+    numbers: dict[Instruction, int] = {}
+    unread: dict[Buffer, list[Instruction]] = defaultdict(list)
+    for instruction in block.instructions:
+        if instruction.route == ("GM", "L1"):
+            unread[instruction.writes[0].buffer].append(instruction)
+        elif instruction.pipe_id == MTE1 and instruction.reads:
+            source = instruction.reads[0]
+            fetches = unread[source.buffer]
+            numbers |= {fetch: instruction.tile for fetch in fetches if fetch.writes[0].shared(source)}
+            fetches[:] = [fetch for fetch in fetches if fetch not in numbers]
+    return numbers
 
 
 def _reads_what_it_writes(block: BlockTrace) -> bool:

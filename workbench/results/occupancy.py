@@ -23,7 +23,10 @@ _known: WeakKeyDictionary[BlockTrace, list[Occupancy]] = WeakKeyDictionary()
 
 
 def occupancies(block: BlockTrace) -> list[Occupancy]:
-    """One for each tile in each buffer, from its first write to its last use. A buffer's never overlap."""
+    """One for each tile in each buffer, from its first write to its last use. A buffer's never overlap.
+
+    A tile that is never freed stays in use.
+    """
     if block not in _known:
         _known[block] = _without_overlaps(_follow_tiles(block))
     return _known[block]
@@ -52,6 +55,9 @@ def _follow_tiles(block: BlockTrace) -> list[Occupancy]:
             held.start = min(held.start, instruction.start)
             held.end = max(held.end, instruction.end)
             current[buffer] = allocation, was_read, held
+    for buffer, (allocation, _, held) in current.items():
+        if buffer.holder and allocation == len(buffer.allocations):  # never freed, so in use past the end
+            held.end = block.end + 1
     return found
 
 
