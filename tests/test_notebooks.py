@@ -73,6 +73,15 @@ def test_every_cell_was_run_in_order(path):
     assert counts == list(range(1, len(counts) + 1)), "run `make notebooks`"
 
 
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+def test_every_claim_holds_and_no_cell_asserts(path):
+    """nbval holds a claim's line as it is stored, so a cross must never be stored."""
+    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+    assert not [cell.source for cell in cells if re.search(r"^\s*assert ", cell.source, re.MULTILINE)]
+    assert "Not true of the code" not in str([cell.outputs for cell in cells])
+    assert "a kernel that works" not in str([cell.outputs for cell in cells])
+
+
 def test_a_chapter_passes_plain_nbval_away_from_the_checkout(tmp_path):
     result = nbval(NOTEBOOKS / "03_fusion.ipynb", tmp_path)
     assert result.returncode == 0, result.stdout
@@ -90,7 +99,7 @@ def test_a_chapter_passes_plain_nbval_away_from_the_checkout(tmp_path):
 def test_a_fault_in_the_emulator_fails_a_chapter(chapter, fault, tmp_path):
     result = nbval(NOTEBOOKS / f"{chapter}.ipynb", tmp_path, fault)
     assert result.returncode == 1, result.stdout
-    assert "Cell outputs differ" in result.stdout or "AssertionError" in result.stdout, result.stdout
+    assert "Cell outputs differ" in result.stdout, result.stdout
 
 
 def scratch_notebook(folder, *sources):

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 from . import _old_paths, asc
 from .checks.findings import Finding
 from .host.examples import example
+from .host.going_on import keep_going
 from .host.kernel import launch
 from .host.operators import operator
 from .host.planner import plan_matmul
 from .host.verifier import verify
 from .machine.chips import chip
 from .messages import say
+from .results.claims import claim
 from .results.errors import BuildError, KernelError
 from .results.run import Run
 
@@ -32,10 +34,12 @@ __all__ = [
     "Run",
     "asc",
     "chip",
+    "claim",
     "compile_cpp",
     "example",
     "exercises",
     "figures",
+    "keep_going",
     "lab",
     "launch",
     "load_operator",

@@ -122,6 +122,16 @@ def test_a_prediction_shows_the_value_only_beside_a_guess(answer, guess, words):
     assert words in question.outcome.value
 
 
+def test_only_a_wrong_guess_is_told_why():
+    questions = wb.predict({"How many?": 4}, why=["Two <and> two."])
+    (question,) = questions.children
+    for guess, told in (("4", False), ("5", True)):
+        question.guess.value = guess
+        question.reveal.click()
+        assert ("Two &lt;and&gt; two." in question.outcome.value) is told
+    assert repr(questions).endswith("How many? 4")
+
+
 def test_the_teachers_example_works(checkout):
     text = (checkout / "docs/teaching.md").read_text("utf-8").partition("## Adding an exercise")[2]
     variables = {"exercises": exercises}

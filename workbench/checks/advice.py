@@ -55,7 +55,7 @@ BANK_CONFLICT = Mistake(
     "bank-conflict/operands",
     "the operands of {call} ({buffers}) meet in the same banks of UB. That adds about {lost:,} cycles to the "
     "vector pipe, in a run of {total:,}.",
-    "Put two sources an odd multiple of 256 B apart, and avoid block strides of 8 or 16: see 01_add.",
+    "Put two sources an odd multiple of 256 B apart, and avoid block strides of 8 or 16: see 09_tuning.",
     "advice",
 )
 

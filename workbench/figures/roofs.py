@@ -10,6 +10,7 @@ from ..results.run import Run
 from . import theme
 from .charts import frame
 from .figure import Figure, to_figure
+from .notices import notice
 from .theme import Spec, plain
 from .views import Runs, labelled
 
@@ -18,35 +19,31 @@ _SIDES = ("bottom right", "top right", "bottom left", "top left")  # the slope p
 _SYMBOLS = ("circle", "diamond-open", "square-open", "x")
 
 
-def _measure(label: str, run: Run) -> tuple[float, float, int, int]:
+def _obstacle(name: str, run: Run) -> str | None:
+    """Why a run has no point on a roofline, if it has none."""
+    if run.stopped:
+        return say(
+            "figure/roofline-stopped", "{name} has no point on the roofline, as it stopped early.", name=name
+        )
+    if not any(block.by_pipe[M] for block in run.blocks):
+        return say(
+            "figure/roofline-no-mmad",
+            "{name} has no point on the roofline, as it has no {api.mmad}.",
+            name=name,
+        )
+    if not run.bytes_moved("GM"):
+        return say(
+            "figure/roofline-no-reads",
+            "{name} has no point on the roofline, as it read nothing from GM.",
+            name=name,
+        )
+    return None
+
+
+def _measure(run: Run) -> tuple[float, float, int, int]:
     """Operations per GM byte and per cycle, then the cube's peak and the bandwidth of the cores used."""
     shapes = [i.shape for block in run.blocks for i in block.by_pipe[M] if i.shape]
     moved = run.bytes_moved("GM")
-    name = label or run.name
-    if run.stopped:
-        raise ValueError(
-            say(
-                "figure/roofline-stopped",
-                "a roofline needs a finished cube run, and {name!r} stopped early",
-                name=name,
-            )
-        )
-    if not shapes:
-        raise ValueError(
-            say(
-                "figure/roofline-no-mmad",
-                "a roofline needs a finished cube run, and {name!r} has no {api.mmad}",
-                name=name,
-            )
-        )
-    if not moved:
-        raise ValueError(
-            say(
-                "figure/roofline-no-reads",
-                "a roofline needs a finished cube run, and {name!r} read nothing from GM",
-                name=name,
-            )
-        )
     widths = (
         getattr(i.reads[0].buffer, "dtype", None)
         for block in run.blocks
@@ -61,7 +58,15 @@ def _measure(label: str, run: Run) -> tuple[float, float, int, int]:
 
 def roofline(run: Runs) -> Figure:
     """Each run's Mmad operations per byte read from GM and per cycle, under the roofs of the cores that it used."""
-    points = {label or each.name: _measure(label, each) for label, each in labelled(run).items()}
+    runs = {label or each.name: each for label, each in labelled(run).items()}
+    left_out = {name: obstacle for name, each in runs.items() if (obstacle := _obstacle(name, each))}
+    points = {name: _measure(each) for name, each in runs.items() if name not in left_out}
+    if all(not each.stopped and each.blocks[0].kind == "vector" for each in runs.values()):
+        raise ValueError(
+            say("figure/roofline-vector", "a roofline needs a cube run, and this has no {api.mmad}")
+        )
+    if not points:
+        return notice(list(left_out.values()))
     across = [x for intensity, _, peak, rate in points.values() for x in (intensity, peak / rate)]
     low, high = min(across) / 3, max(across) * 3
     roofs: dict[tuple[int, int], Spec] = {}
@@ -100,7 +105,11 @@ def roofline(run: Runs) -> Figure:
             }
         )
     layout = frame(
-        360, "operations per byte read from GM", "operations per cycle (estimate)", "", legend=True
+        360,
+        "operations per byte read from GM",
+        "operations per cycle (estimate)",
+        " ".join(left_out.values()),
+        legend=True,
     )
     for name in ("xaxis", "yaxis"):
         layout[name] |= {"type": "log", "dtick": "D2", "tickformat": ",~r"}

@@ -13,6 +13,7 @@ from ..messages import say
 from ..results.run import Run
 from . import theme
 from .figure import Figure, to_figure
+from .notices import notice
 from .plans import tiling_arrays
 from .theme import Outline, Spec, plain
 from .views import Runs, labelled
@@ -166,20 +167,21 @@ def _outputs(run: Run) -> list[GlobalArray]:
 
 def coverage(run: Runs, array: str | None = None) -> Figure:
     """Who wrote each part of each output, or of the array so named. Tile n is a core's nth write to it, from 0."""
-    strips = []
+    strips, unwritten = [], []
     for label, each in labelled(run).items():
         chosen = _outputs(each) if array is None else [a for a in each.arrays if a.name == array]
         if not chosen:
             names = ", ".join(a.name for a in each.arrays) or say("figure/no-arrays", "none")
             if array is None:
-                raise ValueError(
+                unwritten.append(
                     say(
                         "figure/nothing-written",
-                        "{name!r} wrote no array, so name one; its arrays are {names}",
+                        "{name} wrote no array. {outcome}",
                         name=label or each.name,
-                        names=names,
+                        outcome=each.outcome,
                     )
                 )
+                continue
             raise ValueError(
                 say(
                     "figure/unknown-array",
@@ -190,6 +192,8 @@ def coverage(run: Runs, array: str | None = None) -> Figure:
                 )
             )
         strips += [(each, a, label) for a in chosen]
+    if not strips:
+        return notice(unwritten)
     return to_figure(_plot(strips))
 
 

@@ -18,7 +18,9 @@ from ..machine.global_memory import GlobalAddress, map_arrays, require_array
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import python_site
 from ..messages import say
+from ..results.errors import KernelError
 from ..results.run import Run
+from .going_on import keeping_going
 from .setting import Setting
 from .stops import unless_forgiven
 from .structs import TilingData
@@ -169,4 +171,9 @@ def launch(
             say("launch/outputs", "outputs must list arrays that are among the kernel's arguments")
         )
     setting = Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs)
-    return unless_forgiven(functools.partial(kernel._launch, args, kwargs, setting))
+    try:
+        return unless_forgiven(functools.partial(kernel._launch, args, kwargs, setting))
+    except KernelError as error:
+        if keeping_going.get():
+            return error.run
+        raise

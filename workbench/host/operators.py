@@ -15,7 +15,7 @@ from ..machine.dtypes import Array, DType
 from ..machine.global_memory import require_array
 from ..machine.launch import MAX_BLOCKS
 from ..messages import Mistake, Phrase, say
-from ..results.errors import stop
+from ..results.errors import KernelError, stop
 from ..results.run import Run
 from .kernel import Kernel, launch
 from .setting import Setting
@@ -194,7 +194,11 @@ class _PythonOperator(Operator):
         if self._has_workspace:
             setting.workspace = np.full(context._workspace, 0xFF, np.uint8)
             arrays.append(setting.workspace)
-        run = super()._launch((*arrays, context._tiling), {}, setting)
+        try:
+            run = super()._launch((*arrays, context._tiling), {}, setting)
+        except KernelError as error:
+            error.run.tiling = context._tiling
+            raise
         run.tiling = context._tiling
         return run
 

@@ -14,6 +14,7 @@ from ..machine.memory import NEVER_WRITTEN, GlobalArray
 from ..machine.source import Site
 from ..results.errors import KernelError
 from ..results.run import Run
+from .going_on import keeping_going, with_errors_as_faults
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Setting:
         log = attach_checks(launch)
         for finding in known:
             log.add(replace(finding, blocks=set()), 0)
-        fault = execute(launch, body)
+        fault = execute(launch, with_errors_as_faults(body) if keeping_going.get() else body)
         if fault is None:
             return Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), stopped=False)
         stop = Finding.of(fault.statement, fault.site or entry)

@@ -1,6 +1,6 @@
 """Questions that take a guess, and only then show what the run gave."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from numbers import Real
 from typing import Any
@@ -9,12 +9,13 @@ import ipywidgets
 import numpy as np
 
 from ..messages import say, say_count
+from ..results.run import Run
 
 
 class Prediction(ipywidgets.VBox):
     """One question. `guess` is its control, `reveal` its button and `outcome` the text beside them."""
 
-    def __init__(self, question: str, answer: Any) -> None:
+    def __init__(self, question: str, answer: Any, why: str = "") -> None:
         value, options = answer if isinstance(answer, tuple) else (answer, None)
         if isinstance(value, bool | np.bool_):
             yes, no = say("predict/yes", "yes"), say("predict/no", "no")
@@ -29,7 +30,7 @@ class Prediction(ipywidgets.VBox):
                     question=question,
                 )
             )
-        self._value = value
+        self._question, self._value, self._why = question, value, why
         width = {"width": "160px"}
         self.guess = (
             ipywidgets.Dropdown(options=options, value=None, layout=width)
@@ -41,7 +42,16 @@ class Prediction(ipywidgets.VBox):
         self.reveal.on_click(self._compare)
         self.guess.observe(lambda _: setattr(self.outcome, "value", ""), "value")
         asked = ipywidgets.HTML(f'<div style="line-height:1.4;margin-top:6px">{escape(question)}</div>')
+        self.reveal.layout.flex = self.guess.layout.flex = "none"
         super().__init__([asked, ipywidgets.HBox([self.guess, self.reveal, self.outcome])])
+
+    def _answer(self) -> str:
+        if not isinstance(self.guess, ipywidgets.Text):
+            return str(self._value)
+        return f"{self._value:,}" if isinstance(self._value, int | np.integer) else f"{self._value:,.4g}"
+
+    def __repr__(self) -> str:
+        return f"{self._question} {self._answer()}"
 
     def _compare(self, _button: ipywidgets.Button) -> None:
         guess, value = self.guess.value, self._value
@@ -59,26 +69,57 @@ class Prediction(ipywidgets.VBox):
                 return
             whole = isinstance(value, int | np.integer)
             right = number == value if whole else abs(number - value) <= 0.1 * abs(value)
-            value = f"{value:,}" if whole else f"{value:,.4g}"
         said = say(
             "predict/outcome",
             "You said <b>{guess}</b>, and the run gave <b>{value}</b>.",
             guess=escape(str(guess)),
-            value=escape(str(value)),
+            value=escape(self._answer()),
         )
-        self.outcome.value = f"{'✓' if right else '✗'} {said}"
+        text = f"✓ {said}" if right else f"✗ {said} {escape(self._why)}"
+        self.outcome.value = f'<div style="line-height:1.4;padding:4px 6px">{text.strip()}</div>'
 
 
 class _Questions(ipywidgets.VBox):
+    """Its text form has the answers, so that nbval holds them."""
+
     def __repr__(self) -> str:
-        return say_count(
+        heading = say_count(
             "predict/questions",
-            "<predict: {count} question>",
-            "<predict: {count} questions>",
+            "{count} question, with its answer:",
+            "{count} questions, with answers:",
             len(self.children),
         )
+        return "\n".join([heading, *map(repr, self.children)])
 
 
-def predict(questions: Mapping[str, Any]) -> ipywidgets.VBox:
-    """Ask `{"question": answer}`. An answer is a bool, a number, or `(value, options)`. A float is right within 10%."""
-    return _Questions([Prediction(question, answer) for question, answer in questions.items()])
+class _Postponed(ipywidgets.VBox):
+    """Stands in for questions that the kernel cannot answer."""
+
+    def __init__(self, run: Run) -> None:
+        self._text = say(
+            "predict/postponed",
+            "These questions are about a kernel that works. Mend yours, and run this cell again. It gives: {outcome}",
+            outcome=run.outcome,
+        )
+        super().__init__([ipywidgets.HTML(escape(self._text))])
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def predict(
+    questions: Mapping[str, Any], why: Sequence[str] = (), about: Run | None = None
+) -> ipywidgets.VBox:
+    """Ask `{"question": answer}`. An answer is a bool, a number, or `(value, options)`. A float is right within 10%.
+
+    `why` has a sentence for each question, which follows a wrong guess. If the run that the questions are `about`
+    has not passed, they wait until it does.
+    """
+    if why and len(why) != len(questions):
+        raise ValueError(say("predict/why-count", "why must have one sentence for each question"))
+    if about is not None and not about.passed:
+        return _Postponed(about)
+    reasons = why or [""] * len(questions)
+    return _Questions(
+        [Prediction(*item, reason) for item, reason in zip(questions.items(), reasons, strict=True)]
+    )
