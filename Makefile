@@ -21,8 +21,9 @@ lint: .venv/.installed-dev
 generate: .venv/.installed
 	$(BIN)/python tools/generate.py
 
-# Run the chapters and store their text outputs. For one: make notebooks ARGS=notebooks/01_add.ipynb
-notebooks: .venv/.installed
+# Run the chapters and store their text and stills. For one, with no browser:
+# make notebooks ARGS="--text-only notebooks/01_add.ipynb"
+notebooks: .venv/.installed-dev
 	$(BIN)/python tests/refresh_notebooks.py $(ARGS)
 
 # Speed against peers and targets. For some sections: make bench ARGS="emulator browser"

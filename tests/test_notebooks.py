@@ -54,12 +54,14 @@ def nbval(notebook, folder, startup=""):
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
-def test_a_chapter_is_small_and_stores_only_portable_text(path):
-    assert path.stat().st_size < 200_000
+def test_a_chapter_is_small_and_stores_only_portable_text_and_stills(path):
+    assert path.stat().st_size < 300_000
     notebook = nbformat.read(path, as_version=4)
     assert "widgets" not in notebook.metadata
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
+            still = output.get("data", {}).pop("image/png", "")
+            assert len(still) < 80_000, cell.source
             assert all(kind.startswith("text/") for kind in output.get("data", ())), cell.source
             assert not MACHINE_PATH.search(str(output)), cell.source
             assert "Plotly.newPlot" not in str(output), cell.source
@@ -119,6 +121,30 @@ def test_a_refresh_stores_what_nbval_expects_and_then_changes_nothing(tmp_path):
     assert widget.data == {"text/plain": "IntSlider(value=3)"}
     result = nbval(path, tmp_path)
     assert result.returncode == 0, result.stdout
+
+
+class CountingCamera:
+    taken = 0
+
+    def picture(self, subject):
+        self.taken += 1
+        return f"AAA{self.taken}"
+
+
+def test_a_still_is_drawn_only_when_its_figure_changes_and_nbval_holds_its_numbers(tmp_path):
+    sources = ("import workbench as wb\nwb.figures.bars({'a': 1})", "wb.figures.bars({'b': 2})")
+    path, camera = scratch_notebook(tmp_path / "source", *sources), CountingCamera()
+
+    def stills():
+        return [
+            [o.data["image/png"] for o in cell.outputs] for cell in nbformat.read(path, as_version=4).cells
+        ]
+
+    assert refresh(path, camera) and stills() == [["AAA1"], ["AAA2"]]
+    path.write_text(path.read_text("utf-8").replace("'b': 2", "'b': 3"), "utf-8")
+    assert "1 failed, 1 passed" in nbval(path, tmp_path).stdout
+    assert refresh(path) and stills() == [["AAA1"], ["AAA2"]]
+    assert refresh(path, camera) and stills() == [["AAA1"], ["AAA3"]]
 
 
 @pytest.mark.parametrize(

@@ -69,11 +69,29 @@ class Notebook:
             "n => document.querySelectorAll('.wb-canvas[data-serial]').length >= n", arg=count
         )
 
-    def reload(self):
+    def run_cell(self, index, source):
+        """Put new text in a cell, and run it."""
+        self.page.evaluate(
+            f"""([index, source]) => {{
+                const notebook = {NOTEBOOK}.content;
+                notebook.deselectAll();
+                notebook.activeCellIndex = index;
+                notebook.activeCell.model.sharedModel.setSource(source);
+                return window.jupyterapp.commands.execute('notebook:run-cell');
+            }}""",
+            [index, source],
+        )
+
+    def kernel(self, action):
+        """Interrupt, restart or shut down the kernel."""
+        self.page.evaluate(f"{NOTEBOOK}.sessionContext.session.kernel.{action}()")
+
+    def reload(self, wait=True):
         self.page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
         self.page.reload()
         self.wait_idle()
-        self.wait_painted()
+        if wait:
+            self.wait_painted()
 
     def plotted(self, widget):
         """What the plots inside a widget hold, as text."""
