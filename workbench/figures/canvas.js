@@ -41,7 +41,7 @@ function drawCursor({ graph, layer, spec }, { time, bars }) {
   const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? {};
   let svg = "";
   if (x && time !== null) {
-    const px = (value) => x._offset + x.l2p(value);
+    const px = (value) => x._offset + Math.min(Math.max(x.l2p(value), 0), x._length);
     for (const [number, highlight] of (spec.highlights ?? []).entries()) {
       if (!highlight.intervals.some(([start, end]) => start <= time && time < end)) continue;
       const points = highlight.x.map((value, i) => `${px(value)},${y._offset + y.l2p(highlight.y[i])}`);

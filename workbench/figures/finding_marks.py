@@ -11,6 +11,7 @@ from .theme import Spec, plain
 from .views import View, errors_and_warnings
 
 _ROW, _MOST_ROWS = 16, 6
+_LETTERS_ACROSS = 84  # that fit in a lab's timeline
 _SYMBOLS = {"error": ("x", "✖"), "warning": ("triangle-up", "▲")}
 
 
@@ -41,7 +42,7 @@ class FindingMarks:
     """The marks of one plot, whose y is in pixels and whose x runs from `left` to `right`."""
 
     def __init__(self, left: float, right: float) -> None:
-        self._middle = (left + right) / 2
+        self._left, self._right = left, right
         self._labels = theme.Labels()
         self._traces: list[Spec] = []
 
@@ -61,11 +62,14 @@ class FindingMarks:
 
     def add_calls(self, findings: list[Finding], x: float, top: int) -> int:
         """Give each finding a row from `top` down, with its mark at `x` beside its call. Returns their height."""
+        room = max(x - self._left, self._right - x) / (self._right - self._left) * _LETTERS_ACROSS
         for row, finding in enumerate(findings):
             y = top + _ROW * min(row, _MOST_ROWS - 1) + _ROW // 2
             self._mark(finding, [(x, y)])
             if row < _MOST_ROWS:
-                call = plain(finding.site.text, 48)
+                call = plain(
+                    finding.site.text, max(int(room) - len(f"{finding.rule} · line {finding.line}: "), 1)
+                )
                 self._name(finding, x, y, f"   <b>{plain(finding.rule)}</b> · line {finding.line}: {call}   ")
         return _ROW * min(len(findings), _MOST_ROWS)
 
@@ -82,7 +86,7 @@ class FindingMarks:
         self._traces.append(marks | style | hover)
 
     def _name(self, finding: Finding, x: float, y: float, text: str) -> None:
-        side = "middle left" if x > self._middle else "middle right"
+        side = "middle left" if x - self._left > self._right - x else "middle right"
         self._labels.add(x, y, text, side, theme.BAD, _hover(finding))
 
     def traces(self) -> list[Spec]:
