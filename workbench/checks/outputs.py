@@ -14,6 +14,10 @@ UNWRITTEN = Mistake(
     "Dividing the work by cores or tiles drops a remainder. Give it to a shorter last tile: see 06_tiling.",
     "warning",
 )
+_NO_COPY = Phrase(
+    "unwritten-output/no-copy",
+    "No core copied anything to {array}. Check that a copy out is there, and that its count and its loop are not empty.",
+)
 _AND_MORE = Phrase("place/more-ranges", "{listed}, and {more:,} more ranges")
 _LISTED = 8
 
@@ -37,7 +41,10 @@ class Outputs(Check):
         if len(gaps) > _LISTED:
             listed = _AND_MORE(listed=listed, more=len(gaps) - _LISTED)
         size = array.nbytes // array.dtype.itemsize
-        statement = UNWRITTEN(missing=sum(map(len, gaps)), size=size, array=array.name, gaps=listed)
+        hint = "" if last_write else _NO_COPY(array=array.name)
+        statement = UNWRITTEN(
+            missing=sum(map(len, gaps)), size=size, array=array.name, gaps=listed, hint=hint
+        )
         if last_write:
             finding = Finding.of(statement, last_write.instruction.site, marks=(last_write.mark,))
             self.log.add(finding, last_write.block.index, array)

@@ -29,6 +29,11 @@ CLAMPED = Mistake(
     "Check the range of the inputs. If half is too narrow, cast to float first: see 02_sinh.",
     "warning",
 )
+_CHOOSE_PADDING = Phrase(
+    "uninitialized/choose-padding",
+    "Shorten the count so that it is left out. Filling it first is not enough: {api.data_copy_pad} overwrites the rest "
+    "of its last 32 B, unless {field.is_pad} and {field.right_padding} say what goes there.",
+)
 _OPERATION = Phrase("noun/operation", "{call} of {operands}")
 _RESULT_AT = Phrase("noun/result-at", "{result} at {place}")
 
@@ -46,12 +51,24 @@ class UnsoundValues(Check):
         if other:
             result = _RESULT_AT(result=result, place=other.beside(origin.site))
         if isinstance(cause, Region):
-            statement = NEVER_WRITTEN(bytes=describe(cause.buffer, cause.start, cause.end), result=result)
+            hint = _CHOOSE_PADDING() if _is_padding(cause, origin) else ""
+            where = describe(cause.buffer, cause.start, cause.end)
+            statement = NEVER_WRITTEN(bytes=where, result=result, hint=hint)
             finding = Finding.of(statement, origin.site, other=other, region=cause)
         else:
             finding = Finding.of(_overflow(cause, origin.block, result), origin.site, other=other)
         self.log.add(finding, block.index)
         self.log.mark(finding, origin.block, origin.position)
+
+
+def _is_padding(unwritten: Region, origin: Origin) -> bool:
+    """Whether the last instruction to write any of these bytes was a padded copy."""
+    for instruction in reversed(origin.block.instructions[: origin.position]):
+        if any(
+            written.buffer is unwritten.buffer and written.shared(unwritten) for written in instruction.writes
+        ):
+            return instruction.op == "data_copy_pad"
+    return False
 
 
 def _overflow(overflow: Overflow, block: BlockTrace, result: str) -> Statement:

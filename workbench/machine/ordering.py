@@ -86,8 +86,10 @@ class Ordering:
         instruction.after = tuple(waits.values())
         waits.clear()
         own.append(instruction)
-        if hazards:  # a missing hand-over between pipes explains more than a clash within one
-            hazards.sort(key=lambda hazard: hazard.earlier.pipe_id == pipe_id)
+        # A missing hand-over between pipes explains more than a clash within one. Of several, the latest comes
+        # first: waiting for it often covers the rest, and waiting for an older one never covers it.
+        if hazards:
+            hazards.sort(key=lambda hazard: (hazard.earlier.pipe_id == pipe_id, -hazard.earlier.tick))
         return hazards
 
     def _covered(self, later: Instruction, earlier: Instruction) -> bool:
