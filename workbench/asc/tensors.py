@@ -17,12 +17,13 @@ from ..messages import tensors as mistakes
 from .call import enter
 from .enums import TPosition
 from .names import learner_frames, variable_name
+from .ops.suggestions import WithoutArithmetic
 from .positions import memory_of
 
 _CACHED_REGIONS = 4096  # for each buffer
 
 
-class Tensor:
+class Tensor(WithoutArithmetic):
     """What global and local tensors have in common.
 
     Operations reach a tensor's bytes only through `_region`, which stops the run unless they are live, aligned

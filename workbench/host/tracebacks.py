@@ -30,7 +30,7 @@ def at_learners_line(function: F) -> F:
         try:
             return function(*args, **kwargs)
         except Exception as error:
-            if isinstance(error, TypeError | ValueError | KernelError):
+            if isinstance(error, TypeError | ValueError | AttributeError | NameError | KernelError):
                 error.__traceback__ = without_library(error.__traceback__)
             raise  # a bare raise does not add this frame again
 

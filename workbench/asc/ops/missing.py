@@ -1,11 +1,13 @@
 """Real Ascend C that the emulator lacks. Using it stops the run with `unsupported`, by name."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from ...machine.faults import Fault
 from ...messages import Mistake, say
 from ..call import enter
+from .suggestions import folded, instead_of
 
 # By their C++ names. The Python spelling is the same in snake case. A name counts only while `asc` lacks it.
 FUNCTIONS = """
@@ -40,12 +42,7 @@ UNSUPPORTED = Mistake(
 )
 
 
-def _folded(name: str) -> str:
-    """What the Python and the C++ spelling of a name have in common."""
-    return name.replace("_", "").lower()
-
-
-_KNOWN = {_folded(name) for name in (*FUNCTIONS, *CLASSES, "RegisterMatmul")}
+_KNOWN = {folded(name) for name in (*FUNCTIONS, *CLASSES, "RegisterMatmul")}
 
 
 def unsupported(what: str) -> Fault:
@@ -61,16 +58,22 @@ def lacking(mistake: Mistake, **fields: Any) -> Fault:
 
 def lacked_in_cpp(implemented: Iterable[str]) -> set[str]:
     """The C++ names on these lists, but for those that `asc` has under one of the given names."""
-    present = {_folded(name) for name in implemented}
-    return {name for name in (*FUNCTIONS, *CLASSES, *CPP_ONLY) if _folded(name) not in present}
+    present = {folded(name) for name in implemented}
+    return {name for name in (*FUNCTIONS, *CLASSES, *CPP_ONLY) if folded(name) not in present}
+
+
+def _no_such_name(name: str) -> str:
+    package = vars(sys.modules["workbench.asc"])  # it imports this module, and may be half made
+    exported = {known: package[known] for known in package.get("__all__", ())}
+    if not name.startswith("_") and (advice := instead_of(name, exported)):
+        return say("asc/near-miss", "asc has no {name!r}. {advice}", name=name, advice=advice)
+    return say("asc/no-attribute", "module 'workbench.asc' has no attribute {name!r}", name=name)
 
 
 def stand_in(name: str) -> Any:
     """What `asc.<name>` gives for a name that is not defined."""
-    if name.startswith("_") or _folded(name) not in _KNOWN:
-        raise AttributeError(
-            say("asc/no-attribute", "module 'workbench.asc' has no attribute {name!r}", name=name)
-        )
+    if name.startswith("_") or folded(name) not in _KNOWN:
+        raise AttributeError(_no_such_name(name), name=name)
 
     def call(*args: Any, **kwargs: Any) -> NoReturn:
         enter()
