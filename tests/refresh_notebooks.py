@@ -8,6 +8,7 @@ data. A still is drawn only when what it shows has changed, so a second refresh 
 
 import argparse
 import hashlib
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -121,7 +122,10 @@ def refresh(path, camera=None, redraw=False):
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     stored = [[] if redraw else stills_of(cell) for cell in cells]
     widgets, subjects = Widgets(), []
-    manager, client = start_new_kernel(kernel_name=CURRENT_ENV_KERNEL_NAME, cwd=str(path.parent))
+    environment = os.environ | {"WORKBENCH_PROGRESS": ""}  # outputs must not show what the author solved
+    manager, client = start_new_kernel(
+        kernel_name=CURRENT_ENV_KERNEL_NAME, cwd=str(path.parent), env=environment
+    )
     try:
         for cell in cells:
             run_cell(client, cell, widgets)

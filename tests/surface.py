@@ -18,6 +18,7 @@ MARKS = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "
 
 # Objects that users get without naming their class, and the members that the docs promise.
 MEMBERS = {
+    "progress": "solved total chapters",
     "run": "cycles time_us transfers bytes_moved peak_bytes busy_cycles bound_by findings expect verdict passed "
     "save_trace chip outcome summary tiling cores name stopped",
     "finding": "rule severity file line message hint count site",
@@ -72,7 +73,7 @@ def samples():
     class Plan(asc.TilingData):
         total: asc.uint32
 
-    made = {"chip": wb.chip(), "exercise": exercises.get("triple")}
+    made = {"chip": wb.chip(), "exercise": exercises.get("triple"), "progress": exercises.progress()}
 
     def host(context):
         made["context"] = context

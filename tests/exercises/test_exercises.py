@@ -1,4 +1,5 @@
 import ast
+import dataclasses
 import json
 
 import pytest
@@ -84,8 +85,35 @@ def test_any_exercise_may_be_handed_in_as_cpp():
     assert exercises.check("triple", "__global__ void k() { nonsense }").finding.rule == "compile"
 
 
+@pytest.mark.parametrize(
+    ("name", "wrong", "rule"),
+    [
+        ("resident_b", {"    cube.b1.free_tensor(b_tile)": ""}, "leak"),
+        ("first_copy", {"out_y.free_tensor(y_local)": ""}, "leak"),
+        ("first_share", {" // asc.get_block_num()": "", "asc.get_block_idx() * share": "0"}, "core-conflict"),
+        (
+            "last_tile",
+            {
+                "_pad(x_local, kit.in_gm(x + offset), exactly": (
+                    "(x_local, kit.in_gm(x + offset), (min(tile, size - offset) + 15) // 16 * 16"
+                )
+            },
+            "out-of-bounds",
+        ),
+    ],
+)
+def test_right_numbers_with_a_warning_are_not_solved(name, wrong, rule):
+    result = exercises.check(name, edited(exercises.get(name).answer, wrong))
+    assert result.run.verdict.matches and not result.passed
+    assert (result.finding.rule, result.finding.severity) == (rule, "warning")
+
+
+def test_a_finding_quotes_the_text_handed_in_and_not_the_answer():
+    assert "work, padded)" in repr(exercises.check("padded_sum", exercises.get("padded_sum").starter))
+
+
 def test_hints_come_one_at_a_time_and_the_answer_on_request():
-    exercise = exercises.get("own_share")
+    exercise = dataclasses.replace(exercises.get("own_share"))  # a copy, with no hints given
     panel = exercise.check(exercise.starter)._panel()
 
     def text():

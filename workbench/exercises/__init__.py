@@ -4,10 +4,16 @@ from typing import Any
 
 from ..messages import say
 from . import kit
+from .book import Book, Progress
 from .exercise import Exercise, Result
+from .record import Record, default_path
 from .tasks import EXERCISES
 
-__all__ = ["Exercise", "check", "get", "kit", "names"]
+__all__ = ["Exercise", "check", "get", "kit", "names", "progress"]
+
+_BOOK = Book({name: exercise.chapter for name, exercise in EXERCISES.items()}, Record(default_path()))
+for _exercise in EXERCISES.values():
+    _exercise._book = _BOOK
 
 
 def names() -> list[str]:
@@ -31,3 +37,8 @@ def get(name: str) -> Exercise:
 def check(name: str, kernel: Any) -> Result:
     """Check a kernel against the exercise of that name."""
     return get(name).check(kernel)
+
+
+def progress(chapter: str | None = None) -> Progress:
+    """How many exercises are solved: in the book, or in one chapter, such as "01_add"."""
+    return _BOOK.progress(chapter)

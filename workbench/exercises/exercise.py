@@ -14,10 +14,13 @@ from ..checks.findings import Finding
 from ..host.kernel import Kernel, launch
 from ..host.operators import Operator, signature_of
 from ..host.verifier import poisoned, random_array, widened
-from ..machine.trace import S
 from ..messages import say
-from ..results.errors import KernelError
+from ..results.errors import KernelError, host_error
 from ..results.run import Run
+from .book import Book
+from .budgets import MEASURES, over_budget, scalar_accesses
+from .record import Record
+from .slips import finding_for
 
 # What an exercise's source text may use without importing it, as in a chapter.
 _PRELUDE = """
@@ -27,65 +30,40 @@ from workbench import asc
 from workbench.exercises import kit
 """
 
-_MEASURES: dict[str, Callable[[Run], int]] = {
-    "transfers": lambda run: run.transfers("GM") + run.transfers(dst="GM"),
-    "bytes": lambda run: run.bytes_moved("GM") + run.bytes_moved(dst="GM"),
-    "ub": lambda run: run.peak_bytes("UB"),
-    "cycles": lambda run: run.cycles,
-}
+# Where the numbers match, these warnings did no harm, as when 1 / inf is the right 0. Any other is a mistake.
+_HARMLESS = ("overflow",)
 
 
-def _over_budget(measure: str, case: str, used: int, budget: int) -> str:
-    if measure == "transfers":
-        return say(
-            "exercise/over-transfers",
-            "At size {case}, the result is right, but it takes {used:,} transfers to and from GM, "
-            "and the budget is {budget:,}.",
-            case=case,
-            used=used,
-            budget=budget,
-        )
-    if measure == "bytes":
-        return say(
-            "exercise/over-bytes",
-            "At size {case}, the result is right, but it takes {used:,} bytes to and from GM, "
-            "and the budget is {budget:,}.",
-            case=case,
-            used=used,
-            budget=budget,
-        )
-    if measure == "ub":
-        return say(
-            "exercise/over-ub",
-            "At size {case}, the result is right, but it takes {used:,} bytes of UB, "
-            "and the budget is {budget:,}.",
-            case=case,
-            used=used,
-            budget=budget,
-        )
-    return say(
-        "exercise/over-cycles",
-        "At size {case}, the result is right, but it takes {used:,} cycles (model estimate), "
-        "and the budget is {budget:,}.",
-        case=case,
-        used=used,
-        budget=budget,
-    )
+class _SlipError(Exception):
+    """The kernel under test raised `error`. The same from an exercise's reference is not the learner's slip."""
+
+    def __init__(self, error: Exception, kernel: Any) -> None:
+        self.error, self.finding = error, finding_for(error, kernel)
+        super().__init__(repr(self.finding))
 
 
-def _scalar_accesses(run: Run) -> int:
-    return sum(bool(i.reads or i.writes) for block in run.blocks for i in block.by_pipe[S])
+def _is_mistake(finding: Finding) -> bool:
+    return finding.severity != "advice" and finding.rule not in _HARMLESS
+
+
+def _first_finding(run: Run) -> Finding | None:
+    """The finding that best explains a run. Advice explains no failure."""
+    findings = [finding for finding in run.findings if finding.severity != "advice"]
+    if run.passed:
+        findings = [finding for finding in findings if _is_mistake(finding)] or findings
+    return findings[0] if findings else None
 
 
 @dataclass(repr=False)
 class Result:
-    """What a check found. `run` is the run that failed, or else the last."""
+    """What a check found. `run` is the run that failed, or else the last. `error` is what Python raised, if it did."""
 
     exercise: Exercise
     passed: bool
     reason: str
     run: Run
     finding: Finding | None = None
+    error: Exception | None = None
 
     def __bool__(self) -> bool:
         return self.passed
@@ -109,6 +87,7 @@ class Result:
         from .panel import Panel  # loads ipywidgets
 
         return Panel(
+            name=self.exercise.name,
             headline=self.headline,
             reason=self.reason,
             passed=self.passed,
@@ -116,8 +95,14 @@ class Result:
             hints=self.exercise.hints,
             reasoning=self.exercise.reasoning,
             answer=self.exercise.answer,
-            make_lab=self.lab,
+            make_lab=None if self.error else self.lab,
+            record=self.exercise._record,
+            standing=self._standing,
         )
+
+    def _standing(self) -> str:
+        book = self.exercise._book
+        return book.standing(self.exercise.name, self.passed) if book else ""
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
@@ -149,21 +134,27 @@ class Exercise:
     budget: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if unknown := self.budget.keys() - _MEASURES.keys():
+        if unknown := self.budget.keys() - MEASURES.keys():
             raise ValueError(
                 say(
                     "exercise/unknown-budget",
                     "{name} has a budget for {measure}; choose from {choices}",
                     name=self.name,
                     measure=min(unknown),
-                    choices=", ".join(_MEASURES),
+                    choices=", ".join(MEASURES),
                 )
             )
         self._hints_given = 0
+        self._book: Book | None = None  # a teacher's own exercise belongs to none
+        self._own_record = Record(None)
         self._allowances: dict[object, dict[str, int]] = {}
 
     def __repr__(self) -> str:
         return f"<exercise {self.name} ({self.kind}): {self.task}>"
+
+    @property
+    def _record(self) -> Record:
+        return self._book.record if self._book else self._own_record
 
     def hint(self) -> str:
         """The next hint."""
@@ -180,39 +171,69 @@ class Exercise:
 
     def check(self, kernel: Any) -> Result:
         """Try a kernel, an operator, or the source of one in Python or C++, on random data at every size."""
+        result = self._judge(kernel)
+        is_stored_answer = isinstance(kernel, str) and kernel == self.answer
+        if result.passed and not is_stored_answer:
+            self._record.note_solved(self.name)
+        return result
+
+    def _judge(self, given: Any) -> Result:
         try:
-            kernel = self._kernel(kernel)
+            kernel = self._kernel(given, f"{self.name}.py")
         except KernelError as error:
             reason = say("exercise/not-built", "It cannot be built.")
             return Result(self, False, reason, error.run, error.finding)
+        except _SlipError as slip:
+            return self._slipped(slip)
+        warning = None
         for types in self.dtypes:
             for sizes in self.cases:
-                run = self._attempt(kernel, types, sizes)
+                try:
+                    run = self._attempt(kernel, types, sizes)
+                except _SlipError as slip:
+                    return self._slipped(slip)
                 if reason := self._objection(run, types, sizes):
-                    finding = next((found for found in run.findings if found.severity != "advice"), None)
-                    return Result(self, False, reason, run, finding)
+                    return Result(self, False, reason, run, _first_finding(run))
+                warning = warning or _first_finding(run)
+        return Result(self, True, self._praise(warning), run, warning)
+
+    def _slipped(self, slip: _SlipError) -> Result:
+        reason = say("exercise/slip", "It cannot run as it is written.")
+        return Result(self, False, reason, host_error(slip.finding).run, slip.finding, slip.error)
+
+    def _praise(self, warning: Finding | None) -> str:
+        sizes = len(self.cases)
+        if warning:
+            return say(
+                "exercise/right-with-warning",
+                "It is right at {sizes} sizes, but see the warning: other data may not be so kind.",
+                sizes=sizes,
+            )
         if self.budget:
-            reason = say(
+            return say(
                 "exercise/right-within-budget",
                 "It is right and sound at {sizes} sizes, and within its budget.",
-                sizes=len(self.cases),
+                sizes=sizes,
             )
-        else:
-            reason = say("exercise/right", "It is right and sound at {sizes} sizes.", sizes=len(self.cases))
-        return Result(self, True, reason, run)
+        return say("exercise/right", "It is right and sound at {sizes} sizes.", sizes=sizes)
 
-    def _kernel(self, given: Any) -> Any:
+    def _kernel(self, given: Any, file: str) -> Any:
+        """The kernel that was handed in, or that its text defines. Python text is quoted under the name `file`."""
         if isinstance(given, Path) or (isinstance(given, str) and "__global__" in given):
             from ..cpp import compile_cpp  # loads the C++ bridge
 
             return compile_cpp(given)
         if not isinstance(given, str):
-            return given
-        file = f"{self.name}.py"
+            return given if isinstance(given, Kernel) else Kernel(given)
         linecache.cache[file] = (len(given), None, given.splitlines(keepends=True), file)
         variables: dict[str, Any] = {}
         exec(_PRELUDE, variables)
-        exec(compile(given, file, "exec"), variables)
+        try:
+            exec(compile(given, file, "exec"), variables)
+        except KernelError:
+            raise
+        except Exception as error:
+            raise _SlipError(error, None) from error
         kernels = [value for value in variables.values() if isinstance(value, Kernel)]
         if self.name not in variables and not kernels:
             raise ValueError(
@@ -241,6 +262,8 @@ class Exercise:
                 run = launch(kernel, *inputs, output, *sizes, cores=self.cores, outputs=[output])
         except KernelError as error:
             return error.run
+        except Exception as error:
+            raise _SlipError(error, kernel) from error
         return run.expect(output, expected, self.tolerance, self.tolerance)
 
     def _case(self, types: Any, sizes: tuple[int, ...]) -> str:
@@ -263,22 +286,28 @@ class Exercise:
                 case=case,
             )
         if (types, sizes) not in self._allowances:
-            model = self._attempt(self._kernel(self.answer), types, sizes)
-            allowed = {name: int(ratio * _MEASURES[name](model)) for name, ratio in self.budget.items()}
-            self._allowances[types, sizes] = allowed | {"scalar": 4 * _scalar_accesses(model) + 64}
+            model = self._attempt(self._kernel(self.answer, f"{self.name}_answer.py"), types, sizes)
+            allowed = {name: int(ratio * MEASURES[name](model)) for name, ratio in self.budget.items()}
+            self._allowances[types, sizes] = allowed | {"scalar": 4 * scalar_accesses(model) + 64}
         allowed = self._allowances[types, sizes]
         bypassed = any(array.untraced for array in run.arrays) or any(
             f.rule == "unwritten-output" for f in run.findings
         )
-        if bypassed or _scalar_accesses(run) > allowed["scalar"]:
+        if bypassed or scalar_accesses(run) > allowed["scalar"]:
             return say(
                 "exercise/element-by-element",
                 "At size {case}, the result is put in place element by element. "
                 "Let the vector or cube unit do the work.",
                 case=case,
             )
+        if any(map(_is_mistake, run.findings)):
+            return say(
+                "exercise/unsound",
+                "At size {case}, the result is right, but the kernel is not sound.",
+                case=case,
+            )
         for name in self.budget:
-            used = _MEASURES[name](run)
+            used = MEASURES[name](run)
             if used > allowed[name]:
-                return _over_budget(name, case, used, allowed[name])
+                return over_budget(name, case, used, allowed[name])
         return ""

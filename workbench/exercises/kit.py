@@ -1,4 +1,7 @@
-"""The routine of the chapters, ready made, so that an exercise shows only what it is about."""
+"""The routine of the chapters, ready made, so that an exercise shows only what it is about. See docs/kit.md.
+
+None of this is Ascend C. It is plain Python over the calls of `asc`, and short enough to read.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +13,7 @@ __all__ = ["Cube", "Stream", "in_gm", "my_tiles"]
 
 
 def in_gm(address: GlobalAddress) -> GlobalTensor:
+    """A GlobalTensor from this address to the end of its array: `kit.in_gm(x + offset)`."""
     tensor = GlobalTensor()
     tensor.set_global_buffer(address)
     return tensor
@@ -22,7 +26,14 @@ def my_tiles(size: int, tile: int) -> list[tuple[int, int]]:
 
 
 class Stream:
-    """CopyIn and CopyOut for tiles of up to `tile` elements, exact to the byte."""
+    """CopyIn and CopyOut for tiles of up to `tile` elements, exact to the byte.
+
+        stream = kit.Stream(x.dtype, tile=1024)
+        for y_local, x_local, count in stream.tiles(size, y, x):
+            asc.abs(y_local, x_local, count)
+
+    It makes the kernel's one TPipe, a VECIN queue for each of `inputs`, and a VECOUT queue, each with `buffers` buffers.
+    """
 
     def __init__(self, dtype: Any, tile: int, inputs: int = 1, buffers: int = 2) -> None:
         self.dtype = dtype
@@ -42,7 +53,11 @@ class Stream:
         return buffer.get(dtype)
 
     def tiles(self, size: int, output: GlobalAddress, *inputs: GlobalAddress) -> Iterator[tuple[Any, ...]]:
-        """For each of this block's tiles: the output tensor, the input tensors and the count. You write Compute."""
+        """For each of this block's tiles: the output tensor, the input tensors and the count. You write Compute.
+
+        `size` is that of the whole array. Before each pass of your loop the inputs are copied in and dequeued.
+        After it the output is copied out and all is freed, so do not leave the loop with `break`.
+        """
         for offset, count in my_tiles(size, self.tile):
             exactly = asc.DataCopyExtParams(1, count * self.dtype.sizeof())
             for queue, address in zip(self.inputs, inputs, strict=True):
@@ -61,7 +76,11 @@ class Stream:
 
 
 class Cube:
-    """Queues and moves for products of half, m x k times k x n at a time. All sizes are multiples of 16."""
+    """Queues and moves for products of half, m x k times k x n at a time. All sizes are multiples of 16.
+
+    It makes the kernel's one TPipe, and a queue of one buffer in each position: `a1` and `b1` in L1, `a2` in L0A,
+    `b2` in L0B, and `co1` in L0C. A `pitch` is the number of elements in a row of the whole matrix in GM.
+    """
 
     def __init__(self, m: int, k: int, n: int) -> None:
         self.m, self.k, self.n = m, k, n
@@ -76,17 +95,20 @@ class Cube:
         pipe.init_buffer(self.co1, 1, m * n * 4)
 
     def fetch_a(self, address: GlobalAddress, pitch: int) -> LocalTensor:
-        """A tile of A, from GM to L1. Free it into `a1`."""
+        """The m x k tile of A at this address, from GM to L1. Free it with `a1.free_tensor`."""
         return _fetch(self.a1, address, self.m, self.k, pitch)
 
     def fetch_b(self, address: GlobalAddress, pitch: int) -> LocalTensor:
-        """A tile of B, from GM to L1. Free it into `b1`."""
+        """The k x n tile of B at this address, from GM to L1. Free it with `b1.free_tensor`."""
         return _fetch(self.b1, address, self.k, self.n, pitch)
 
     def multiply(
         self, c_local: LocalTensor, a_tile: LocalTensor, b_tile: LocalTensor, fresh: bool = True
     ) -> None:
-        """Load both tiles into L0, and put their product in c_local, or if not `fresh`, add it."""
+        """Load both tiles into L0, and put their product in c_local, or if not `fresh`, add it.
+
+        Get c_local from `co1.alloc_tensor(asc.float32)`. The tiles stay in L1, to be used again or freed.
+        """
         a_local = _load(self.a2, a_tile, self.m, self.k, transpose=False)
         b_local = _load(self.b2, b_tile, self.k, self.n, transpose=True)
         asc.mmad(c_local, a_local, b_local, asc.MmadParams(self.m, self.n, self.k, cmatrix_init_val=fresh))

@@ -1,4 +1,4 @@
-"""A check's result in a notebook, with buttons for a hint, the lab and the answer."""
+"""The card: a check's result in a notebook, with buttons for a hint, the lab and the answer."""
 
 from __future__ import annotations
 
@@ -10,19 +10,23 @@ import ipywidgets
 
 from ..checks.findings import Finding
 from ..messages import say
+from .record import Record
+
+_NEWEST: dict[str, Panel] = {}  # the card of each exercise that is on the page
 
 
-def _prose(text: str) -> str:
+def _prose(text: str, style: str = "") -> str:
     marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;margin:4px 0">{marked}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;margin:4px 0;{style}">{marked}</div>'
 
 
 class Panel(ipywidgets.VBox):
-    """Shows the outcome at once. The hints, the lab and the answer each wait for their button."""
+    """Shows the outcome, and the hints that were asked for before. All else waits for its button."""
 
     def __init__(
         self,
         *,
+        name: str,
         headline: str,
         reason: str,
         passed: bool,
@@ -30,49 +34,85 @@ class Panel(ipywidgets.VBox):
         hints: Sequence[str],
         reasoning: str,
         answer: str,
-        make_lab: Callable[[], ipywidgets.Widget],
+        make_lab: Callable[[], ipywidgets.Widget] | None,
+        record: Record,
+        standing: Callable[[], str],
     ) -> None:
         self._text = f"{headline}. {reason}"
+        self._name, self._record, self._standing = name, record, standing
         self._hints = list(hints)
         self._reasoning = reasoning
         self._source = answer
         self._make_lab = make_lab
         colour = "#009e73" if passed else "#8a94a0"
         head = (
-            f'<div style="border-left:4px solid {colour};background:{colour}1c;padding:3px 10px;line-height:1.45">'
-            f"<b>{escape(headline)}.</b> {escape(reason)}</div>"
+            f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};background:{colour}1c;'
+            f'padding:3px 10px;line-height:1.45"><b>{escape(headline)}.</b> {escape(reason)}</div>'
         )
-        hint = say("exercise/hint-button", "Hint")
-        actions = {
-            hint: self._hint,
-            say("exercise/lab-button", "Open the lab"): self._lab,
-            say("exercise/answer-button", "Show the answer"): self._answer,
-        }
-        self.buttons = {title: ipywidgets.Button(description=title) for title in actions}
-        for title, button in self.buttons.items():
-            button.on_click(actions[title])
-        self.buttons[hint].disabled = passed or not hints
         if finding:
             head += finding._repr_html_()
-        super().__init__([ipywidgets.HTML(head), ipywidgets.HBox(list(self.buttons.values()))])
+
+        self._hint_button = _button(say("exercise/hint-button", "Hint"), self._hint)
+        lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)
+        answer_button = _button(say("exercise/answer-button", "Show the answer"), self._answer)
+        self.buttons = {
+            button.description: button for button in (self._hint_button, lab_button, answer_button)
+        }
+        lab_button.disabled = make_lab is None
+
+        self._progress, self._given = ipywidgets.HTML(), ipywidgets.HTML()
+        row = ipywidgets.HBox([*self.buttons.values(), self._progress], layout={"flex_flow": "row wrap"})
+        super().__init__([ipywidgets.HTML(head), row, self._given])
+        self.add_class("wb-exercise")
+        self._show_hints(0 if passed else record.hints_seen(name))
+        if passed:
+            self._hint_button.disabled = True
+        _NEWEST[name] = self
+        for card in _NEWEST.values():
+            card._show_progress()
 
     def __repr__(self) -> str:
+        """Progress and hints are left out, so that a notebook's stored outputs are the same for everyone."""
         return self._text
 
+    def _show_progress(self) -> None:
+        self._progress.value = _prose(self._standing(), "opacity:0.75;margin-left:8px")
+
+    def _show_hints(self, count: int) -> None:
+        self._shown = min(count, len(self._hints))
+        total = len(self._hints)
+        lines = [
+            say(
+                "exercise/next-hint",
+                "Hint {number} of {total}: {hint}",
+                number=number,
+                total=total,
+                hint=hint,
+            )
+            for number, hint in enumerate(self._hints[: self._shown], 1)
+        ]
+        self._given.value = "".join(map(_prose, lines))
+        self._given.layout.display = None if lines else "none"
+        self._hint_button.disabled = self._shown == total
+
     def _hint(self, button: ipywidgets.Button) -> None:
-        if self._hints:
-            text = say("exercise/next-hint", "Hint: {hint}", hint=self._hints.pop(0))
-        else:
-            text = say("exercise/hints-used-up", "Hint: that was the last.")
-        button.disabled = not self._hints
-        self.children += (ipywidgets.HTML(_prose(text)),)
+        self._show_hints(self._shown + 1)
+        self._record.note_hints(self._name, self._shown)
+        self._show_progress()  # saving may have failed
 
     def _lab(self, button: ipywidgets.Button) -> None:
         button.disabled = True
-        self.children += (self._make_lab(),)
+        if self._make_lab:
+            self.children += (self._make_lab(),)
 
     def _answer(self, button: ipywidgets.Button) -> None:
         button.disabled = True
         style = "line-height:1.35;margin:0;padding:8px;background:#8a94a01c"
         code = f'<pre style="{style}">{escape(self._source)}</pre>'
         self.children += (ipywidgets.HTML(_prose(self._reasoning) + code),)
+
+
+def _button(title: str, action: Callable[[ipywidgets.Button], None]) -> ipywidgets.Button:
+    button = ipywidgets.Button(description=title)
+    button.on_click(action)
+    return button

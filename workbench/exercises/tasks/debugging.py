@@ -57,8 +57,8 @@ def NAME(x, y, size):
         task="This y = |x| has one buffer and no queues. It has one hand-over between pipes, and needs three.",
         reference=np.abs,
         hints=[
-            "The copy out must wait for `asc.abs`.",
-            "And the next tile's copy in must wait for this tile's copy out.",
+            "The copy out must wait for `asc.abs`: set and await `V_MTE3` between the two.",
+            "And the next tile's copy in must wait for this tile's copy out: set and await `MTE3_MTE2` at the end of the loop.",
         ],
         reasoning="The buffer goes round from MTE2 to V to MTE3 and back. The last hand-over is the easy one to forget.",
     ),
@@ -85,7 +85,7 @@ def NAME(x, y, size):
         reference=np.sum,
         cases=[(1024,), (17,), (1009,)],
         dtypes=["float32"],
-        hints=["What lies in `values` after the last element?"],
+        hints=["What lies in `values` after the last element?", "Sum only the first `size` elements."],
         reasoning="Padding is harmless in element-wise work, since it is dropped. A reduction mixes it into the result.",
     ),
     exercise(
@@ -117,7 +117,7 @@ def NAME(x, y, rows, columns):
         cores=4,
         hints=[
             "e^100 overflows even float. Subtracting the same number from a whole row changes nothing.",
-            "Use `reduce_sum`.",
+            "Take `largest` off with `asc.adds`. `asc.reduce_sum` takes the same arguments as `asc.reduce_max`.",
         ],
         reasoning="With the largest value taken off, every power is at most 1. The scalar unit carries each reduction's "
         "result into the next vector call.",

@@ -95,6 +95,8 @@ def NAME(x, y, size):
         hints=[
             "Which value on the way is too large?",
             "Cast to a float scratch tile, compute there, and cast back.",
+            "`stream.scratch(asc.float32)` gives the tile. `asc.cast(destination, source, mode, count)` takes "
+            "`asc.RoundMode.CAST_NONE` on the way up, and `asc.RoundMode.CAST_RINT` on the way down.",
         ],
         reasoning="e^x passes the largest half long before the logarithm brings it down again. Float has the room.",
     ),

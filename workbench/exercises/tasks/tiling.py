@@ -27,7 +27,8 @@ EXERCISES = [
         cases=AWKWARD,
         hints=[
             "How many elements are left for the last tile?",
-            "`data_copy_pad` takes that length in bytes.",
+            "`data_copy_pad` takes that length in bytes, as the second argument of an `asc.DataCopyExtParams(1, ...)` in the place of the count. "
+            "Use it for both copies.",
         ],
         reasoning="Only the copies need the exact length. Computing on the rest of the tile is harmless, since it is dropped.",
     ),
@@ -94,7 +95,8 @@ NAME = wb.operator(relu_kernel, plan_relu)
         cases=[(17,), (16_400,), (200_003,)],
         budget={"cycles": 1.5},
         hints=[
-            "A field that you do not set is 0.",
+            "A field that you do not set is 0, and the kernel reads `total`.",
+            "`context.shapes[0]` is the shape of x, and `np.prod` of that is its size.",
             "Use one core for each tile, up to `context.core_count`.",
         ],
         reasoning="The struct starts as zeros, so the host must fill in `total`. More cores than tiles would only stand idle.",
