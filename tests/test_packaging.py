@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from packaging.requirements import Requirement
 
-JUNK = ("__pycache__", ".ipynb_checkpoints")
+JUNK = ("__pycache__", ".ipynb_checkpoints", ".workbench-progress.json")
 
 
 def files_in(folder):
@@ -28,6 +28,7 @@ def unpacked_wheel(checkout, tmp_path_factory):
             shutil.copy(path, source)
     (source / "notebooks/.ipynb_checkpoints").mkdir()
     (source / "notebooks/.ipynb_checkpoints/00_tour-checkpoint.ipynb").write_text("{}")
+    (source / "notebooks/.workbench-progress.json").write_text("{}")
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", source], cwd=scratch, check=True)
     [wheel] = source.glob("dist/*.whl")
     with zipfile.ZipFile(wheel) as archive:
@@ -39,11 +40,19 @@ def test_the_wheel_holds_every_source_file_and_chapter(checkout, unpacked_wheel)
     chapters = {f"notebooks/{name}" for name in files_in(checkout / "notebooks")}
     assert files_in(unpacked_wheel / "workbench") == files_in(checkout / "workbench") | chapters
     assert not list(unpacked_wheel.rglob(".ipynb_checkpoints"))
+    assert not list(unpacked_wheel.rglob(".workbench-progress.json"))
 
 
 def test_the_wheel_installs_one_package_and_its_command(unpacked_wheel):
     [metadata] = unpacked_wheel.glob("ascendc_workbench-*.dist-info")
-    assert {path.name for path in unpacked_wheel.iterdir()} == {"workbench", metadata.name}
+    data = metadata.with_suffix(".data")
+    assert {path.name for path in unpacked_wheel.iterdir()} == {"workbench", metadata.name, data.name}
+    assert files_in(data / "data/share/jupyter") == {
+        "labextensions/ascendc-workbench/install.json",
+        "labextensions/ascendc-workbench/package.json",
+        "labextensions/ascendc-workbench/static/remoteEntry.js",
+        "lab/settings/overrides.d/ascendc-workbench.json",
+    }
     assert "workbench = workbench.cli:main" in (metadata / "entry_points.txt").read_text()
 
 

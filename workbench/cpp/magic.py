@@ -33,10 +33,11 @@ def ascendc(line: str, cell: str) -> CppKernel:
     frame = sys._getframe()
     while frame.f_back and not shell.compile.format_code_name(frame.f_code.co_filename):
         frame = frame.f_back
-    label = python_site(frame.f_code.co_filename, 0).file if frame.f_back else "cell"
+    start = python_site(frame.f_code.co_filename, 1) if frame.f_back else Site("cell", 1)
+    label = start.file
     try:
         variable, defines = _read_line(line)
-        text = f"\n{cell}"  # the magic's own line counts
+        text = "\n" * start.line + cell  # the magic's own line counts, and any blank ones above it
         kernel = from_text(text, label, defines, variable)
     except BaseException as error:
         finding = (
