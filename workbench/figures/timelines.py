@@ -226,7 +226,7 @@ class Timeline:
                 "{count:,} instructions merged · height: share of time busy",
                 count=self.count,
             )
-        return say("timeline/key", "colour: tile · pale tail: latency · dotted: waiting")
+        return say("timeline/key", "colour: tile · thin tail: latency · dotted: waiting")
 
     def _mark_findings(self, view: View, levels: dict[str, int], marks: FindingMarks, top: int) -> int:
         """Mark each finding on its instructions. One whose call is no instruction gets a row at the block's end."""

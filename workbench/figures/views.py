@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import cycle
+
+import numpy as np
 
 from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
@@ -126,16 +127,14 @@ def moments(window: Window) -> list[int]:
 
 def coarse(intervals: Iterable[tuple[int, int]], window: Window) -> list[list[int]]:
     """The intervals that touch the window. Very many are cut down to a few that agree with them at `moments`."""
-    inside = sorted((start, end) for start, end in intervals if end >= window[0] and start <= window[1])
+    inside = [(start, end) for start, end in intervals if end >= window[0] and start <= window[1]]
     if len(inside) > theme.MAX_MARKS:
-        stops = [*moments(window), window[1] + 1]
-        last = len(stops) - 1
-        inside = [
-            (stops[bisect_left(stops, start)], stops[bisect_left(stops, end, hi=last)])
-            for start, end in inside
-        ]
+        stops = np.array([*moments(window), window[1] + 1])
+        next_stops = np.searchsorted(stops[:-1], inside)
+        holds_a_stop = next_stops[:, 0] < next_stops[:, 1]
+        inside = stops[next_stops[holds_a_stop]].tolist()
     joined: list[list[int]] = []
-    for start, end in inside:
+    for start, end in sorted(inside):
         if joined and start <= joined[-1][1]:
             joined[-1][1] = max(joined[-1][1], end)
         elif start < end:

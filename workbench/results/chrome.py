@@ -9,6 +9,7 @@ from typing import Any
 from ..machine.chips import Chip
 from ..machine.trace import PIPES, BlockTrace
 from ..messages import say
+from .lineage import tile_of
 
 _OPENING = '{"otherData": {"producer": "ascendc-workbench", "times": "model estimates"}, "traceEvents": [\n'
 
@@ -41,7 +42,7 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
                 begins, ends = (round(cycle / chip.clock_mhz, 3) for cycle in (start, i.end))
                 details = {
                     "block": block.index,
-                    "tile": i.tile,
+                    "tile": tile_of(block, i),
                     "bytes": i.nbytes,
                     "cycles": [i.start, i.end],
                 }
