@@ -9,6 +9,7 @@ from html import escape
 import ipywidgets
 
 from ..checks.findings import Finding
+from ..figures.lasting import Lasting
 from ..messages import say
 from .record import Record
 
@@ -20,7 +21,7 @@ def _prose(text: str, style: str = "") -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;margin:4px 0;{style}">{marked}</div>'
 
 
-class Panel(ipywidgets.VBox):
+class Panel(Lasting, ipywidgets.VBox):
     """Shows the outcome, and the hints that were asked for before. All else waits for its button."""
 
     def __init__(
@@ -94,6 +95,9 @@ class Panel(ipywidgets.VBox):
         self._given.value = "".join(map(_prose, lines))
         self._given.layout.display = None if lines else "none"
         self._hint_button.disabled = self._shown == total
+
+    def _last_result(self) -> str:
+        return repr(self)
 
     def _hint(self, button: ipywidgets.Button) -> None:
         self._show_hints(self._shown + 1)

@@ -1,7 +1,7 @@
 """What is left of a widget when its kernel is gone.
 
 A saved notebook names each widget by an id that dies with the kernel, and JupyterLab then prints "model not
-found". So a hidden note follows each widget, with its last result and what to do. The note's style sheet
+found". So a hidden note precedes each widget, with its last result and what to do. The note's style sheet
 shows it in place of that error. It arrives as an update to an empty output, which nbval does not compare.
 """
 
@@ -24,7 +24,7 @@ def _data_of(bundle: Any) -> dict[str, Any]:
 
 
 class Lasting:
-    """Put this before a widget's base class. Its text form is then kept whole, and a note follows it."""
+    """Put this before a widget's base class. Its text form is then kept whole, and a note precedes it."""
 
     _note: DisplayHandle | None = None
 
@@ -42,10 +42,10 @@ class Lasting:
         return bundle
 
     def _ipython_display_(self) -> None:
-        display(_data_of(self._repr_mimebundle_()), raw=True)
         if hasattr(get_ipython(), "kernel"):
             self._note = display(display_id=True)
             self._update_note()
+        display(_data_of(self._repr_mimebundle_()), raw=True)
 
     def _update_note(self) -> None:
         """Call this when the last result has changed."""

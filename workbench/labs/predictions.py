@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
+from ..figures.lasting import Lasting
 from ..messages import say, say_count
 from ..results.run import Run
 
@@ -79,7 +80,7 @@ class Prediction(ipywidgets.VBox):
         self.outcome.value = f'<div style="line-height:1.4;padding:4px 6px">{text.strip()}</div>'
 
 
-class _Questions(ipywidgets.VBox):
+class _Questions(Lasting, ipywidgets.VBox):
     """Its text form has the answers, so that nbval holds them."""
 
     def __repr__(self) -> str:
@@ -92,7 +93,7 @@ class _Questions(ipywidgets.VBox):
         return "\n".join([heading, *map(repr, self.children)])
 
 
-class _Postponed(ipywidgets.VBox):
+class _Postponed(Lasting, ipywidgets.VBox):
     """Stands in for questions that the kernel cannot answer."""
 
     def __init__(self, run: Run) -> None:
