@@ -1,9 +1,10 @@
 """Exercises that check themselves. See docs/teaching.md."""
 
+import sys
 from typing import Any
 
 from ..messages import say
-from . import kit
+from . import cells, kit
 from .book import Book, Progress
 from .exercise import Exercise, Result
 from .record import Record, default_path
@@ -14,6 +15,9 @@ __all__ = ["Exercise", "check", "get", "kit", "names", "progress"]
 _BOOK = Book({name: exercise.chapter for name, exercise in EXERCISES.items()}, Record(default_path()))
 for _exercise in EXERCISES.values():
     _exercise._book = _BOOK
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    cells.watch(_shell, EXERCISES)
 
 
 def names() -> list[str]:

@@ -145,6 +145,7 @@ class Exercise:
                 )
             )
         self._hints_given = 0
+        self._checks_begun = 0
         self._book: Book | None = None  # a teacher's own exercise belongs to none
         self._own_record = Record(None)
         self._allowances: dict[object, dict[str, int]] = {}
@@ -171,6 +172,7 @@ class Exercise:
 
     def check(self, kernel: Any) -> Result:
         """Try a kernel, an operator, or the source of one in Python or C++, on random data at every size."""
+        self._checks_begun += 1
         result = self._judge(kernel)
         is_stored_answer = isinstance(kernel, str) and kernel == self.answer
         if result.passed and not is_stored_answer:
