@@ -11,7 +11,7 @@ from .theme import Spec, plain
 from .views import View, errors_and_warnings
 
 _ROW, _MOST_ROWS = 16, 6
-_LETTERS_ACROSS = 84  # that fit in a lab's timeline
+_LETTERS_ACROSS = 96  # that fit across a lab's timeline
 _SYMBOLS = {"error": ("x", "✖"), "warning": ("triangle-up", "▲")}
 
 
