@@ -90,7 +90,11 @@ class _Map:
         for memory in view.memories:
             if memory not in view.main_memories:
                 self.minor(view, memory, states)
-        self.top += self.finding_marks.add(self.places, self.top) + 6
+        self.top += 6
+
+    def name_findings(self) -> None:
+        """Straight under the buffers that they mark, so that their lines cross no words."""
+        self.top += self.finding_marks.add(self.places, self.top)
         self.places = []
 
     def extents(self, memory: str) -> tuple[int, int]:
@@ -141,6 +145,7 @@ class _Map:
         if len(groups) > _MOST_GROUPS:
             text = f"and {len(groups) - _MOST_GROUPS:,} more"
             captions.append(_Caption(100, len(text), text))
+        self.name_findings()
         for row in _rows(captions):
             for x, caption in zip(_spread(row), row, strict=True):
                 self.labels.add(x, self.top + 7, caption.text)
@@ -166,6 +171,7 @@ class _Map:
         self.labels.add(x + 0.5, y, plain(names, int(room / _LETTER)), "middle right")
         self.limit(left + capacity * per_byte, y - 8, y + 8)
         self.top += 18
+        self.name_findings()
 
     def limit(self, x: float, top: int, bottom: int) -> None:
         self.limits.append(([x, x], [top, bottom]))
@@ -185,7 +191,7 @@ class _Map:
             if (region := finding.region) and region.buffer.memory == memory:
                 start, end = (min(left + address * per_byte, 100) for address in (region.start, region.end))
                 self.spans.append(theme.rectangle(start, end, y - tall / 2, y + tall / 2))
-                self.places.append((finding, [((start + end) / 2, y + tall / 2)]))
+                self.places.append((finding, [((start + end) / 2, y + tall / 2 + 2)]))
         buffers = [buffer for buffer in view.block.buffers if buffer.memory == memory]
         for buffer in buffers[: theme.MAX_MARKS // 4]:
             x, width = left + buffer.start * per_byte, buffer.nbytes * per_byte

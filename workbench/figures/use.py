@@ -14,6 +14,7 @@ from .views import View, Window, group_colours
 
 _MOST_BANDS = 8
 _LIMITS = {"capacity": theme.BAD, "reserved": theme.FAINT}
+_THINNEST = 3  # pixels of a band
 _TITLE = 20  # pixels above each panel
 _KEY_LETTERS = 56  # that fit across the narrowest plot
 
@@ -37,6 +38,18 @@ def _steps(
         return times.tolist(), used.tolist(), False
     firsts = np.linspace(0, len(times) - 1, theme.MAX_MARKS // 2).astype(np.int64)
     return times[firsts].tolist(), np.maximum.reduceat(used, firsts, axis=1).tolist(), True
+
+
+def _stroke(times: list[int], heights: list[float], shown: list[bool], colour: str) -> Spec:
+    """A band that is too thin to see, as a line along its middle."""
+    x: list[int | None] = []
+    y: list[float | None] = []
+    for start, end, height, is_shown in zip(times, times[1:], heights, shown, strict=False):
+        if is_shown:
+            x += [start, end, None]
+            y += [round(height, 1), round(height, 1), None]
+    line = {"color": colour, "width": _THINNEST}
+    return {"type": "scatter", "mode": "lines", "name": "thin", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
 class _Panels:
@@ -85,6 +98,12 @@ class _Panels:
                 hover = f"{name}: %{{customdata:,}} B at cycle %{{x:,}}<extra></extra>"
                 band |= {"name": name, "customdata": total, "hoverinfo": "all", "hovertemplate": hover}
             self.bands.append(band)
+        below = [0] * len(times)
+        for (_, colour), total in zip(bands, totals, strict=True):
+            if max(np.subtract(total, below)) * per_byte < _THINNEST:
+                middles = [floor - (low + high) / 2 * per_byte for low, high in zip(below, total, strict=True)]
+                self.bands.append(_stroke(times, middles, np.greater(total, below).tolist(), colour))
+            below = total
 
         capacity = view.run.chip.capacity(memory)
         kind, limit = (
