@@ -1,6 +1,6 @@
 """What a widget really shows: its SVG text, and where that lies."""
 
-_LABELS = """root => [...root.querySelectorAll('.wb-plot')].map(plot => {
+_LABELS = """root => (root.matches('.wb-plot') ? [root] : [...root.querySelectorAll('.wb-plot')]).map(plot => {
     const edges = node => { const r = node.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom] };
     const texts = [...plot.querySelectorAll('svg text')].filter(node => node.textContent.trim());
     return {box: edges(plot), labels: texts.map(node => [node.textContent, edges(node)])};

@@ -9,7 +9,7 @@ import pytest
 if not os.environ.get("CI"):
     pytest.importorskip("playwright", reason="the browser tests need Playwright")
 
-from browser import driver
+from browser import driver, rendered
 from playwright.sync_api import expect
 
 CHAPTERS = sorted((driver.ROOT / "notebooks").glob("*.ipynb"))
@@ -116,12 +116,16 @@ def test_a_reload_recovers(notebook, lab):
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
 def test_a_chapter_paints_and_its_first_slider_works(server, chapter):
-    with server.open(chapter) as notebook:
+    with server.open(chapter, (1280, 720)) as notebook:
         notebook.run_all()
         canvases = notebook.page.locator(".wb-canvas").all()
         assert canvases
         for canvas in canvases:
             assert canvas.locator(".js-plotly-plot .trace").count(), canvas.inner_text()
+            assert not rendered.flaws(canvas)
+        for lab in notebook.page.locator(".wb-lab:has(.wb-timeline)").all():
+            lab.locator(".wb-next").click()  # the player is tallest when it shows lines
+            assert rendered.spare_height(lab) >= 0
         if notebook.page.locator(".noUi-handle").count():
             lab = notebook.page.locator(".wb-lab:has(.noUi-handle)").first
             handle, before = lab.locator(".noUi-handle").first, notebook.plotted(lab)

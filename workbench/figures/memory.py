@@ -32,6 +32,14 @@ class _Caption:
         return self.letters * _LETTER
 
 
+def _amount(buffers: list[Buffer]) -> str:
+    """Two queues may have one name, and then their buffers may differ in size."""
+    sizes = [buffer.nbytes for buffer in buffers]
+    if len(sizes) > 1 and len(set(sizes)) == 1:
+        return f"{len(sizes)} × {size(sizes[0])}"
+    return size(sum(sizes))
+
+
 def _rows(captions: list[_Caption]) -> list[list[_Caption]]:
     """The captions in order, with as many in a row as fit."""
     rows: list[list[_Caption]] = []
@@ -132,14 +140,13 @@ class _Map:
         underline = self.top - 5
         captions = []
         for name, buffers in groups[:_MOST_GROUPS]:
-            start = min(buffer.start for buffer in buffers) * per_byte
-            end = max(buffer.end for buffer in buffers) * per_byte
-            middle, half = (start + end) / 2, max(end - start, 1) / 2
-            outline = theme.rectangle(middle - half, middle + half, underline, underline + 4)
-            self.underlines[colours[name]].append(outline)
-            amount = size(buffers[0].nbytes)
-            if len(buffers) > 1:
-                amount = f"{len(buffers)} × {amount}"
+            for buffer in buffers[: theme.MAX_MARKS // 4]:
+                x = (buffer.start + buffer.end) / 2 * per_byte
+                half = max(buffer.nbytes * per_byte, 1) / 2
+                outline = theme.rectangle(x - half, x + half, underline, underline + 4)
+                self.underlines[colours[name]].append(outline)
+            middle = (buffers[0].start + buffers[-1].end) / 2 * per_byte
+            amount = _amount(buffers)
             text = f"{theme.swatch(colours[name])} <b>{plain(name, 20)}</b> {amount}"
             captions.append(_Caption(middle, min(len(name), 20) + len(amount) + 4, text))
         if len(groups) > _MOST_GROUPS:

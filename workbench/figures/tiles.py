@@ -58,8 +58,10 @@ def tile_plot(views: list[View], window: Window) -> Spec:
     """A row of matrices for each view. Each is stretched to its panel. Without any, there are no highlights."""
     labels, highlights = theme.Labels(), []
     fills: dict[str, list[Outline]] = defaultdict(list)
-    for number, view in enumerate(views):
-        top, matrices = number * _PITCH, _matrices(view.block)
+    bottom = 0
+    for view in views:
+        top, matrices = bottom, _matrices(view.block)
+        bottom += _PITCH if matrices else 24
         title = f"<b>{plain(view.label, 30) or 'Tiles'}</b> · core {view.block.core}"
         labels.add(
             0, top + 9, title + ("" if matrices else " moved no 2-D array for the cube"), "middle right"
@@ -92,7 +94,7 @@ def tile_plot(views: list[View], window: Window) -> Spec:
                 fewest, most = (pick(map(len, tiles.values())) for pick in (min, max))
                 counts = f"each ×{most}" if fewest == most else f"×{fewest} to ×{most}"
                 labels.add(left + wide / 2, top + 42 + _TALL, counts, hover=total)
-    bottom = len(views) * _PITCH + 10
+    bottom += 12
     key = (
         (theme.BLUE, "fetched once"),
         (theme.BAD, "again"),

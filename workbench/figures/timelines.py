@@ -189,7 +189,7 @@ class Timeline:
         labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
         labels.add(self.window[1], 9, self._key(), "middle left", theme.FAINT)
         ticks = {}
-        top = 0
+        top = 14 if self.merged or self.views[0].label else 0  # beside the key, only a short title fits
         for variant, view in enumerate(self.views):
             title = f"<b>{plain(view.label, 40) or 'Pipes'}</b> · core {view.block.core}"
             labels.add(self.window[0], top + 9, title, "middle right")

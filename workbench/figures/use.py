@@ -49,14 +49,23 @@ def _stroke(times: list[int], heights: list[float], shown: list[bool], colour: s
             x += [start, end, None]
             y += [round(height, 1), round(height, 1), None]
     line = {"color": colour, "width": _THINNEST}
-    return {"type": "scatter", "mode": "lines", "name": "thin", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": "thin",
+        "x": x,
+        "y": y,
+        "line": line,
+        "hoverinfo": "skip",
+    }
 
 
 class _Panels:
     """Panels being drawn downwards, each `tall` pixels high. Only a trace's `customdata` is in bytes."""
 
-    def __init__(self, views: list[View], window: Window, tall: int) -> None:
+    def __init__(self, views: list[View], coloured: list[View], window: Window, tall: int) -> None:
         self.views, self.window, self.tall = views, window, tall
+        self.coloured = coloured  # all that the memory map shows, whose colours these must match
         self.bands: list[Spec] = []
         self.limits: dict[str, list[Outline]] = defaultdict(list)
         self.ticks: dict[float, str] = {}
@@ -75,7 +84,7 @@ class _Panels:
         refills = Counter(occupancy.buffer.group for occupancy in held)
         groups = sorted(view.groups(memory), key=lambda name: refills[name])  # what stays lies lowest
         times, totals, thinned = _steps(held, groups, self.window)
-        colours = group_colours(self.views, memory)
+        colours = group_colours(self.coloured, memory)
         bands = [(name, colours[name]) for name in groups]
         if len(bands) > _MOST_BANDS:
             bands[_MOST_BANDS - 1 :] = [("others", theme.EDGE)]
@@ -101,7 +110,9 @@ class _Panels:
         below = [0] * len(times)
         for (_, colour), total in zip(bands, totals, strict=True):
             if max(np.subtract(total, below)) * per_byte < _THINNEST:
-                middles = [floor - (low + high) / 2 * per_byte for low, high in zip(below, total, strict=True)]
+                middles = [
+                    floor - (low + high) / 2 * per_byte for low, high in zip(below, total, strict=True)
+                ]
                 self.bands.append(_stroke(times, middles, np.greater(total, below).tolist(), colour))
             below = total
 
@@ -136,11 +147,14 @@ class _Panels:
 
 def use_plot(views: list[View], window: Window, in_lab: bool = False) -> Spec:
     """A panel for each memory of each view, with a band for each queue. A lab has room for L1 and UB only."""
+    every = views
+    if in_lab:  # a variant that stopped at once would get an empty panel, and shrink the others
+        views = [view for view in views if view.block.instructions]
     pairs = [(view, memory) for view in views for memory in view.main_memories]
     if not in_lab:
         pairs += [(view, m) for view in views for m in view.memories if m not in view.main_memories]
     room = 76 if in_lab else 160
-    panels = _Panels(views, window, max(room // max(len(pairs), 1), 44))
+    panels = _Panels(views, every, window, max(room // max(len(pairs), 1), 44))
     for view, memory in pairs:
         panels.add(view, memory)
     if not pairs:
