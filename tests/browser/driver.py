@@ -83,10 +83,11 @@ class Notebook:
         )
 
     def kernel(self, action):
-        """Interrupt, restart or shut down the kernel."""
+        """Call a method of the kernel, such as "interrupt" or "restart"."""
         self.page.evaluate(f"{NOTEBOOK}.sessionContext.session.kernel.{action}()")
 
     def reload(self, wait=True):
+        """Save, and load the page again. Do not wait for plots whose kernel is gone."""
         self.page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
         self.page.reload()
         self.wait_idle()
