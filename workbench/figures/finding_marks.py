@@ -11,7 +11,7 @@ from .theme import Spec, plain
 from .views import View, errors_and_warnings
 
 _ROW, _MOST_ROWS = 16, 6
-_LETTERS_ACROSS = 96  # that fit across a lab's timeline
+_LETTERS_ACROSS = 60  # that fit across the timeline of a lab beside the file browser
 _SYMBOLS = {"error": ("x", "✖"), "warning": ("triangle-up", "▲")}
 
 
@@ -36,6 +36,15 @@ def instructions_at_fault(finding: Finding, block: BlockTrace) -> list[Instructi
 def _hover(finding: Finding) -> str:
     title = f"<b>{plain(f'{finding.severity}[{finding.rule}]')}</b> {plain(finding.site)}"
     return "<br>".join([title, *map(plain, textwrap.wrap(finding.message, 70))])
+
+
+def _quote(finding: Finding, room: int) -> list[str]:
+    """The rule and its call on one line if they fit in `room` letters, or else the call on one or two below."""
+    title = f"<b>{plain(finding.rule)}</b> · line {finding.line}:"
+    call = finding.site.text
+    if len(f"{finding.rule} · line {finding.line}: {call}") <= room:
+        return [f"{title} {plain(call)}"]
+    return [title, *map(plain, textwrap.wrap(call, room, max_lines=2, placeholder="…"))]
 
 
 class FindingMarks:
@@ -63,15 +72,16 @@ class FindingMarks:
     def add_calls(self, findings: list[Finding], x: float, top: int) -> int:
         """Give each finding a row from `top` down, with its mark at `x` beside its call. Returns their height."""
         room = max(x - self._left, self._right - x) / (self._right - self._left) * _LETTERS_ACROSS
+        height = 0
+        y = top
         for row, finding in enumerate(findings):
-            y = top + _ROW * min(row, _MOST_ROWS - 1) + _ROW // 2
-            self._mark(finding, [(x, y)])
             if row < _MOST_ROWS:
-                call = plain(
-                    finding.site.text, max(int(room) - len(f"{finding.rule} · line {finding.line}: "), 1)
-                )
-                self._name(finding, x, y, f"   <b>{plain(finding.rule)}</b> · line {finding.line}: {call}   ")
-        return _ROW * min(len(findings), _MOST_ROWS)
+                lines = _quote(finding, int(room))
+                y = top + height + _ROW * len(lines) // 2
+                height += _ROW * len(lines)
+                self._name(finding, x, y, "<br>".join(f"   {line}   " for line in lines))
+            self._mark(finding, [(x, y)])
+        return height
 
     def _mark(self, finding: Finding, points: list[tuple[float, float]]) -> None:
         symbol, _ = _SYMBOLS[finding.severity]
