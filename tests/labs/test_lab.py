@@ -159,6 +159,17 @@ def test_an_experiment_still_catches_its_own_stops():
     assert [run.passed for run in wb.lab(experiment).runs.values()] == [True, False]
 
 
+def test_the_largest_fit_is_named_when_the_experiment_returns_the_stopped_run():
+    def experiment(tile=65536):
+        try:
+            return run_add(tile=tile, size=65536, cores=1)
+        except wb.KernelError as error:
+            return error.run
+
+    lab = wb.lab(experiment, tile=[16384, 32768, 65536])
+    assert "the largest tile that fits is 16384" in scene(lab)["head"]
+
+
 def test_a_stop_is_never_given_to_another_variant():
     cached = functools.cache(run_add)
     lab = wb.lab(lambda: {"a": cached(), "b": too_big(), "c": run_add()})

@@ -26,7 +26,7 @@ from ..figures.tiles import tile_plot
 from ..figures.timelines import Timeline
 from ..figures.use import stacked, use_plot
 from ..figures.variants import perform
-from ..figures.views import Runs, Window, at_fault, views_of, whole
+from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
 from ..machine.budget import sizing_only
@@ -166,7 +166,7 @@ class Lab(Lasting, ipywidgets.VBox):
     def _refresh(self, moved: str | None) -> None:
         self.runs, stops = perform(self._call)
         self.error = stops[0] if stops else None
-        remedy = self._largest_fit(moved) if any(banner.overflowed(stop.run) for stop in stops) else ""
+        remedy = self._largest_fit(moved) if any(map(banner.overflowed, self.runs.values())) else ""
         self._head = banner.banners(self.runs, remedy)
         self._take_stock()
         self._offer_cores()
@@ -210,11 +210,13 @@ class Lab(Lasting, ipywidgets.VBox):
             for value in sorted((value for _, value in slider.options if value < slider.value), reverse=True):
                 token = sizing_only.set(True)
                 try:
-                    self._call(**{name: value})
+                    runs = labelled(self._call(**{name: value}))
                 except Exception:
                     continue
                 finally:
                     sizing_only.reset(token)
+                if any(map(banner.overflowed, runs.values())):  # the experiment caught the stop itself
+                    continue
                 return say(
                     "lab/largest-fit",
                     "With the other settings as they are, the largest {name} that fits is {value}.",
