@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from . import _old_paths, asc
 from .checks.findings import Finding
 from .host.examples import example
-from .host.going_on import keep_going
 from .host.kernel import launch
 from .host.operators import operator
 from .host.planner import plan_matmul
@@ -24,6 +23,7 @@ from .results.run import Run
 if TYPE_CHECKING:
     from . import exercises, figures
     from .cpp import compile_cpp, load_operator
+    from .exercises.going_on import keep_going
     from .figures import sweep
     from .labs import lab, predict, show
 
@@ -56,6 +56,7 @@ _LAZY = {
     "compile_cpp": ("cpp", "compile_cpp"),
     "load_operator": ("cpp", "load_operator"),
     "exercises": ("exercises", None),
+    "keep_going": ("exercises.going_on", "keep_going"),
     "figures": ("figures", None),
     "sweep": ("figures", "sweep"),
     "lab": ("labs", "lab"),

@@ -32,7 +32,7 @@ def test_capacity_lists_the_buffers_and_a_size_that_does_fit():
     assert finding.rule == "capacity"
     assert "init_buffer" in finding.site.text
     assert "out_z 2 x 2,048 B" in finding.message
-    assert "is 1,024 B" in finding.message
+    assert "in step, in_y can have 1,024 B" in finding.message
 
 
 def ninth_buffer():

@@ -112,7 +112,7 @@ def a_scalar_from_nowhere(x, y, t, pipe):
     t.get_value(3)  # <-
 
 
-@draws("uninitialized", words="a reduction")
+@draws("uninitialized", words="a sum")
 def padding_enters_a_sum(x, y, t, pipe):
     asc.data_copy_pad(t, x, asc.DataCopyExtParams(1, 20))
     asc.pipe_barrier(ALL)

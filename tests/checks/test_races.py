@@ -123,7 +123,8 @@ class Program:
             issued = [i for i in run.blocks[0].instructions[1:] if i.pipe == pipe]
             assert len(issued) == len(self.work[pipe])
             names |= {instruction: (pipe, number) for number, instruction in enumerate(issued)}
-        return {tuple(names[i] for _, i in f.marks) for f in run.findings if f.rule == "race"}
+        between_pipes = [f for f in run.findings if f.rule == "race" and "data cache" not in f.message]
+        return {tuple(names[i] for _, i in f.marks) for f in between_pipes}
 
 
 def bursts(rng, memory, blocks, count, length, gap=0):

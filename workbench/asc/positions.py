@@ -11,7 +11,7 @@ _MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB"}
 _MEMORIES |= {P.A1: "L1", P.B1: "L1", P.A2: "L0A", P.B2: "L0B", P.CO1: "L0C"}
 
 # A TQue is a TQueBind whose other end follows from its position.
-ENDS = {P.VECIN: (P.GM, P.VECIN), P.VECOUT: (P.VECOUT, P.GM), P.CO1: (P.CO1, P.CO2)}
+ENDS = {P.VECIN: (P.GM, P.VECIN), P.VECOUT: (P.VECOUT, P.GM), P.CO1: (P.CO1, P.CO2), P.CO2: (P.CO2, P.GM)}
 ENDS |= {P.A1: (P.GM, P.A1), P.B1: (P.GM, P.B1), P.A2: (P.A1, P.A2), P.B2: (P.B1, P.B2)}
 
 # From, to: where the buffers live, the pipe that fills them and the pipe that drains them.
@@ -28,6 +28,7 @@ HOPS = {
     (P.GM, P.B2): (P.B2, MTE2, M),
     (P.CO1, P.CO2): (P.CO1, M, FIX),
     (P.CO1, P.GM): (P.CO1, M, FIX),
+    (P.CO2, P.GM): (P.CO2, FIX, MTE3),  # older chips used it: here it may be declared, but not used
 }
 
 

@@ -19,7 +19,7 @@ from ..messages import queues as mistakes
 from .call import enter
 from .enums import TPosition
 from .names import learner_frames, variable_name
-from .positions import ENDS, hop
+from .positions import ENDS, hop, memory_of
 from .sync import EVENT_IDS
 from .tensors import LocalTensor, require_tensor
 
@@ -50,6 +50,7 @@ class BufferOwner:
     def _first_use(self) -> None:
         self._take_name()
         if not self._buffers:
+            memory_of(enter(0), self._position)  # a position without memory is the deeper cause
             raise Fault(mistakes.NO_BUFFERS(queue=self._label))
         self._used = True
 

@@ -10,7 +10,7 @@ from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
 from ..machine.global_memory import GlobalAddress
-from ..machine.memory import DATA_BLOCK, Allocation, Buffer, Dims, Region, round_up
+from ..machine.memory import DATA_BLOCK, Allocation, Buffer, Dims, GlobalArray, Region, round_up
 from ..machine.trace import Instruction, S
 from ..messages import nouns
 from ..messages import tensors as mistakes
@@ -82,7 +82,7 @@ class Tensor(WithoutArithmetic):
         core = enter()
         region = self._element(core, "get_value", index)
         values, taint = core.read(region, self.dtype)
-        core.consume(taint, nouns.SCALAR)
+        core.consume(values, taint, nouns.SCALAR)
         core.issue(Instruction("get_value", S, (region,), (), costs.SCALAR_ACCESS))
         return values[0].item()
 
@@ -140,6 +140,8 @@ class Tensor(WithoutArithmetic):
         if self._allocation is not None and self._allocation.freed_at is not None:
             raise self._freed(core, op)
         key = start, burst, dims
+        if type(buffer) is GlobalArray and self.dtype not in buffer.used_as:
+            buffer.used_as[self.dtype] = core.site
         region = buffer.regions.get(key)
         if region is None:
             if core.trace.overflowed and core.trace.overflowed.storage is buffer.storage:
@@ -231,10 +233,10 @@ class GlobalTensor(Tensor):
             raise Fault(mistakes.BEFORE_ARRAY(nbytes=array.start - self._start, array=array.name))
 
     def _overrun(self, core: Core, op: str, region: Region) -> None:
-        """Copies move whole data blocks, so one may pass the end by less than that."""
+        """The allocator rounds an array up to whole data blocks and adds one more, so a short overrun is no fault."""
         array, size = self._buffer, self.dtype.itemsize
         grain = 1 if op in ("get_value", "set_value") else DATA_BLOCK
-        if region.end > array.start + round_up(array.nbytes, grain):
+        if region.end > array.start + round_up(array.nbytes) + DATA_BLOCK:
             element = (region.end - 1 - array.start) // size
             raise Fault(
                 mistakes.PAST_ARRAY(call=op, element=element, array=array.name, size=array.nbytes // size)

@@ -9,7 +9,7 @@ from ..messages import nouns
 from ..messages import queues as mistakes
 from ..messages.sync import NO_IDS
 from .call import enter
-from .enums import HardEvent
+from .enums import HardEvent, TPosition
 from .positions import memory_of
 from .queues import MAX_BUFFERS, BufferOwner, TBuf, TQueBind
 from .sync import EVENT_IDS
@@ -46,6 +46,8 @@ class TPipe:
         total = num + self._buffer_count()
         if total > MAX_BUFFERS:
             raise Fault(mistakes.TOO_MANY_BUFFERS(total=total, most=MAX_BUFFERS))
+        if owner._position is TPosition.CO2:
+            return
         memory = memory_of(core, owner._position)
         buffers = [core.reserve(owner._label, memory, nbytes) for _ in range(num)]
         for buffer in buffers:

@@ -69,10 +69,12 @@ class Tip(NamedTuple):
 
 
 class Advice(Check):
-    """Comes last of the checks, and says nothing once there is an error: speed can wait."""
+    """Comes last of the checks, and says nothing if the result is in doubt: speed can wait."""
 
     def launch_ended(self) -> None:
-        if any(finding.severity == "error" for finding in self.log.listed()):
+        if any(
+            finding.severity == "error" or finding.rule == "unwritten-output" for finding in self.log.listed()
+        ):
             return
         chip, blocks = self.launch.chip, self.launch.blocks
         copies = [

@@ -12,7 +12,7 @@ from ..messages import Mistake, Statement
 from .base import Check
 from .findings import Finding
 from .places import describe
-from .traffic import Access, spans, union
+from .traffic import CACHE_LINE, Access, spans, union
 
 READS_THEIRS = Mistake(
     "core-conflict/read",
@@ -33,6 +33,12 @@ VALUES_AGREE = Mistake(
     "{api.sync_all}.",
     "warning",
 )
+ADDS_TO_STORE = Mistake(
+    "core-conflict/atomic",
+    "core {core} and core {other} both write {bytes}, one with an atomic add and one with a plain store. On the "
+    "chip the store may land last, and wipe out what was added.",
+    "Put {api.sync_all} between the store and the adds, or let the host clear the array.",
+)
 SHARED_LINE = Mistake(
     "core-conflict/cache-line",
     "core {core} stores {bytes} with {api.set_value}, in a 64 B line that core {other} stores into too. Each "
@@ -40,7 +46,6 @@ SHARED_LINE = Mistake(
     "Give each core whole 64 B lines, or write with {api.data_copy_pad}.",
 )
 
-_CACHE_LINE = 64
 _APART = 1 << 40  # moves each block's addresses clear of the others'
 
 
@@ -121,38 +126,53 @@ def _may_clash(writes: list[Access], reads: list[Access]) -> bool:
 
 
 def _clashes(writes: list[Access], reads: list[Access], changed: dict[Instruction, Array]) -> list[Clash]:
-    """The search byte by byte."""
-    last_writer = np.zeros(max(access.region.end for access in writes + reads), np.int32)  # counted from 1
+    """The search byte by byte. The writes come block by block, so a byte's first writer is from its lowest block."""
+    size = max(access.region.end for access in writes + reads)
+    # For each byte, the number of a write, counted from 1.
+    first_plain, first_atomic, last = (np.zeros(size, np.int32) for _ in range(3))
     blocks = np.array([-1, *(access.block.index for access in writes)])
-    atomic = np.array([False, *(access.instruction.atomic for access in writes)])
-    clashes = []
-    overwritten = False
-    for number, access in enumerate(writes + reads, 1):
-        if not access.writes and overwritten:  # what is read there is only a consequence
-            break
-        instruction, addresses = access.instruction, access.region.addresses()
-        earlier = last_writer[addresses]
+
+    def meet(access: Access, writers: Array, mistake: Mistake, among: Array | None = None) -> Clash | None:
+        """Where another block is the writer of this access's bytes, or of those `among` them."""
+        addresses = access.region.addresses()
+        numbers = writers[addresses]
         theirs = (
-            (earlier > 0) & (blocks[earlier] != access.block.index) & (addresses < access.region.buffer.end)
+            (numbers > 0) & (blocks[numbers] != access.block.index) & (addresses < access.region.buffer.end)
         )
-        theirs &= ~(atomic[earlier] & instruction.atomic)
-        if access.writes:
-            last_writer[addresses] = number
-        if theirs.any():
-            differ = theirs
-            if access.writes and instruction in changed and not instruction.atomic:
-                differ = theirs & np.unpackbits(changed[instruction], count=len(theirs)).astype(bool)
-            other = earlier[(differ if differ.any() else theirs).argmax()]
-            shared = addresses[theirs & (earlier == other)]
-            if not access.writes:
-                mistake = READS_THEIRS
-            elif differ.any():
-                mistake = VALUES_DIFFER
-            else:
-                mistake = VALUES_AGREE
-            clashes.append(Clash(mistake, writes[other - 1], access, shared.min(), shared.max() + 1))
-            overwritten = overwritten or mistake is VALUES_DIFFER
-    return clashes
+        wanted = theirs if among is None else theirs & among
+        if not wanted.any():
+            return None
+        other = numbers[wanted.argmax()]
+        shared = addresses[theirs & (numbers == other)]
+        return Clash(mistake, writes[other - 1], access, shared.min(), shared.max() + 1)
+
+    found = []
+    for number, write in enumerate(writes, 1):
+        addresses = write.region.addresses()
+        if write.instruction.atomic:
+            found.append(meet(write, first_plain, ADDS_TO_STORE))
+        else:
+            bits = changed.get(write.instruction)
+            altered = None if bits is None else np.unpackbits(bits, count=len(addresses)).astype(bool)
+            found.append(
+                meet(write, first_atomic, ADDS_TO_STORE)
+                or meet(write, first_plain, VALUES_DIFFER, altered)
+                or meet(write, first_plain, VALUES_AGREE)
+            )
+        firsts = first_atomic if write.instruction.atomic else first_plain
+        firsts[addresses[firsts[addresses] == 0]] = number
+        last[addresses] = number
+    if all(
+        clash is None or clash.mistake is VALUES_AGREE for clash in found
+    ):  # or else reads are a consequence
+        for read in reads:
+            found += [
+                next(
+                    filter(None, (meet(read, w, READS_THEIRS) for w in (last, first_plain, first_atomic))),
+                    None,
+                )
+            ]
+    return [clash for clash in found if clash]
 
 
 def _shared_lines(writes: list[Access]) -> list[Clash]:
@@ -162,7 +182,7 @@ def _shared_lines(writes: list[Access]) -> list[Clash]:
     for access in writes:
         if access.instruction.pipe_id == S:
             region = access.region
-            first = owners.setdefault(region.start // _CACHE_LINE, access)
+            first = owners.setdefault(region.start // CACHE_LINE, access)
             if first.block.core != access.block.core and first.region.start != region.start:
                 clashes.append(Clash(SHARED_LINE, first, access, region.start, region.end))
     return clashes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -30,6 +31,9 @@ class Finding:
     region: Region | None = None  # the bytes concerned, there
     count: int = 1
     blocks: set[int] = field(default_factory=set)
+    fails: bool = False  # it fails the run, although it is only a warning
+    cause: Finding | None = None  # the finding that this one follows from, and is shown under
+    consequences: list[Finding] = field(default_factory=list)
 
     @classmethod
     def of(cls, statement: Statement, site: Site, **details: Any) -> Finding:
@@ -43,6 +47,19 @@ class Finding:
     @property
     def line(self) -> int:
         return self.site.line
+
+    def explain(self, consequence: Finding) -> None:
+        """Take another finding as a consequence of this one."""
+        consequence.cause = self
+        self.consequences.append(consequence)
+
+    def _results(self) -> list[str]:
+        return [
+            say(
+                "finding/as-a-result", "As a result, [{rule}] {message}", rule=each.rule, message=each.message
+            )
+            for each in self.consequences
+        ]
 
     def _story(self) -> str:
         return self.message if self.count == 1 else f"{self.message} ({self._tally()})"
@@ -74,7 +91,7 @@ class Finding:
     def __repr__(self) -> str:
         quoted = [f"  {text}" for _, text in self._quoted()]
         head = f"{self.severity}[{self.rule}] {self.site}: {self._story()}"
-        return "\n".join([head, *quoted, f"  {self.hint}"])
+        return "\n".join([head, *quoted, *(f"  {text}" for text in (self.hint, *self._results()))])
 
     def _repr_html_(self) -> str:
         colour = _COLOURS[self.severity]
@@ -82,13 +99,28 @@ class Finding:
             f'<div style="background:{colour}{"30" if site is self.site else "14"}">{escape(text)}</div>'
             for site, text in self._quoted()
         )
+        results = "".join(f'<div style="opacity:.75">{escape(text)}</div>' for text in self._results())
         return (
             f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};'
             f'padding:2px 10px;margin:6px 0;line-height:1.45"><b>{self.severity}[{self.rule}]</b> '
             f"{escape(str(self.site))}: {escape(self._story())}"
             f'<div style="font-family:monospace;white-space:pre-wrap;margin:4px 0">{lines}</div>'
-            f"{escape(self.hint)}</div>"
+            f"{escape(self.hint)}{results}</div>"
         )
+
+
+def causes_first(findings: list[Finding]) -> list[Finding]:
+    """The most severe first, then in the order given. A consequence comes straight after its cause."""
+
+    def severity(cause: Finding) -> int:
+        return min(SEVERITIES.index(finding.severity) for finding in (cause, *cause.consequences))
+
+    return [each for cause in sorted(causes(findings), key=severity) for each in (cause, *cause.consequences)]
+
+
+def causes(findings: list[Finding]) -> list[Finding]:
+    """The findings to show. Each shows its own consequences."""
+    return [finding for finding in findings if finding.cause is None]
 
 
 class Log:
@@ -97,6 +129,14 @@ class Log:
     def __init__(self) -> None:
         self._found: dict[Hashable, Finding] = {}
         self._to_mark: list[tuple[Finding, BlockTrace, int]] = []
+
+    @cached_property
+    def suspects(self) -> Log:
+        """What is harmless in many kernels, and so is told only if this one's result is wrong."""
+        return Log()
+
+    def knows(self, rule: str, site: Site, subject: Hashable = None) -> bool:
+        return (rule, site, subject) in self._found
 
     def again(self, rule: str, site: Site, block: int, subject: Hashable = None) -> Finding | None:
         """Count one more occurrence if this is known already, which saves wording it again."""
@@ -115,8 +155,7 @@ class Log:
         self._to_mark.append((finding, block, position))
 
     def listed(self) -> list[Finding]:
-        """The most severe first, then in the order they were met."""
         for finding, block, position in self._to_mark:
             if position < len(block.instructions):
                 finding.marks = ((block.index, block.instructions[position]),)
-        return sorted(self._found.values(), key=lambda finding: SEVERITIES.index(finding.severity))
+        return causes_first(list(self._found.values()))

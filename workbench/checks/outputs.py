@@ -1,24 +1,44 @@
 """Parts of an output that nobody wrote."""
 
+from collections import Counter
+
 import numpy as np
 
-from ..machine.memory import GlobalArray
+from ..machine.memory import GlobalArray, Region
 from ..messages import Mistake, Phrase
 from .base import Check
 from .findings import Finding
+from .places import describe
 from .traffic import Access, spans, union
 
 UNWRITTEN = Mistake(
     "unwritten-output/gaps",
     "nothing writes {missing:,} of the {size:,} elements of {array}: {gaps}. On the chip they keep whatever was there.",
-    "Dividing the work by cores or tiles drops a remainder. Give it to a shorter last tile: see 06_tiling.",
+    "Compare the offsets and counts of the writes with the size of the array. figures.coverage shows who wrote what.",
     "warning",
 )
-_NO_COPY = Phrase(
-    "unwritten-output/no-copy",
-    "No core copied anything to {array}. Check that a copy out is there, and that its count and its loop are not empty.",
-)
 _AND_MORE = Phrase("place/more-ranges", "{listed}, and {more:,} more ranges")
+_NO_WRITE = Phrase(
+    "unwritten-output/no-write",
+    "No call that writes to it ever ran. Look for a missing copy, or for a loop whose length is 0.",
+)
+_NO_WORK = Phrase(
+    "unwritten-output/no-work",
+    "No block moved any data. Look for a size or a number of tiles that is 0, in the kernel or in the host's plan.",
+)
+_ZERO_FIELDS = Phrase(
+    "unwritten-output/zero-fields",
+    "No block moved any data, and these fields of the host's plan are 0: {fields}.",
+)
+_SAME_PLACE = Phrase(
+    "unwritten-output/same-place",
+    "One block writes {bytes} {times:,} times. Its offset does not move on with the tile.",
+)
+_REMAINDER = Phrase(
+    "unwritten-output/remainder",
+    "What is missing is less than a tile for each core, as when a division drops a remainder. Give it to a shorter "
+    "last tile: see 06_tiling.",
+)
 _LISTED = 8
 
 
@@ -33,26 +53,64 @@ class Outputs(Check):
                 write.region.buffer is array for write in writes
             )
             is_output = array.role == "output" or (array.role == "array" and only_written)
-            if is_output and not array.untraced and (gaps := _gaps(array, writes)):
-                self._report(array, gaps, writes[-1] if writes else None)
+            if is_output and not array.untraced and (gaps := gaps_in(array, writes)):
+                self._report(array, gaps, writes)
 
-    def _report(self, array: GlobalArray, gaps: list[range], last_write: Access | None) -> None:
+    def _report(self, array: GlobalArray, gaps: list[range], writes: list[Access]) -> None:
         listed = ", ".join(str(gap[0]) if len(gap) == 1 else f"{gap[0]}..{gap[-1]}" for gap in gaps[:_LISTED])
         if len(gaps) > _LISTED:
             listed = _AND_MORE(listed=listed, more=len(gaps) - _LISTED)
-        size = array.nbytes // array.dtype.itemsize
-        hint = "" if last_write else _NO_COPY(array=array.name)
-        statement = UNWRITTEN(
-            missing=sum(map(len, gaps)), size=size, array=array.name, gaps=listed, hint=hint
-        )
-        if last_write:
-            finding = Finding.of(statement, last_write.instruction.site, marks=(last_write.mark,))
-            self.log.add(finding, last_write.block.index, array)
-        else:
-            self.log.add(Finding.of(statement, self.launch.entry), 0, array)
+        size, missing = array.nbytes // array.dtype.itemsize, sum(map(len, gaps))
+        cause = self._cause(array)
+        hint = cause.hint if cause else self._hint(array, gaps, writes)
+        statement = UNWRITTEN(missing=missing, size=size, array=array.name, gaps=listed, hint=hint)
+        finding = Finding.of(statement, self.launch.entry, region=Region(array, array.start, array.nbytes))
+        if writes:
+            finding.site, finding.marks = writes[-1].instruction.site, (writes[-1].mark,)
+        finding.fails = array.role == "output"
+        self.log.add(finding, writes[-1].block.index if writes else 0, array)
+        if cause:
+            cause.explain(finding)
+
+    def _cause(self, array: GlobalArray) -> Finding | None:
+        """Another finding that accounts for the gaps: a copy to this array was cut short, or went to another's place."""
+        for finding in self.log.listed():
+            if (
+                finding.rule in ("lost-tail", "core-conflict")
+                and finding.region
+                and finding.region.buffer is array
+            ):
+                return finding
+        return None
+
+    def _hint(self, array: GlobalArray, gaps: list[range], writes: list[Access]) -> str:
+        """Only what the trace shows. An empty hint leaves the general one."""
+        if not writes:
+            return self._why_nothing()
+        places = Counter((write.block, write.region.start, write.region.end) for write in writes)
+        (_, start, end), times = places.most_common(1)[0]
+        if times > 1 and not any(write.instruction.atomic for write in writes):
+            return _SAME_PLACE(bytes=describe(array, start, min(end, array.end)), times=times)
+        tile = max(write.region.nbytes for write in writes) // array.dtype.itemsize
+        writers = len({write.block for write in writes})
+        size, missing = array.nbytes // array.dtype.itemsize, sum(map(len, gaps))
+        at_the_ends = gaps[0].start > 0 and gaps[-1].stop == size and len(gaps) <= writers
+        if at_the_ends and missing < writers * tile and 2 * missing < size:
+            return _REMAINDER()
+        return ""
+
+    def _why_nothing(self) -> str:
+        if any(instruction.nbytes for block in self.launch.blocks for instruction in block.instructions):
+            return _NO_WRITE()
+        for plan in self.launch.arrays:
+            if plan.struct is not None:
+                values = plan.array.view(plan.struct.dtype)[0]
+                if zeros := [name for name in values.dtype.names if not any(values[name].tobytes())]:
+                    return _ZERO_FIELDS(fields=", ".join(zeros))
+        return _NO_WORK()
 
 
-def _gaps(array: GlobalArray, writes: list[Access]) -> list[range]:
+def gaps_in(array: GlobalArray, writes: list[Access]) -> list[range]:
     """The elements of which some byte was not written."""
     starts, ends = union(*spans(writes)[:2])
     size = array.dtype.itemsize

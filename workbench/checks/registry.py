@@ -5,6 +5,7 @@ from functools import cache
 from ..machine.launch import Launch
 from . import traffic
 from .advice import Advice
+from .array_types import ArrayTypes
 from .base import Check
 from .capacity import Capacity
 from .cores import CoreConflicts
@@ -15,6 +16,7 @@ from .outputs import Outputs
 from .overlap import Overlap
 from .races import Races
 from .remarks import Remarks
+from .scalar_cache import ScalarCache
 from .unsound import UnsoundValues
 
 # In this order they hear of each event.
@@ -24,9 +26,11 @@ CHECKS: tuple[type[Check], ...] = (
     Layout,
     UnsoundValues,
     Races,
+    ArrayTypes,
     Capacity,
     Leftovers,
     CoreConflicts,
+    ScalarCache,
     Outputs,
     Advice,
 )

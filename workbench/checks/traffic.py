@@ -10,6 +10,8 @@ from ..machine.dtypes import Array
 from ..machine.memory import Memory, Region
 from ..machine.trace import BlockTrace, Instruction, S
 
+CACHE_LINE = 64  # of the scalar unit's data cache
+
 
 class Access(NamedTuple):
     """One instruction's read, or write, of GM."""

@@ -16,7 +16,7 @@ from ..host.operators import Operator, signature_of
 from ..host.verifier import poisoned, random_array, widened
 from ..messages import say
 from ..results.errors import KernelError, host_error
-from ..results.run import Run
+from ..results.run import Run, story_html
 from .book import Book
 from .budgets import MEASURES, over_budget, scalar_accesses
 from .record import Record
@@ -92,6 +92,7 @@ class Result:
             reason=self.reason,
             passed=self.passed,
             finding=self.finding,
+            story="" if self.finding else story_html(self.run.verdict),
             hints=self.exercise.hints,
             reasoning=self.exercise.reasoning,
             answer=self.exercise.answer,

@@ -32,6 +32,7 @@ class Panel(Lasting, ipywidgets.VBox):
         reason: str,
         passed: bool,
         finding: Finding | None,
+        story: str,
         hints: Sequence[str],
         reasoning: str,
         answer: str,
@@ -52,6 +53,7 @@ class Panel(Lasting, ipywidgets.VBox):
         )
         if finding:
             head += finding._repr_html_()
+        head += story
 
         self._hint_button = _button(say("exercise/hint-button", "Hint"), self._hint)
         lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)

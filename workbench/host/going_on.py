@@ -1,47 +1,36 @@
 """Going on after a kernel has stopped, so that one mistake does not halt a whole chapter."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 
+from ..checks.findings import Finding
 from ..machine.core import Core
 from ..machine.execution import Body
 from ..machine.faults import Fault
-from ..machine.source import python_site
-from ..messages import Mistake
+from ..messages import Statement
 from .tracebacks import without_library
 
-keeping_going: ContextVar[bool] = ContextVar("keeping_going", default=False)
+Explainer = Callable[[Exception], Finding]
 
-_RAISED = Mistake("python/raised", "Python raised {kind}: {error}", "Mend this line, and run its cell again.")
-
-
-@contextmanager
-def keep_going() -> Iterator[None]:
-    """Within this, a launch that stops returns its Run, with `stopped` set, and raises no KernelError.
-
-    A Python error in the kernel becomes a finding too. Use it in a `with`, or as a decorator.
-    """
-    token = keeping_going.set(True)
-    try:
-        yield
-    finally:
-        keeping_going.reset(token)
+# While `wb.keep_going` is in force, this holds what puts a kernel's Python errors into words.
+keeping_going: ContextVar[Explainer | None] = ContextVar("keeping_going", default=None)
 
 
 def with_errors_as_faults(body: Body) -> Body:
-    """The same kernel, stopped by a fault where it would raise a Python error."""
+    """The same kernel. Under `wb.keep_going`, a fault stops it where it would raise a Python error."""
+    explain = keeping_going.get()
+    if explain is None:
+        return body
 
     def guarded(core: Core) -> None:
         try:
             body(core)
         except Exception as error:
-            frame = without_library(error.__traceback__)
-            if frame is None:  # no line of the learner's is to blame
+            if without_library(error.__traceback__) is None:  # no line of the learner's is to blame
                 raise
-            while frame.tb_next:
-                frame = frame.tb_next
-            site = python_site(frame.tb_frame.f_code.co_filename, frame.tb_lineno)
-            raise Fault(_RAISED(kind=type(error).__name__, error=error), site) from None
+            found = explain(error)
+            raise Fault(
+                Statement(found.rule, found.severity, found.message, found.hint), found.site
+            ) from None
 
     return guarded

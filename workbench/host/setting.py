@@ -14,7 +14,13 @@ from ..machine.memory import NEVER_WRITTEN, GlobalArray
 from ..machine.source import Site
 from ..results.errors import KernelError
 from ..results.run import Run
-from .going_on import keeping_going, with_errors_as_faults
+from .going_on import with_errors_as_faults
+
+_OF_SIZES = (
+    "out-of-bounds",
+    "capacity",
+    "field-range",
+)  # the stops that a wrong type or a wrapped size explains
 
 
 @dataclass
@@ -35,20 +41,29 @@ class Setting:
         arrays: dict[str, GlobalArray],
         body: Body,
         known: Sequence[Finding] = (),
+        suspects: Sequence[Finding] = (),
     ) -> Run:
-        """Run `body` for each block, under all the checks. `known` is what was found before, as by a compiler."""
+        """Run `body` for each block, under all the checks.
+
+        `known` is what was found before, as by a compiler. `suspects` is read after the run, and is told only if
+        the result is wrong or a size is out of range.
+        """
         self._give_roles(arrays)
         launch = Launch(entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key)
         log = attach_checks(launch)
         for finding in known:
             log.add(replace(finding, blocks=set()), 0)
-        fault = execute(launch, with_errors_as_faults(body) if keeping_going.get() else body)
+        fault = execute(launch, with_errors_as_faults(body))
+        suspects = [*suspects, *log.suspects.listed()]
         if fault is None:
-            return Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), stopped=False)
+            return Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), False, suspects)
         stop = Finding.of(fault.statement, fault.site or entry)
         if fault.block is not None:
             stop.blocks.add(fault.block)
-        run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *log.listed()], stopped=True)
+        likely = [
+            each for each in suspects if each.rule in ("dtype", "field-range") and stop.rule in _OF_SIZES
+        ]
+        run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *likely, *log.listed()], stopped=True)
         if isinstance(fault, Sized):
             return run
         raise KernelError(stop, run).with_traceback(fault.__traceback__)

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..checks.findings import Finding
+from ..checks.findings import Finding, causes
 from ..machine.dtypes import Array, DType
 from ..machine.memory import DATA_BLOCK, POISON
 from ..messages import say, say_count
 from ..results.errors import BuildError, KernelError
-from ..results.run import Run
+from ..results.run import Run, story_html
 from ..results.verdict import Verdict
 from .kernel import Kernel
 from .operators import Operator, signature_of
@@ -109,7 +109,7 @@ class Report:
         for case in self.cases:
             dtype, size, *_ = case._cells()
             heading = say("verify/at-case", "At {dtype} {size}:", dtype=dtype, size=size)
-            for finding in case.findings:
+            for finding in causes(case.findings):
                 if finding.severity != "advice":
                     key = (
                         finding.rule,
@@ -119,13 +119,23 @@ class Report:
                     first.setdefault(key, (heading, finding))
         return sorted(first.values(), key=lambda pair: pair[1].rule != "unwritten-output")[:_SHOWN_FINDINGS]
 
+    def _first_wrong(self) -> tuple[str, Verdict | None]:
+        """The first case with wrong numbers whose lines are known."""
+        for case in self.cases:
+            if case.verdict and case.verdict.story:
+                dtype, size, *_ = case._cells()
+                return say("verify/story-case", "At {dtype} {size}:", dtype=dtype, size=size), case.verdict
+        return "", None
+
     def __repr__(self) -> str:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join(
-            [self._headline(), *lines, *(f"\n{where} {found!r}" for where, found in self._findings())]
-        )
+        lines += [f"\n{where} {found!r}" for where, found in self._findings()]
+        where, verdict = self._first_wrong()
+        if verdict:
+            lines += [f"\n{where}", *verdict.story]
+        return "\n".join([self._headline(), *lines])
 
     def _repr_html_(self) -> str:
         def row(cells: list[str], tag: str, passed: bool = True) -> str:
@@ -143,6 +153,8 @@ class Report:
             summary = say("verify/cases", "the cases")
             table = f"<details><summary>{summary}</summary>{table}</details>"
         found = "".join(escape(where) + finding._repr_html_() for where, finding in self._findings())
+        where, verdict = self._first_wrong()
+        found += escape(where) + story_html(verdict)
         return f"<div><b>{self._headline()}</b>{table}{found}</div>"
 
 

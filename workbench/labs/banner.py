@@ -8,10 +8,10 @@ import traceback
 from collections.abc import Mapping
 from html import escape
 
-from ..checks.findings import Finding
+from ..checks.findings import Finding, causes
 from ..machine.source import python_site
 from ..messages import say
-from ..results.run import Run
+from ..results.run import Run, story_html
 
 _MOST_FINDINGS = 3
 _LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, sysconfig.get_path("purelib"))
@@ -85,7 +85,7 @@ def _tone(run: Run, serious: list[Finding]) -> str:
 
 def _banner(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> str:
     """A run's outcome and figures, then its errors and warnings. Advice is folded away."""
-    serious = [finding for finding in run.findings if finding.severity != "advice"]
+    serious = [finding for finding in causes(run.findings) if finding.severity != "advice"]
     advice = [finding for finding in run.findings if finding.severity == "advice"]
     tone = _tone(run, serious)
     rest = f" · {escape(run.summary)}" + (f"<p><b>{escape(remedy)}</b></p>" if remedy else "")
@@ -97,6 +97,9 @@ def _banner(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> st
         rest += " · " + escape(
             say("lab/as-above", "as above: {findings}", findings=", ".join(dict.fromkeys(places)))
         )
+    if story := story_html(run.verdict):
+        summary = say("lab/story", "the lines that made the first wrong element")
+        rest += f"<details><summary>{escape(summary)}</summary>{story}</details>"
     if advice:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in advice))
         summary = say("lab/advice", "advice: {rules}", rules=rules)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..messages import Phrase, spelled_field
+from ..messages import Phrase, nouns, spelled_field
 from ..messages import engine as words
 from . import dtypes
 from .dtypes import Array, DType
@@ -24,6 +24,15 @@ def _worded(name: str | Phrase) -> str:
     return spelled_field(name) if isinstance(name, str) else str(name)
 
 
+def _is_amount(name: str | Phrase) -> bool:
+    """Whether a field says how much work there is, so that several calls could share it."""
+    if isinstance(name, Phrase):
+        return name is nouns.COUNT
+    return name.endswith(
+        ("repeat_times", "block_count", "block_len", "nd_num", "n_value", "_size", ".m", ".n", ".k")
+    )
+
+
 def whole(value: Any, name: str | Phrase) -> int:
     """A whole number of any kind, as an int."""
     try:
@@ -37,7 +46,7 @@ def ranged(value: Any, name: str | Phrase, high: int = 2**31 - 1, low: int = 0) 
     """A whole number that must fit the field the chip keeps it in."""
     number = value if type(value) is int else whole(value, name)
     if not low <= number <= high:
-        mistake = words.TOO_HIGH if number > high else words.TOO_LOW
+        mistake = words.TOO_MUCH if number > high and _is_amount(name) else words.OUT_OF_RANGE
         raise Fault(mistake(name=_worded(name), number=number, low=low, high=high))
     return number
 

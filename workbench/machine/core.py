@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..messages import Phrase, Statement, nouns
+from ..messages import Phrase, Statement
 from ..messages import engine as words
 from . import costs, shadow
 from .dtypes import Array, DType, uint8
 from .faults import Fault
 from .launch import Launch
-from .memory import NEVER_WRITTEN, POISON, Buffer, Memory, Region
+from .memory import FILLER, NEVER_WRITTEN, POISON, Buffer, Memory, Region
 from .ordering import Ordering
-from .shadow import Origin, Overflow, Taint
+from .shadow import Cause, Filler, Origin, Taint, Unwritten
 from .source import Site
 from .trace import PIPES, BlockTrace, Flag, Instruction, M, S
 
@@ -30,7 +31,7 @@ class Core:
         self.launch, self.chip, self.block = launch, launch.chip, block
         self.trace = BlockTrace(block)
         launch.blocks.append(self.trace)
-        self.ordering = Ordering(self.trace.by_pipe)
+        self.ordering = Ordering(self.trace)
         self.memories: dict[str, Memory] = {}
         self.site = launch.entry  # the line of the call being made
         self.site_is_given = False  # the caller sets `site`, so Python's stack is not consulted
@@ -61,6 +62,7 @@ class Core:
         """
         storage = self.memory(memory)
         buffer = Buffer(name, storage, storage.top if start is None else start, nbytes, self.site)
+        buffer.placed = start is not None
         if start is None:
             storage.top = buffer.end
         for other in storage.buffers:
@@ -98,48 +100,42 @@ class Core:
             raise ValueError(words.READ_ONLY(site=self.site, name=buffer.name))
         region.put(storage.data, raw)
         if taint is not None:
-            self._write_taint(region, taint)
+            shadow.write(region, taint.ravel().repeat(region.nbytes // taint.size))
         elif not (region.sound_at == storage.taintings or shadow.is_sound(region)):
             shadow.write(region, None)
 
     # Unsound values: see shadow.py
 
-    def origin(self, cause: Region | Overflow) -> Origin:
+    def origin(self, cause: Cause) -> Origin:
         """The instruction being put together is where this unsound value enters."""
         return Origin(self.site, self.trace, len(self.trace.instructions), cause)
 
-    def consume(self, taint: Taint, result: str | Phrase) -> None:
+    def consume(self, values: Array, taint: Taint, result: Phrase) -> None:
         """These values decide a result, so tell of any that are unsound. The result itself counts as sound."""
-        if taint is not None and (origin := self.launch.origins.by_taint.get(int(taint.max(initial=0)))):
+        if taint is None:
+            return
+        worst = int(taint.max(initial=0))
+        if origin := self.launch.origins.by_taint.get(worst):
             for observer in self.launch.observers:
-                observer.unsound(self.trace, self.site, origin, str(result))
+                observer.unsound(self.trace, self.site, origin, values[taint == worst], result)
 
     def _read_taint(self, region: Region, itemsize: int) -> Taint:
         taint = shadow.read(region)
         if not taint.any():
             return None
-        unwritten = taint == NEVER_WRITTEN
-
-        def locate() -> Origin:
-            addresses = region.addresses()[unwritten]
-            first, last = int(addresses.min()), int(addresses.max())
-            return self.origin(Region(region.buffer, first, last + 1 - first))
-
-        if unwritten.any():
-            this_line = self.launch.origins.taint_for((self.site, region.buffer.group), locate)
-            taint = np.where(unwritten, this_line, taint)
+        for mark, kind in ((NEVER_WRITTEN, Unwritten), (FILLER, Filler)):
+            marked = taint == mark
+            if marked.any():  # this line is the first to read them, so they take its taint
+                locate = partial(self._locate, kind, region, marked)
+                this_line = self.launch.origins.taint_for((self.site, region.buffer.group, mark), locate)
+                taint = np.where(marked, this_line, taint)
         by_element: Array = taint.reshape(-1, itemsize).max(axis=1) if itemsize > 1 else taint.copy()
         return by_element
 
-    def _write_taint(self, region: Region, taint: Array) -> None:
-        buffer = region.buffer
-        by_byte = taint.ravel().repeat(region.nbytes // taint.size)
-        if not buffer.storage.is_global or buffer.role == "workspace":
-            return shadow.write(region, by_byte)
-        if region.end > buffer.end:
-            by_byte = by_byte[region.addresses() < buffer.end]
-        self.consume(by_byte, nouns.IN_GM(name=buffer.name))
-        shadow.write(region, None)
+    def _locate(self, kind: type[Unwritten | Filler], region: Region, marked: Array) -> Origin:
+        addresses = region.addresses()[marked]
+        first, last = int(addresses.min()), int(addresses.max())
+        return self.origin(kind(Region(region.buffer, first, last + 1 - first)))
 
     # Instructions and their order
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from .dtypes import Array, DType
-from .memory import DATA_BLOCK, ceil_div
+from .memory import DATA_BLOCK, Region, ceil_div
 
 Strides = tuple[tuple[int, int], ...]  # between data blocks and between repeats: of dst, then of each source
 
@@ -85,4 +85,11 @@ class Drain:
     pitch: int  # rows from one strip to the next
 
 
-Form = LaneWise | Strips | Fractals | Product | Drain
+@dataclass(slots=True)
+class Flush:
+    """A flush of the scalar unit's data cache."""
+
+    line: Region | None  # a byte of the one line, or None for all
+
+
+Form = LaneWise | Strips | Fractals | Product | Drain | Flush

@@ -13,7 +13,7 @@ from .source import Site
 DATA_BLOCK = 32  # the bytes that the chip moves and aligns by
 FRACTAL = 512  # the bytes that the cube takes as one piece: 16 rows of one data block each
 POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
-NEVER_WRITTEN = 1  # in a shadow: see shadow.py
+NEVER_WRITTEN, FILLER = 1, 2  # in a shadow: see shadow.py
 
 
 def ceil_div(value: int, divisor: int) -> int:
@@ -79,6 +79,7 @@ class Buffer:
         self.start, self.end = start, start + nbytes
         self.site = site
         self.position = self.memory
+        self.placed = False  # the kernel chose its address
         self.aliases: object = self  # buffers that may share bytes have the same key here
         self.allocations: list[int] = []  # how many instructions came before each alloc_tensor
         self.holder: Allocation | None = None  # the allocation that has not been freed yet
@@ -102,6 +103,7 @@ class GlobalArray(Buffer):
         self.array, self.dtype, self.shape = array, dtype, array.shape
         self.aliases = storage
         self.untraced = False  # a C++ kernel stored into it through a plain pointer
+        self.used_as: dict[DType, Site] = {}  # the types that tensors read or wrote it as, and where first
         self.struct: Any = None  # the type of the tiling data that it holds
         self.writable = array.flags.writeable
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..messages import Statement
+from ..messages import Phrase, Statement
 from .dtypes import Array
 from .faults import Fault
 from .memory import Region
@@ -26,8 +26,8 @@ class Observer:
     def hazard(self, block: BlockTrace, instruction: Instruction, hazard: Hazard) -> None:
         """Nothing orders this instruction against an earlier one that touches the same bytes."""
 
-    def unsound(self, block: BlockTrace, site: Site, origin: Origin, result: str) -> None:
-        """A value that was never written, or that overflowed, decides a result at this line."""
+    def unsound(self, block: BlockTrace, site: Site, origin: Origin, values: Array, result: Phrase) -> None:
+        """These unsound values decide a result at this line. Those that go to GM stay in its shadow instead."""
 
     def remark(
         self, block: BlockTrace, site: Site, rule: str, word: Callable[[], Statement], region: Region | None

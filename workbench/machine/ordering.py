@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .forms import Product
 from .history import History
 from .memory import Region
-from .trace import FIX, MTE1, PIPES, Clock, Instruction, S, V
+from .trace import PIPES, BlockTrace, Clock, Instruction, S, V
 
 _SMALL_MMAD = 10  # Mmads into one C follow each other safely from this many result fractals up
 
@@ -28,8 +28,8 @@ class Hazard(NamedTuple):
 class Ordering:
     """The clocks of one core. Flags, barriers and instructions must reach it in program order."""
 
-    def __init__(self, by_pipe: list[list[Instruction]]) -> None:
-        self._by_pipe = by_pipe
+    def __init__(self, block: BlockTrace) -> None:
+        self._block, self._by_pipe = block, block.by_pipe
         self.clocks: list[Clock] = [[0] * len(PIPES) for _ in PIPES]
         # What each pipe has been told to wait for since its last instruction, by the pipe that is waited for.
         self._new_waits: list[dict[int, Instruction]] = [{} for _ in PIPES]
@@ -95,7 +95,9 @@ class Ordering:
     def _covered(self, later: Instruction, earlier: Instruction) -> bool:
         """Whether the compiler or the hardware orders these two. The compiler's wait is put in here."""
         pipe_id = later.pipe_id
-        if pipe_id == S or pipe_id == earlier.pipe_id == V:
+        # The compiler looks after the vector side only.
+        scalar_beside_vector = pipe_id == S and (self._block.kind == "vector" or "UB" in self._block.reserved)
+        if scalar_beside_vector or pipe_id == earlier.pipe_id == V:
             self.wait(pipe_id, self.signal(earlier.pipe_id))
             return True
         if pipe_id != earlier.pipe_id:
@@ -103,4 +105,4 @@ class Ordering:
         if isinstance(earlier.form, Product):
             rows, columns, _ = earlier.form.fractals
             return rows * columns >= _SMALL_MMAD
-        return pipe_id in (MTE1, FIX) or (later.atomic and earlier.atomic)
+        return later.atomic and earlier.atomic

@@ -4,6 +4,7 @@ Then block 0 stays on the launching thread. When it reaches a barrier, it runs e
 point, on a thread of its own. Only one thread ever runs at a time, so a launch stays deterministic.
 """
 
+import ctypes
 import threading
 from collections.abc import Callable
 from contextvars import copy_context
@@ -60,7 +61,11 @@ class Suspendable:
         """End the thread, wherever its block is."""
         self._abandoned = True
         self._go.release()
-        self._thread.join(timeout=1)  # a block stuck in a loop without calls cannot be stopped
+        self._thread.join(timeout=0.1)
+        if self._thread.is_alive():  # it is in a loop without calls, so have Python raise there
+            thread_id = ctypes.c_ulong(self._thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(Abandoned))
+            self._thread.join(timeout=5)
 
 
 class Scheduler:

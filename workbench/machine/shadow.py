@@ -1,7 +1,7 @@
-"""Following unsound values: bytes that nobody wrote, and numbers that overflowed.
+"""Following unsound values: bytes that nobody wrote, numbers that overflowed, and padding.
 
-Beside each byte lies a shadow byte, its taint. 0 is sound, 1 is never written, and any other value names the
-line where an unsound value first entered an instruction. Taint flows with the data and is reported only where it
+Beside each byte lies a shadow byte, its taint. 0 is sound, 1 is never written, 2 is padding, and any other value names
+the line where an unsound value first entered an instruction. Taint flows with the data and is reported only where it
 reaches a result, so padding that is computed on and then dropped draws nothing.
 """
 
@@ -39,32 +39,48 @@ class Overflow(NamedTuple):
     clamped: bool
 
 
+class Unwritten(NamedTuple):
+    """Bytes that were never written."""
+
+    region: Region
+
+
+class Filler(NamedTuple):
+    """Bytes that data_copy_pad filled with the first element of their burst."""
+
+    region: Region
+
+
+Cause = Filler | Overflow | Unwritten
+_TAINTS = {
+    Filler: range(3, 32),
+    Overflow: range(32, 128),
+    Unwritten: range(128, 256),
+}  # `worst` keeps the highest
+
+
 class Origin(NamedTuple):
     """Where an unsound value first entered an instruction."""
 
     site: Site
     block: BlockTrace
     position: int  # of that instruction in its block
-    cause: Region | Overflow  # a region is bytes that were never written
+    cause: Cause
 
 
 class Origins:
-    """What each taint value of a launch stands for. Unwritten bytes get the high values, so `worst` keeps them."""
+    """What each taint value of a launch stands for."""
 
     def __init__(self) -> None:
         self._taints: dict[Hashable, np.uint8] = {}
         self.by_taint: dict[int, Origin] = {}
-        self._low, self._high = NEVER_WRITTEN, 256
 
     def taint_for(self, key: Hashable, locate: Callable[[], Origin]) -> np.uint8:
-        """The taint of one origin, which is located only if it is new. Past 254, newcomers share the latest."""
+        """The taint of one origin, which is located only if it is new. When they run out, newcomers share the last."""
         if key not in self._taints:
             origin = locate()
-            step = 1 if self._high - self._low > 1 else 0
-            if isinstance(origin.cause, Overflow):
-                taint = self._low = self._low + step
-            else:
-                taint = self._high = self._high - step
+            taints = _TAINTS[type(origin.cause)]
+            taint = next((taint for taint in taints if taint not in self.by_taint), taints[-1])
             self._taints[key] = np.uint8(taint)
             self.by_taint.setdefault(taint, origin)
         return self._taints[key]

@@ -39,15 +39,15 @@ FRACTION = Phrase(
 )
 NOT_A_MEMBER = Phrase("argument/not-a-member", "expected an asc.{kind}, such as {example}, not {value!r}")
 NOT_A_NUMBER = Phrase("argument/not-a-number", "expected a number, not {value!r}")
-TOO_HIGH = Mistake(
-    "field-range/too-high",
+TOO_MUCH = Mistake(
+    "field-range/too-much",
     "{name} is {number:,}, and the chip takes only {low:,} to {high:,}.",
     "In C++ the value would wrap without a word. Split the work into several calls.",
 )
-TOO_LOW = Mistake(
-    "field-range/too-low",
+OUT_OF_RANGE = Mistake(
+    "field-range/other",
     "{name} is {number:,}, and the chip takes only {low:,} to {high:,}.",
-    "In C++ the value would wrap without a word. Check how it is computed.",
+    "C++ would not complain of it. Check how it is computed, and in what unit.",
 )
 UNKNOWN_TYPE = Mistake(
     "dtype/unknown", "{dtype!r} is not an element type of the chip.", "Use one of {choices}, as in asc.half."

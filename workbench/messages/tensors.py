@@ -88,8 +88,8 @@ PAST_ARRAY = Mistake(
 )
 INTO_SLACK = Mistake(
     "out-of-bounds/slack",
-    "{call} passes the end of {array} by {nbytes} B, up to the next 32 B. "
-    "That is harmless only while the array was allocated with room to spare.",
+    "{call} passes the end of {array} by {nbytes} B. That stays within the slack that the device's allocator "
+    "adds, and is harmless only if the array has an allocation of its own.",
     "Use {api.data_copy_pad} for the last piece.",
     "warning",
 )

@@ -15,12 +15,13 @@ _OPENING = '{"otherData": {"producer": "ascendc-workbench", "times": "model esti
 
 
 def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]]:
+    """Ids start at 1, because Perfetto gives 0 a meaning of its own."""
     for core, kind in {block.core: block.kind for block in blocks}.items():
         yield {
             "ph": "M",
             "name": "process_name",
-            "pid": core,
-            "tid": 0,
+            "pid": core + 1,
+            "tid": 1,
             "args": {"name": f"{kind} core {core}"},
         }
     for core, pipe_id in sorted(
@@ -29,8 +30,8 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
         yield {
             "ph": "M",
             "name": "thread_name",
-            "pid": core,
-            "tid": pipe_id,
+            "pid": core + 1,
+            "tid": pipe_id + 1,
             "args": {"name": PIPES[pipe_id]},
         }
     for block in blocks:
@@ -51,7 +52,12 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
                     "code": i.site.text,
                     "awaited": i.flags,
                 }
-                place = {"pid": block.core, "tid": pipe_id, "ts": begins, "dur": round(ends - begins, 3)}
+                place = {
+                    "pid": block.core + 1,
+                    "tid": pipe_id + 1,
+                    "ts": begins,
+                    "dur": round(ends - begins, 3),
+                }
                 yield {"ph": "X", "name": i.op, "cat": i.pipe, **place, "args": details}
 
 

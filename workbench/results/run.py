@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from ..checks.findings import Finding
+from ..checks.findings import Finding, causes, causes_first
+from ..checks.outputs import gaps_in
+from ..checks.traffic import collect
 from ..machine.chips import LOCAL_MEMORIES, MEMORIES, Chip
 from ..machine.dtypes import Array
 from ..machine.global_memory import address_of
@@ -18,6 +21,8 @@ from ..machine.memory import GlobalArray, Region
 from ..machine.trace import PIPES, BlockTrace
 from ..messages import say, say_count
 from . import chrome
+from .diagnosis import likely_causes
+from .provenance import provenance
 from .verdict import Verdict, compare
 
 
@@ -48,6 +53,7 @@ class Run:
         arrays: list[GlobalArray],
         findings: list[Finding],
         stopped: bool,
+        suspects: Sequence[Finding] = (),
     ) -> None:
         self.name = name
         self.chip = chip
@@ -57,6 +63,7 @@ class Run:
         self.stopped = stopped  # a KernelError cut it short
         self.tiling: Any = None  # the struct that an operator's host function filled in
         self._comparisons: list[Verdict] = []  # one for each call of `expect`
+        self._suspects = list(suspects)  # told only if the result is wrong
 
     @cached_property
     def cycles(self) -> int:
@@ -139,14 +146,50 @@ class Run:
         actual = np.asarray(actual)
         inside = (a for a in self.arrays if a.array is actual or np.may_share_memory(a.array, actual))
         array = next(inside, None)
-        verdict = compare(array.name if array else "output", actual, reference, rtol, atol)
-        if array and verdict.index is not None:
-            element = np.unravel_index(verdict.index, actual.shape)
-            offset = sum(int(i) * stride for i, stride in zip(element, actual.strides, strict=True))
-            address = array.start + address_of(actual) - address_of(array.array) + offset
-            verdict.core, verdict.tile = self._writer(Region(array, address, actual.itemsize))
+        blank = self._blank(array, actual) if array else None
+        verdict = compare(array.name if array else "output", actual, reference, rtol, atol, blank)
         self._comparisons.append(verdict)
+        if not verdict.matches:
+            self._explain(verdict, array, actual)
         return self
+
+    def _blank(self, array: GlobalArray, actual: Array) -> Array | None:
+        """The elements that cannot count as a result: unwritten ones of a declared output, and untouched NaN."""
+        declared = any(f.fails and f.region and f.region.buffer is array for f in self.findings)
+        if array.untraced or not (declared or (array.dtype.is_float and np.isnan(actual).any())):
+            return None
+        accesses = collect(self.blocks).get(array.storage, [])
+        if not declared and not all(access.writes for access in accesses):  # an input may keep its NaN
+            return None
+        unwritten = np.zeros(array.array.size, bool)
+        for gap in gaps_in(array, [access for access in accesses if access.writes]):
+            unwritten[gap.start : gap.stop] = True
+        blank: Array = unwritten[_offsets(array, actual, np.arange(actual.size)) // array.dtype.itemsize]
+        return blank if declared else blank & np.isnan(actual).ravel()
+
+    def _explain(self, verdict: Verdict, array: GlobalArray | None, actual: Array) -> None:
+        """Trace the first wrong element back. Speed can wait, so the advice goes, and the suspects are told."""
+        findings = [finding for finding in self.findings if finding.severity != "advice"]
+        suspects, self._suspects = self._suspects, []
+        # A wrong type or a wrapped size comes before all that the kernel then did.
+        roots = [suspect for suspect in suspects if suspect.rule in ("dtype", "field-range")]
+        explained = any(finding.severity == "error" for finding in findings)
+        likely = [] if explained else [suspect for suspect in suspects if suspect not in roots]
+        if array and verdict.index is not None:
+            address = array.start + int(_offsets(array, actual, np.array([verdict.index]))[0])
+            element = Region(array, address, actual.itemsize)
+            verdict.core, verdict.tile = self._writer(element)
+            if verdict.core is not None:
+                block = next(block for block in self.blocks if block.index == verdict.core)
+                made_by = provenance(block, element)
+                verdict.lines = list(dict.fromkeys(instruction.site for instruction in made_by))
+                if not (explained or roots or any(not each.matches for each in self._comparisons[:-1])):
+                    likely += likely_causes(verdict, block, made_by)
+        for finding in findings if roots else ():
+            if finding.rule in ("overflow", "unwritten-output") and finding.cause is None:
+                roots[0].explain(finding)
+        if not self.stopped:
+            self.findings = causes_first(roots) + causes_first(findings + likely)
 
     def _writer(self, element: Region) -> tuple[int | None, int | None]:
         found: tuple[int | None, int | None] = None, None
@@ -166,14 +209,14 @@ class Run:
 
     @property
     def passed(self) -> bool:
-        """No finding is an error, and every output given to `expect` matched."""
-        sound = all(finding.severity != "error" for finding in self.findings)
+        """No finding is an error, every declared output is written, and every one given to `expect` matched."""
+        sound = not any(finding.severity == "error" or finding.fails for finding in self.findings)
         return sound and all(verdict.matches for verdict in self._comparisons)
 
     @property
     def outcome(self) -> str:
         """The verdict in words. An error finding overrides a match."""
-        errors = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity == "error"))
+        errors = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity == "error" or f.fails))
         if self.stopped:
             return say("run/stopped", "✗ stopped: {rule}", rule=self.findings[0].rule)
         if self.verdict and not self.verdict.matches:
@@ -253,14 +296,32 @@ class Run:
         )
 
     def __repr__(self) -> str:
-        return "\n".join([f"{self._title()}: {self.outcome}", self.summary, *map(repr, self.findings)])
+        head = [f"{self._title()}: {self.outcome}", self.summary]
+        story = self.verdict.story if self.verdict else []
+        return "\n".join([*head, *map(repr, causes(self.findings)), *story])
 
     def _repr_html_(self) -> str:
         return (
             f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.5">{escape(self._title())}: '
             f"<b>{escape(self.outcome)}</b><br>{escape(self.summary)}"
-            f"{''.join(finding._repr_html_() for finding in self.findings)}</div>"
+            f"{''.join(finding._repr_html_() for finding in causes(self.findings))}{story_html(self.verdict)}</div>"
         )
+
+
+def story_html(verdict: Verdict | None) -> str:
+    """What more there is to say of a wrong element, for a notebook."""
+    if verdict is None or not verdict.story:
+        return ""
+    text = escape("\n".join(verdict.story))
+    style = "font-family:monospace;font-size:12px;white-space:pre-wrap;margin:4px 0"
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{text}</div>'
+
+
+def _offsets(array: GlobalArray, view: Array, indices: Array) -> Array:
+    """Where in an array, in bytes, these elements of a view of it lie."""
+    places = np.unravel_index(indices, view.shape or (1,))
+    within = sum(place * stride for place, stride in zip(places, view.strides or (0,), strict=True))
+    return np.asarray(address_of(view) - address_of(array.array) + within)
 
 
 def _percent(part: int, whole: int) -> str:

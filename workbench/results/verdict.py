@@ -1,11 +1,12 @@
 """Comparing a kernel's output with a reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..machine.dtypes import Array
+from ..machine.source import Site
 from ..messages import say
 
 TOLERANCES = {"float16": 1e-3, "bfloat16": 8e-3, "float32": 1e-4, "float64": 1e-9}
@@ -25,10 +26,30 @@ class Verdict:
     expected: Any = None
     core: int | None = None  # the block that wrote that element last, if one did
     tile: int | None = None  # and which of that block's writes to this array it was
+    lines: list[Site] = field(default_factory=list)  # the lines that made that element, in order
+    too_large: bool = False  # its reference is finite, and beyond the range of the output's type
 
     @property
     def matches(self) -> bool:
         return not self.wrong
+
+    @property
+    def story(self) -> list[str]:
+        """What more there is to say of the first wrong element, as lines of text."""
+        element = f"{self.name}[{self.index}]"
+        story = []
+        if self.too_large:
+            story.append(
+                say(
+                    "verdict/too-large",
+                    "The true value of {element} is too large for its type.",
+                    element=element,
+                )
+            )
+        if self.lines:
+            story.append(say("verdict/made-by", "{element} was made by these lines:", element=element))
+            story += [f"  {site} | {site.text}" for site in self.lines]
+        return story
 
     def __str__(self) -> str:
         if self.matches and self.exact:
@@ -62,8 +83,18 @@ class Verdict:
         )
 
 
-def compare(name: str, actual: Array, reference: Any, rtol: float | None, atol: float | None) -> Verdict:
-    """Integers must be equal; floating types may differ by `atol + rtol * |reference|`."""
+def compare(
+    name: str,
+    actual: Array,
+    reference: Any,
+    rtol: float | None,
+    atol: float | None,
+    blank: Array | None = None,
+) -> Verdict:
+    """Integers must be equal; floating types may differ by `atol + rtol * |reference|`.
+
+    inf matches only inf, and NaN only NaN. The elements that are `blank` match nothing.
+    """
     reference = np.asarray(reference)
     if reference.ndim == 0:
         reference = np.broadcast_to(reference, actual.shape)
@@ -89,7 +120,9 @@ def compare(name: str, actual: Array, reference: Any, rtol: float | None, atol: 
         expected = reference[start : start + _CHUNK]
         with np.errstate(all="ignore"):
             same = got == (expected.astype(got.dtype) if default else expected)
-            if same.all():
+            if default and np.isinf(got).any():  # rounding a finite reference must not make it match
+                same &= np.isinf(got) == np.isinf(expected)
+            if same.all() and blank is None:
                 continue
             wide = got.astype(np.float64)
             wide_expected = expected.astype(np.float64)
@@ -97,10 +130,15 @@ def compare(name: str, actual: Array, reference: Any, rtol: float | None, atol: 
             verdict.exact &= bool(same.all())
             if rtol or atol:
                 same |= np.isclose(wide, wide_expected, rtol, atol)
+        if blank is not None:
+            same &= ~blank[start : start + _CHUNK]
         wrong = np.flatnonzero(~same)
         verdict.wrong += len(wrong)
         if len(wrong) and verdict.index is None:
             verdict.index = start + int(wrong[0])
             verdict.got = float(wide[wrong[0]])
             verdict.expected = float(wide_expected[wrong[0]])
+            with np.errstate(over="ignore"):
+                rounded = np.float64(verdict.expected).astype(got.dtype) if default else 0
+            verdict.too_large = bool(np.isinf(rounded) and np.isfinite(verdict.expected))
     return verdict

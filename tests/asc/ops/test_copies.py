@@ -34,12 +34,12 @@ def through_ub(x, y, count, offset=0):
     asc.data_copy(gm(y), tile, count)
 
 
-def test_passing_an_arrays_end_up_to_32_bytes_warns_and_spares_its_neighbours():
+def test_passing_an_arrays_end_within_the_slack_warns_and_spares_its_neighbours():
     x, room = random(20), np.full(64, 9, np.float16)
     run = wb.launch(through_ub, x, room[:20], 32)
     assert {(f.rule, f.severity) for f in run.findings} == {("out-of-bounds", "warning")}
     assert np.array_equal(room, np.concatenate([x, np.full(44, 9)]))
-    assert "20 elements" in stops("out-of-bounds", through_ub, x, room, 48).message
+    assert "20 elements" in stops("out-of-bounds", through_ub, x, room, 64).message
 
 
 def test_a_gm_address_needs_no_alignment():

@@ -6,6 +6,9 @@ from ..enums import HardEvent
 from ..enums import RoundMode
 from ..enums import QuantModes
 from ..enums import CO2Layout
+from .cache import CacheLine
+from .cache import DcciDst
+from .cache import data_cache_clean_and_invalid
 from .cast import cast
 from .comparison import compare
 from .comparison import compare_scalar
@@ -87,11 +90,13 @@ __all__ = [
     "BrcbRepeatParams",
     "CMPMODE",
     "CO2Layout",
+    "CacheLine",
     "CopyRepeatParams",
     "DataCopyExtParams",
     "DataCopyPadExtParams",
     "DataCopyPadParams",
     "DataCopyParams",
+    "DcciDst",
     "FixpipeParamsV220",
     "GatherMaskParams",
     "HardEvent",
@@ -123,6 +128,7 @@ __all__ = [
     "compare_scalar",
     "copy",
     "create_vec_index",
+    "data_cache_clean_and_invalid",
     "data_copy",
     "data_copy_pad",
     "div",

@@ -6,7 +6,7 @@ from ...machine import costs
 from ...machine.arguments import ranged, scalar_of
 from ...machine.dtypes import uint8
 from ...machine.faults import Fault
-from ...machine.memory import DATA_BLOCK, NEVER_WRITTEN, POISON, round_up
+from ...machine.memory import DATA_BLOCK, FILLER, NEVER_WRITTEN, POISON, round_up
 from ...messages import Mistake, nouns
 from ..call import enter
 from ..tensors import Tensor
@@ -74,8 +74,9 @@ def data_copy_pad(
             filler = scalar_of(pad.padding_value, src.dtype).view(np.uint8) if chosen else bursts[:, :size]
             values[:] = np.tile(filler, slot // size)
         values[:, left : left + length] = bursts
-        # Padding that the kernel did not choose counts as never written, and must not reach a result.
-        marks = np.full((count, slot), 0 if chosen else NEVER_WRITTEN, np.uint8)
+        marks = np.zeros((count, slot), np.uint8)
+        if not chosen:  # on either side it is unspecified, and otherwise it is defined but easily forgotten
+            marks[:] = NEVER_WRITTEN if left + right else FILLER
         marks[:, left : left + length] = 0 if taint is None else taint.reshape(count, length)
         taint = marks
     core.issue(costs.copy(op, core.chip, source, target), values, taint)

@@ -97,7 +97,7 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
         return
     index, target = lanes.region(core, op, src_offset, 2), lanes.region(core, op, dst, 0)
     offsets, doubt = core.read(index, uint32)
-    core.consume(doubt, nouns.GATHER_OFFSETS)
+    core.consume(offsets, doubt, nouns.GATHER_OFFSETS)
     places = offsets.astype(np.int64) + base
     src._region(core, op, int(places.max()) + size)
     if len(odd := np.flatnonzero(places % size)):
@@ -115,7 +115,7 @@ def _pattern_bits(
     burst = ceil_div(lanes.width, 8)
     region = pattern._region(core, op, burst, ((lanes.repeats, stride * DATA_BLOCK),))
     packed, doubt = core.read(region, uint8)
-    core.consume(doubt, nouns.GATHER_PATTERN)
+    core.consume(packed, doubt, nouns.GATHER_PATTERN)
     bits = np.unpackbits(packed.reshape(-1, burst), axis=1, count=lanes.width, bitorder="little")
     return region, bits.ravel().astype(bool)
 

@@ -49,7 +49,7 @@ def _as_slot(index: Array, like: Array) -> Array:
 def _read(core: Core, op: str, lanes: Lanes, src: LocalTensor) -> tuple[Region, Array]:
     source = lanes.region(core, op, src, 1)
     values, taint = core.read(source, src.dtype)
-    core.consume(taint, nouns.REDUCTION)
+    core.consume(values, taint, nouns.SUM if "sum" in op else nouns.REDUCTION)
     core.launch.float_error = False
     return source, values
 

@@ -44,8 +44,7 @@ inline int64_t GetBlockNum() { return wb_block_num; }
 template <class... A> void wb_printf(wb::Format format, const A&... values) { wb::tell("printf", format.site, format.text, values...); }
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
 
-// The emulator has no scalar cache to flush, and no mask register to restore.
-template <class = void, auto...> void DataCacheCleanAndInvalid(wb::In) {}
+// The emulator has no mask register to restore.
 inline void SetMaskNorm() {}
 inline void ResetMask() {}
 inline void InitSocState() {}

@@ -29,8 +29,6 @@ template <class... Fields> constexpr void assign(const Number* values, size_t co
     void put(wb::Line& line) const { line.list("params", #Name, names, __VA_ARGS__); }
 
 namespace AscendC {
-enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
-enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 struct FixpipeConfig { CO2Layout format; };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
 

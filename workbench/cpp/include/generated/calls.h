@@ -3,6 +3,8 @@
 
 namespace AscendC {
 
+template <class T, CacheLine entireType = CacheLine::SINGLE_CACHE_LINE, DcciDst dcciDst = DcciDst::CACHELINE_OUT> void DataCacheCleanAndInvalid(wb::In dst, WB_HERE) { wb::tell("data_cache_clean_and_invalid:", wb_site, dst, entireType, dcciDst); }
+
 template <class = void, auto...> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:", wb_site, dst, src, roundMode, count); }
 template <class, class, auto...> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:", wb_site, dst, src, roundMode, count); }
 template <class = void, auto...> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast:mask,repeat_times,repeat_params", wb_site, dst, src, roundMode, mask, repeatTimes, repeatParams); }

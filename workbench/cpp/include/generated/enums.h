@@ -103,6 +103,22 @@ enum class CO2Layout : int {
 }
 
 namespace AscendC {
+enum class CacheLine : int {
+    SINGLE_CACHE_LINE = 0,
+    ENTIRE_DATA_CACHE = 1,
+};
+}
+
+namespace AscendC {
+enum class DcciDst : int {
+    CACHELINE_ALL = 0,
+    CACHELINE_UB = 1,
+    CACHELINE_OUT = 2,
+    CACHELINE_ATOMIC = 3,
+};
+}
+
+namespace AscendC {
 enum class CMPMODE : uint8_t {
     LT = 0,
     GT = 1,
