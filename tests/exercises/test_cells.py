@@ -16,6 +16,7 @@ def shown(tmp_path_factory):
         messages = []
         client.execute_interactive(source, output_hook=messages.append, stop_on_error=False, timeout=120)
         outputs = [each["content"] for each in messages if each["msg_type"] in ("error", "display_data")]
+        outputs = [output for output in outputs if output.get("data") != {}]  # the place for a widget's note
         return [output.get("ename") or output["data"]["text/plain"] for output in outputs]
 
     run("from workbench import asc, exercises")

@@ -64,6 +64,7 @@ class Result:
     run: Run
     finding: Finding | None = None
     error: Exception | None = None
+    _checked: Any = field(default=None, init=False, compare=False)  # what the learner handed in
 
     def __bool__(self) -> bool:
         return self.passed
@@ -99,6 +100,7 @@ class Result:
             make_lab=None if self.error else self.lab,
             record=self.exercise._record,
             standing=self._standing,
+            kernel=self._checked,
         )
 
     def _standing(self) -> str:
@@ -175,6 +177,7 @@ class Exercise:
         """Try a kernel, an operator, or the source of one in Python or C++, on random data at every size."""
         self._checks_begun += 1
         result = self._judge(kernel)
+        result._checked = kernel
         is_stored_answer = isinstance(kernel, str) and kernel == self.answer
         if result.passed and not is_stored_answer:
             self._record.note_solved(self.name)
@@ -281,7 +284,7 @@ class Exercise:
         if run.stopped:
             return say("exercise/stops", "At size {case}, the kernel stops.", case=case)
         if run.verdict and not run.verdict.matches:
-            return say("exercise/differs", "At size {case}, {verdict}.", case=case, verdict=run.verdict)
+            return say("exercise/differs", "At size {case}: {verdict}.", case=case, verdict=run.verdict)
         if not run.passed:
             return say(
                 "exercise/matches-by-luck",

@@ -5,20 +5,30 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from html import escape
+from typing import Any
 
 import ipywidgets
 
 from ..checks.findings import Finding
 from ..figures.lasting import Lasting
+from ..labs.staleness import Watch
 from ..messages import say
 from .record import Record
 
 _NEWEST: dict[str, Panel] = {}  # the card of each exercise that is on the page
+_SOLVED, _UNSOLVED, _OUT_OF_DATE = "#009e73", "#8a94a0", "#e69f00"
 
 
 def _prose(text: str, style: str = "") -> str:
     marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
     return f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;margin:4px 0;{style}">{marked}</div>'
+
+
+def _verdict(headline: str, reason: str, colour: str) -> str:
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};background:{colour}1c;'
+        f'padding:3px 10px;line-height:1.45"><b>{escape(headline)}.</b> {escape(reason)}</div>'
+    )
 
 
 class Panel(Lasting, ipywidgets.VBox):
@@ -39,6 +49,7 @@ class Panel(Lasting, ipywidgets.VBox):
         make_lab: Callable[[], ipywidgets.Widget] | None,
         record: Record,
         standing: Callable[[], str],
+        kernel: Any,
     ) -> None:
         self._text = f"{headline}. {reason}"
         self._name, self._record, self._standing = name, record, standing
@@ -46,26 +57,24 @@ class Panel(Lasting, ipywidgets.VBox):
         self._reasoning = reasoning
         self._source = answer
         self._make_lab = make_lab
-        colour = "#009e73" if passed else "#8a94a0"
-        head = (
-            f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};background:{colour}1c;'
-            f'padding:3px 10px;line-height:1.45"><b>{escape(headline)}.</b> {escape(reason)}</div>'
-        )
+        self._opened_lab: ipywidgets.Widget | None = None
+        head = _verdict(headline, reason, _SOLVED if passed else _UNSOLVED)
         if finding:
             head += finding._repr_html_()
-        head += story
+        head += f'<div style="line-height:1.45">{story}</div>'
 
         self._hint_button = _button(say("exercise/hint-button", "Hint"), self._hint)
-        lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)
+        self._lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)
         answer_button = _button(say("exercise/answer-button", "Show the answer"), self._answer)
         self.buttons = {
-            button.description: button for button in (self._hint_button, lab_button, answer_button)
+            button.description: button for button in (self._hint_button, self._lab_button, answer_button)
         }
-        lab_button.disabled = make_lab is None
+        self._lab_button.disabled = make_lab is None
 
         self._progress, self._given = ipywidgets.HTML(), ipywidgets.HTML()
         row = ipywidgets.HBox([*self.buttons.values(), self._progress], layout={"flex_flow": "row wrap"})
-        super().__init__([ipywidgets.HTML(head), row, self._given])
+        self._head = ipywidgets.HTML(head)
+        super().__init__([self._head, row, self._given])
         self.add_class("wb-exercise")
         self._show_hints(0 if passed else record.hints_seen(name))
         if passed:
@@ -73,10 +82,29 @@ class Panel(Lasting, ipywidgets.VBox):
         _NEWEST[name] = self
         for card in _NEWEST.values():
             card._show_progress()
+        self._watch = Watch(self._after_cell)
+        self._watch.remember([kernel])
 
     def __repr__(self) -> str:
         """Progress and hints are left out, so that a notebook's stored outputs are the same for everyone."""
         return self._text
+
+    def _after_cell(self) -> None:
+        """Withdraw the verdict once the kernel that earned it has been replaced."""
+        names = self._watch.outdated()
+        if not names:
+            return
+        self._watch.end()
+        headline = say("exercise/out-of-date", "Out of date")
+        reason = say(
+            "exercise/changed", "{names} changed after this check. Run this cell again.", names=names
+        )
+        self._text = f"{headline}. {reason}"
+        self._head.value = _verdict(headline, reason, _OUT_OF_DATE)
+        self._lab_button.disabled = True
+        if self._opened_lab is not None:
+            self._opened_lab.layout.display = "none"
+        self._update_note()
 
     def _show_progress(self) -> None:
         self._progress.value = _prose(self._standing(), "opacity:0.75;margin-left:8px")
@@ -109,7 +137,8 @@ class Panel(Lasting, ipywidgets.VBox):
     def _lab(self, button: ipywidgets.Button) -> None:
         button.disabled = True
         if self._make_lab:
-            self.children += (self._make_lab(),)
+            self._opened_lab = self._make_lab()
+            self.children += (self._opened_lab,)
 
     def _answer(self, button: ipywidgets.Button) -> None:
         button.disabled = True

@@ -1,4 +1,4 @@
-"""Noticing, after each cell, that a lab shows the result of code which has since been replaced."""
+"""Noticing, after each cell, that a lab or a card shows the result of code which has since been replaced."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class Watch:
             self._cells.listeners.append(after_cell)
 
     def remember(self, roots: Iterable[Any]) -> None:
-        """Take what these depend on, as it is now, to be what the lab shows."""
+        """Take what these depend on, as it is now, to be what is shown."""
         if self._cells:
             self._uses = Uses(roots, self._notebook, self._uses)
 
@@ -78,6 +78,14 @@ class Watch:
         if self._cells:
             self._cells.listeners.remove(self._after_cell)
         self._cells = self._uses = None
+
+    def outdated(self) -> str:
+        """The names that have changed since `remember`, or whose cell has failed. Empty if there are none."""
+        if not self._cells or not self._uses:
+            return ""
+        changed = [binding for binding in self._uses.looked_up + self._uses.held if binding.changed]
+        failed = [binding for binding in self._uses.held if binding.name in self._cells.failed]
+        return _names(changed + failed)
 
     def notice(self) -> Notice:
         """What the lab has to say. Its text is empty if the lab is up to date."""
