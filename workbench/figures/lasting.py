@@ -32,6 +32,10 @@ class Lasting:
         """What nbval holds, and what a front end with no widgets shows."""
         return repr(self)
 
+    def _html_form(self) -> str:
+        """What a page with no live widgets shows in place of the text form, if anything."""
+        return ""
+
     def _last_result(self) -> str:
         """What the note recalls."""
         return ""
@@ -39,6 +43,8 @@ class Lasting:
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle = super()._repr_mimebundle_(**options)  # type: ignore[misc]
         _data_of(bundle)["text/plain"] = self._text_form()
+        if html := self._html_form():
+            _data_of(bundle)["text/html"] = html
         return bundle
 
     def _ipython_display_(self) -> None:

@@ -54,6 +54,13 @@ class Prediction(ipywidgets.VBox):
     def __repr__(self) -> str:
         return f"{self._question} {self._answer()}"
 
+    def _unanswered(self) -> str:
+        """The question and its options, as an item of an HTML list."""
+        text = self._question
+        if isinstance(self.guess, ipywidgets.Dropdown):
+            text += f" ({' / '.join(map(str, self.guess.options))})"
+        return f"<li>{escape(text)}</li>"
+
     def _compare(self, _button: ipywidgets.Button) -> None:
         guess, value = self.guess.value, self._value
         if guess is None or guess == "":
@@ -81,7 +88,12 @@ class Prediction(ipywidgets.VBox):
 
 
 class _Questions(Lasting, ipywidgets.VBox):
-    """Its text form has the answers, so that nbval holds them."""
+    """Its text form has the answers, so that nbval holds them. A reader is shown the HTML form, which has none."""
+
+    def _html_form(self) -> str:
+        items = "".join(question._unanswered() for question in self.children)
+        advice = say("predict/not-live", "Run the chapter to compare your guesses with the answers.")
+        return f'<div class="tex2jax_ignore mathjax_ignore"><ol>{items}</ol><i>{escape(advice)}</i></div>'
 
     def __repr__(self) -> str:
         heading = say_count(
