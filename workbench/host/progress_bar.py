@@ -24,15 +24,15 @@ def progress_bar() -> Iterator[None]:
     from IPython.display import display
 
     due = time.monotonic() + _PATIENCE
-    widget = None
+    widget = output = None
 
     def show(fraction: float) -> None:
-        nonlocal widget
+        nonlocal widget, output
         if widget is None and time.monotonic() >= due:
             widget = ipywidgets.FloatProgress(max=1, description=say("progress/running", "running"))
             # With no text form the output is invisible to nbval, so a slow machine cannot fail a chapter.
             view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
-            display({"application/vnd.jupyter.widget-view+json": view}, raw=True)
+            output = display({"application/vnd.jupyter.widget-view+json": view}, raw=True, display_id=True)
         if widget is not None:
             widget.value = fraction
 
@@ -43,6 +43,8 @@ def progress_bar() -> Iterator[None]:
         progress.listener.reset(token)
         if widget is not None:
             widget.close()
+        if output is not None:  # or the saved notebook would name a widget that is gone
+            output.update({"text/html": ""}, raw=True)
 
 
 def in_steps(items: Sequence[T]) -> Iterator[T]:
