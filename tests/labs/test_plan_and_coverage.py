@@ -24,6 +24,7 @@ def run_planned(length, size, tile):
         plan = context.get_tiling_data(Plan)
         plan.size, plan.tile = size, tile
         context.set_block_dim(1)
+        context.set_tiling_key(7)
 
     x, z = np.ones(length, np.float16), np.zeros(length, np.float16)
     return wb.operator(planned_add, host)(x, x, z).expect(z, x + x)
@@ -39,12 +40,14 @@ def shown(experiment):
 def test_an_operator_shows_its_plan_and_its_coverage(length, verdict):
     head, strip = shown(lambda: run_planned(length, 1024, 128))
     assert "1 block" in head and "size = 1,024" in head and "tile = 128" in head
+    assert "tiling key 7" in head
     assert verdict in strip
 
 
 def test_a_stopped_run_keeps_its_plan():
     head, strip = shown(lambda: run_planned(32768, 32768, 32768))
     assert "stopped" in head and "tile = 32,768" in head and not strip
+    assert "tiling key 7" in head
 
 
 def test_a_plain_kernel_shows_coverage_only_for_a_fault():

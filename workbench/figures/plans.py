@@ -55,6 +55,8 @@ def plans(runs: Mapping[str, Run]) -> str:
             if label:
                 title = say("lab/plan-of-variant", "Host's plan for {label}", label=label)
             parts = [f"<code>{escape(value)}</code>" for value in _values(array)]
+            if run.tiling_key:
+                parts.insert(0, escape(say("lab/plan-key", "tiling key {number}", number=run.tiling_key)))
             if not run.stopped:  # or some blocks may not have begun
                 blocks = say_count("lab/plan-blocks", "{count:,} block", "{count:,} blocks", len(run.blocks))
                 parts.insert(0, escape(blocks))

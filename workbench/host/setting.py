@@ -56,7 +56,9 @@ class Setting:
         fault = execute(launch, with_errors_as_faults(body))
         suspects = [*suspects, *log.suspects.listed()]
         if fault is None:
-            return Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), False, suspects)
+            run = Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), False, suspects)
+            run.tiling_key = self.tiling_key
+            return run
         stop = Finding.of(fault.statement, fault.site or entry)
         if fault.block is not None:
             stop.blocks.add(fault.block)
@@ -64,6 +66,7 @@ class Setting:
             each for each in suspects if each.rule in ("dtype", "field-range") and stop.rule in _OF_SIZES
         ]
         run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *likely, *log.listed()], stopped=True)
+        run.tiling_key = self.tiling_key
         if isinstance(fault, Sized):
             return run
         raise KernelError(stop, run).with_traceback(fault.__traceback__)

@@ -219,7 +219,7 @@ class Lab(Lasting, ipywidgets.VBox):
                     continue
                 return say(
                     "lab/largest-fit",
-                    "With the other settings as they are, the largest {name} that fits is {value}.",
+                    "With the other settings as they are, the largest {name} that fits is {value}, of those on its slider.",
                     name=name,
                     value=value,
                 )

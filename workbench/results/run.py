@@ -62,6 +62,7 @@ class Run:
         self.findings = findings
         self.stopped = stopped  # a KernelError cut it short
         self.tiling: Any = None  # the struct that an operator's host function filled in
+        self.tiling_key = 0
         self._comparisons: list[Verdict] = []  # one for each call of `expect`
         self._suspects = list(suspects)  # told only if the result is wrong
 
