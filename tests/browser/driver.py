@@ -152,14 +152,13 @@ class Server:
 
 
 @contextmanager
-def jupyterlab(dark=False):
-    """JupyterLab on a free loopback port, with its own settings, over a temporary folder."""
+def serving(dark=False):
+    """JupyterLab on a free loopback port, with its own settings. Gives its temporary folder, URL and token."""
     settings = {
         "notebook-extension/tracker": {"windowingMode": "none"},
         "apputils-extension/themes": {"theme": f"JupyterLab {'Dark' if dark else 'Light'}"},
         "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     }
-    chromium = find_chromium()
     with tempfile.TemporaryDirectory() as temporary, socket.socket() as probe:
         home, token = Path(temporary), secrets.token_hex(16)
         (home / "work").mkdir()
@@ -183,18 +182,30 @@ def jupyterlab(dark=False):
         with (home / "log").open("w") as log:
             process = subprocess.Popen(command, cwd=home / "work", env=environment, stdout=log, stderr=log)
         try:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=chromium)
-                server = Server(browser, home / "work", f"http://127.0.0.1:{port}", token)
-                deadline = time.monotonic() + PATIENCE_MS / 1000
-                while "is running at" not in (said := (home / "log").read_text()):
-                    if process.poll() is not None or time.monotonic() > deadline:
-                        raise RuntimeError(f"JupyterLab did not start:\n{said}")
-                    time.sleep(0.2)
-                yield server
+            deadline = time.monotonic() + PATIENCE_MS / 1000
+            while "is running at" not in (said := (home / "log").read_text()):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"JupyterLab did not start:\n{said}")
+                time.sleep(0.2)
+            yield home / "work", f"http://127.0.0.1:{port}", token
         finally:
             process.terminate()
             process.wait()
+
+
+@contextmanager
+def browsing(folder, url, token):
+    """A Chromium for a JupyterLab that is running."""
+    chromium = find_chromium()
+    with sync_playwright() as playwright:
+        yield Server(playwright.chromium.launch(executable_path=chromium), folder, url, token)
+
+
+@contextmanager
+def jupyterlab(dark=False):
+    """A JupyterLab and a Chromium for it."""
+    with serving(dark) as address, browsing(*address) as server:
+        yield server
 
 
 def main():

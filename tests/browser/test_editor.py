@@ -14,7 +14,7 @@ if not os.environ.get("CI"):
 
 from browser import driver
 from kernels import compiler
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from workbench import exercises
 from workbench.exercises.record import FILE_NAME
@@ -39,13 +39,8 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(home):
+def server(driver_with_chromium, home):
     """`workbench lab` with no user settings. Its extension and defaults are the checkout's, not the installed copies."""
-    chromium = driver.find_chromium()
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "no Chromium: run `playwright install chromium`"
-        )
     folders = (
         "JUPYTER_RUNTIME_DIR",
         "JUPYTER_CONFIG_DIR",
@@ -69,9 +64,8 @@ def server(home):
                 time.sleep(0.2)
             [report] = home.glob("JUPYTER_RUNTIME_DIR/jpserver-*.json")
             about = json.loads(report.read_text())
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=chromium)
-                yield driver.Server(browser, home / "work", about["url"].rstrip("/"), about["token"])
+            with driver.browsing(home / "work", about["url"].rstrip("/"), about["token"]) as running:
+                yield running
         finally:
             process.terminate()
 

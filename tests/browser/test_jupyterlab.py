@@ -30,16 +30,6 @@ def write_notebook(path, sources):
 
 
 @pytest.fixture(scope="module")
-def server():
-    if not driver.find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "no Chromium: run `playwright install chromium`"
-        )
-    with driver.jupyterlab() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
 def notebook(server, tmp_path_factory):
     path = write_notebook(tmp_path_factory.mktemp("browser") / "scratch.ipynb", CELLS)
     with server.open(path) as opened:
@@ -143,3 +133,5 @@ def test_a_long_sweep_shows_a_bar_and_removes_it(server, tmp_path):
         expect(notebook.page.locator(".widget-hprogress")).to_be_visible()
         expect(notebook.page.locator(".js-plotly-plot")).to_be_visible()
         expect(notebook.page.locator(".widget-hprogress")).to_have_count(0)
+        notebook.reload()
+        assert "model not found" not in notebook.page.locator(".jp-Notebook").inner_text()

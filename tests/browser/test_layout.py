@@ -2,7 +2,7 @@
 
 import pytest
 from browser import rendered
-from browser.test_jupyterlab import CELLS, expect, server, write_notebook  # noqa: F401  (server is a fixture)
+from browser.test_jupyterlab import CELLS, write_notebook
 
 SOURCES = [
     *CELLS[:2],
@@ -19,7 +19,7 @@ wb.figures.lines(x, {"y": x**2}, "x", "error", log_x=True, log_y=True, marks={"o
 
 
 @pytest.fixture(scope="module")
-def notebook(server, tmp_path_factory):  # noqa: F811
+def notebook(server, tmp_path_factory):
     path = write_notebook(tmp_path_factory.mktemp("layout") / "layout.ipynb", SOURCES)
     with server.open(path, (1280, 720)) as opened:
         opened.page.evaluate("window.jupyterapp.shell.expandLeft()")

@@ -8,8 +8,7 @@ import pytest
 if not os.environ.get("CI"):
     pytest.importorskip("playwright", reason="the browser tests need Playwright")
 
-from browser import driver
-from browser.test_jupyterlab import server, write_notebook  # noqa: F401
+from browser.test_jupyterlab import write_notebook
 from playwright.sync_api import expect
 from refresh_notebooks import refresh
 from stills import Camera
@@ -28,16 +27,14 @@ CELLS = [
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
-    if not driver.find_chromium() and not os.environ.get("CI"):
-        pytest.skip("no Chromium: run `playwright install chromium`")
+def chapter(driver_with_chromium, tmp_path_factory):
     path = write_notebook(tmp_path_factory.mktemp("stale") / "stale.ipynb", CELLS)
     with Camera() as camera:
         refresh(path, camera)
     return path
 
 
-def test_a_chapter_from_its_stills_to_the_next_day(chapter, server):  # noqa: F811
+def test_a_chapter_from_its_stills_to_the_next_day(chapter, server):
     """One page serves every step, because opening one takes longer than all of them."""
     with server.open(chapter) as notebook:
         page = notebook.page
@@ -46,6 +43,10 @@ def test_a_chapter_from_its_stills_to_the_next_day(chapter, server):  # noqa: F8
         stills = page.locator(".jp-RenderedImage img")
         expect(stills).to_have_count(2)
         assert all(still.bounding_box()["height"] > 80 for still in stills.all())
+
+        questions = page.locator(".jp-OutputArea").nth(4)
+        expect(questions).to_contain_text("Is it? (yes / no)")
+        expect(questions).not_to_contain_text("Is it? yes")
 
         notebook.run_all()
         expect(notes).to_have_count(0)

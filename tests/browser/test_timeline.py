@@ -2,7 +2,7 @@
 
 import pytest
 from browser import rendered
-from browser.test_jupyterlab import CELLS, expect, server, write_notebook  # noqa: F401  (server is a fixture)
+from browser.test_jupyterlab import CELLS, expect, write_notebook
 from faulty_kernels import run_passes
 from kernels import run_add
 
@@ -36,7 +36,7 @@ const read = lab => {
 
 
 @pytest.fixture(scope="module")
-def labs(server, tmp_path_factory):  # noqa: F811
+def labs(server, tmp_path_factory):
     cells = [*CELLS[:2], "from faulty_kernels import *", *(f"wb.lab({run})" for run in LABS.values())]
     path = write_notebook(tmp_path_factory.mktemp("timeline") / "timeline.ipynb", cells)
     with server.open(path, (1280, 720)) as notebook:
