@@ -77,6 +77,7 @@ def test_the_debugging_chapter_takes_its_own_fixes(shell):
         "SameShare",
     ):
         assert shell.ev(f"attempt({version})").passed, version
+    assert list(shell.ev("questions")) == ["At which tile size is the sound kernel slowest?"]
 
 
 def test_the_debugging_lab_shows_all_ten_faults(shell):
