@@ -83,3 +83,27 @@ def test_wrong_calls_are_explained(lesson):
         wb.verify(lesson["first_add"], np.add)
     with pytest.raises(ValueError, match="at least one"):
         wb.verify(add, np.add, sizes=[])
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        lambda x, alpha: x * alpha,
+        lambda x, alpha=1.0: x * alpha,
+        lambda x, *, alpha: x * alpha,
+        lambda x, **attributes: x * np.prod(list(attributes.values())),
+        lambda x: x * 2,
+    ],
+)
+def test_verify_gives_the_reference_the_attributes_that_it_takes(reference):
+    def scale(x, y, alpha, chip):
+        def kernel(x, y):
+            source, target = asc.GlobalTensor(), asc.GlobalTensor()
+            source.set_global_buffer(x)
+            target.set_global_buffer(y)
+            target.set_value(0, source.get_value(0) * alpha)
+
+        return wb.launch(kernel, x, y, chip=chip)
+
+    assert wb.verify(scale, reference, [1], ["float32"], alpha=2.0, chip="910B1").passed
+    assert wb.verify(scale, reference, [1], ["float32"], attrs={"alpha": 2.0}, chip="910B1").passed

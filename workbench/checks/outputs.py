@@ -103,8 +103,9 @@ class Outputs(Check):
         if any(instruction.nbytes for block in self.launch.blocks for instruction in block.instructions):
             return _NO_WRITE()
         for plan in self.launch.arrays:
-            if plan.struct is not None:
-                values = plan.array.view(plan.struct.dtype)[0]
+            layout = plan.struct.dtype if plan.struct else plan.layout
+            if layout is not None:
+                values = plan.array[: layout.itemsize].view(layout)[0]
                 if zeros := [name for name in values.dtype.names if not any(values[name].tobytes())]:
                     return _ZERO_FIELDS(fields=", ".join(zeros))
         return _NO_WORK()

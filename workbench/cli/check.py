@@ -269,10 +269,15 @@ def _reference(expression: str, op: Operator, attributes: dict[str, Any]) -> Cal
 
 
 class _Printed(io.StringIO):
-    """Keeps the start of what is printed."""
+    """Keeps the start of what is printed, and says if there was more."""
 
     def write(self, text: str) -> int:
-        super().write(text[: _KEPT_OUTPUT - self.tell()])
+        room = _KEPT_OUTPUT - self.tell()
+        if room >= 0:
+            super().write(text[:room])
+            if len(text) > room:
+                note = say("check/output-cut", "[output cut after {most:,} characters]", most=_KEPT_OUTPUT)
+                super().write(f"\n{note}\n")
         return len(text)
 
 

@@ -10,6 +10,7 @@ from .. import asc
 from ..asc.call import enter
 from ..asc.ops.declare import DECLARED, Struct
 from ..asc.ops.missing import unsupported
+from ..asc.ops.printing import print_for
 from ..asc.tensors import Tensor
 from ..machine.arguments import ArgumentError, element_type
 from ..machine.core import Core
@@ -79,6 +80,9 @@ class Bridge(Child):
 
     def moved_to(self, site: Site) -> None:
         self.site = self._core.site = site
+
+    def print(self, text: str) -> None:
+        print_for(self._core.launch, text)
 
     def call(self, name: str, *items: Any) -> Any:
         function, keywords = _callee(name)
@@ -209,8 +213,11 @@ class Bridge(Child):
     def on_unsupported(self, name: str) -> None:
         raise unsupported(name)
 
-    def on_assert(self, condition: str) -> None:
-        raise Fault(mistakes.FAILED_ASSERT(condition=text_of(condition), block=self._core.block))
+    def on_assert(self, macro: str, text: str) -> None:
+        condition, block = text_of(text), self._core.block
+        if macro == "ASSERT":
+            raise Fault(mistakes.FAILED_ASSERT(condition=condition, block=block))
+        raise Fault(mistakes.FAILED_DEVICE_ASSERT(macro=macro, condition=condition, block=block))
 
     # Starting up
 
@@ -233,5 +240,9 @@ class Bridge(Child):
 
     def on_read_tiling(self, address: int, size: int) -> None:
         array, start = self._locate(address)
+        from_a_host = any(isinstance(value, bytes) for _, value in self._arguments[-1:])
+        if from_a_host and array.role != "tiling":
+            names = ", ".join(name for name, _ in self._arguments)
+            raise Fault(mistakes.NOT_THE_TILING(name=array.name, names=names))
         if start + size > array.end:
             raise Fault(mistakes.TILING_TOO_SHORT(name=array.name, read=size, written=array.nbytes))

@@ -9,21 +9,22 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from ..asc.ops.printing import MOST_PRINTED, print_capped
 from ..machine.faults import Fault
 from ..machine.source import Site
-from ..messages import say
 from . import mistakes, toolchain
 from .arena import Arena
 from .diagnostics import Sources
 
 MAX_SILENCE = 10.0  # seconds without a call after which a loop counts as endless
 _SCALAR_LOOP = 50  # GetValue and SetValue answers after which the code counts as a scalar loop
-_MOST_OUTPUT = 20_000  # characters shown of what one child prints
+_GLANCE = 0.02  # seconds of one wait. A block's thread can be ended only between two waits
 # By signal: the mistake where the line of the crash is known, and where only that of the last call is.
 _CRASHES = {
     signal.SIGFPE: (mistakes.DIVISION_HERE, mistakes.DIVISION_LATER),
@@ -77,16 +78,18 @@ class Child:
 
     def _show(self, output: Any) -> None:
         output.seek(0)
-        text = output.read(_MOST_OUTPUT + 1).decode("utf-8", "replace")
-        sys.stdout.write(text[:_MOST_OUTPUT])
-        if len(text) > _MOST_OUTPUT:
-            print("\n" + say("cpp/output-cut", "[more output left out]"))
+        longest = 4 * (MOST_PRINTED + 1)  # a character takes up to 4 B
+        self.print(output.read(longest).decode("utf-8", "replace"))
+
+    def print(self, text: str) -> None:
+        """Pass on what the program wrote to its own stdout and stderr."""
+        print_capped(text)
 
     def _lines(self, calls: int) -> Iterator[bytes]:
         rest, poll = b"", select.poll()
         poll.register(calls, select.POLLIN)
         while True:
-            if not poll.poll(1000 if self._hung else MAX_SILENCE * 1000):
+            if not _is_ready(poll, 1 if self._hung else MAX_SILENCE):
                 if self._hung:
                     raise self._endless(self.site)
                 self._hung = True
@@ -148,6 +151,9 @@ class Child:
         assert self.arena
         return self.arena.sizes[slot]
 
+    def on_unmapped(self) -> None:
+        raise Fault(mistakes.NO_ADDRESS_SPACE(), site=self.site)
+
     def on_plain_store(self, address: int) -> int:
         """The size to make writable, or 0 if this is a crash after all."""
         found = self.arena.locate(address) if self.arena else None
@@ -176,6 +182,14 @@ class Child:
         if site:
             raise Fault(here(signal=cause.name), site=site)
         raise Fault(later(signal=cause.name), site=self.site)
+
+
+def _is_ready(poll: "select.poll", seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not poll.poll(_GLANCE * 1000):
+        if time.monotonic() > deadline:
+            return False
+    return True
 
 
 def _packed(answer: Any) -> bytes:

@@ -136,9 +136,11 @@ def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Itera
         returned, body = form.result, f"return wb::ask<{form.result}>({message});"
     else:
         returned, body = "void", f"wb::tell({message});"
-    definition = f"{returned} {cpp_name}({', '.join([*parameters, 'WB_HERE'])}) {{ {body} }}"
     for head in [", ".join(template)] if template else _ANY_TEMPLATE:
-        yield f"template <{head}> {definition}"
+        guard = ""
+        if head.endswith("auto...") and "mask" in inspect.signature(function).parameters:
+            head, guard = f"{head} Options", "wb::require_set_mask<Options...>(wb_site); "
+        yield f"template <{head}> {returned} {cpp_name}({', '.join([*parameters, 'WB_HERE'])}) {{ {guard}{body} }}"
 
 
 def function_text(function: Callable[..., Any], call: Call) -> str:

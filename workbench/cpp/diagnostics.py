@@ -2,25 +2,23 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
-from .. import asc
-from ..asc.ops import missing
 from ..checks.findings import Finding
 from ..machine.source import Site, caller_site
-from ..messages import Statement
+from ..messages import Statement, cpp_call
 from ..results.errors import BuildError, KernelError, host_error
-from . import mistakes
+from . import gaps, mistakes
+from .forms import forms_of
 
 _LINE = re.compile(r"^(.+?):(\d+):(?:\d+:)?\s+(?:(?:fatal )?(error|warning|note): )?(.*)$", re.MULTILINE)
-_UNKNOWN = re.compile(
-    r"not (?:been )?declared|not a member|does not name|undeclared"
-    r"|no (?:member|template|type) named|unknown type|no matching"
-)
-_LACKED = missing.lacked_in_cpp(asc.__all__)
 _PLAINER = {
     r" \{aka '[^']*'\}| \(aka '[^']*'\)| \[with [^\]]*\]|AscendC::|wb_entry_|wb_own_|wb_(?=printf|[yj][01n]|gamma)": "",
+    r"wb::(?:Queue|Typed<[^()]*?>)::(?=\w+[<(])": "",
     r"wb::Narrow<10>": "half",
     r"wb::Narrow<7>": "bfloat16_t",
     r"(?:const )?wb::Tensor&?|wb::In\b": "tensor",
@@ -36,6 +34,28 @@ _EXPLAINED = {
     "explicit specialization in non-namespace scope": mistakes.SPECIALISED_IN_CLASS,
 }
 _MOST_QUOTED = 400  # characters of the compiler's own message
+_IN_A_PROJECT = re.compile(r".*(?:^|/)((?:op_host|op_kernel)/.*)")
+# What an input method or a word processor puts for ASCII marks. Unicode knows the full-width ones.
+_TYPOGRAPHIC = dict(
+    zip(
+        "\u201c\u201d\u2018\u2019\u3002\u3001\u3010\u3011\u300a\u300b\u2013\u2014\u2212",
+        "\"\"''.,[]<>---",
+        strict=True,
+    )
+)
+_WIDE = re.compile(f"[\uff01-\uff5e{''.join(_TYPOGRAPHIC)}]")
+
+
+@dataclass(frozen=True, eq=False)
+class CppSite(Site):
+    """A line of C++. An operator's two halves have files of the same name, so their folder is told too."""
+
+    def spelled(self, call: str) -> str:
+        return cpp_call(call)
+
+    def __str__(self) -> str:
+        found = _IN_A_PROJECT.fullmatch(self.file)
+        return f"{found[1]}:{self.line}" if found else super().__str__()
 
 
 class Sources:
@@ -52,7 +72,7 @@ class Sources:
             name = posixpath.normpath(file)
             known = name in self._lines
             self._sites[file, line] = (
-                Site(posixpath.join(self._origin, name), line, self._lines[name]) if known else None
+                CppSite(posixpath.join(self._origin, name), line, self._lines[name]) if known else None
             )
         return self._sites[file, line]
 
@@ -87,12 +107,30 @@ def _linker_error(output: str) -> KernelError:
     return build_error(mistakes.LINKER_ERROR(text=output.strip()[-_MOST_QUOTED:]))
 
 
-def _lacked_name(error: str) -> str | None:
-    """The piece of real Ascend C that an error is about, if the emulator lacks it."""
-    if not _UNKNOWN.search(error):
-        return None
-    subject = error.partition("; did you mean")[0].partition("(")[0]
-    return next((name for name in re.findall(r"\w+", subject) if name in _LACKED), None)
+def _gap(sources: Sources, diagnostics: list[_Diagnostic]) -> KernelError | None:
+    """The first error that is about real Ascend C which the emulator lacks."""
+    code = gaps.bare_code("\n".join(sources.files.values()))
+    for index, error in enumerate(diagnostics):
+        if error.kind == "error":
+            notes = [
+                each.text for each in takewhile(lambda each: each.kind != "error", diagnostics[index + 1 :])
+            ]
+            if statement := gaps.lacked(error.text, notes, error.site.text if error.site else "", code):
+                return build_error(statement, error.site)
+    return None
+
+
+def _wide_punctuation(error: Site) -> KernelError | None:
+    """A full-width mark on the line of an error, or on the line of code before it, which it left unfinished."""
+    lines = gaps.bare_code("\n".join(error.source)).split("\n")[: error.line]
+    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    for number in numbers[-2:]:
+        if found := _WIDE.search(lines[number - 1]):
+            wide = found[0]
+            narrow = _TYPOGRAPHIC.get(wide) or unicodedata.normalize("NFKC", wide)
+            statement = mistakes.WIDE_PUNCTUATION(wide=wide, code=ord(wide), narrow=narrow)
+            return build_error(statement, CppSite(error.file, number, error.source))
+    return None
 
 
 def _learners_line(diagnostics: list[_Diagnostic], error: _Diagnostic) -> Site | None:
@@ -109,17 +147,20 @@ def compile_error(sources: Sources, output: str) -> KernelError:
     errors = [each for each in diagnostics if each.kind == "error"]
     if not errors:
         return _linker_error(output)
-    for error in errors:
-        if name := _lacked_name(error.text):
-            return build_error(missing.UNSUPPORTED(what=name), error.site)
-
     site = _learners_line(diagnostics, errors[0])
+    if known := (site and _wide_punctuation(site)) or _gap(sources, diagnostics):
+        return known
+
     text = errors[0].text
     for symptom, mistake in _EXPLAINED.items():
         if symptom in text:
             return build_error(mistake(), site)
+    call = gaps.failed_call(text)
     for noise, plain in _PLAINER.items():
         text = re.sub(noise, plain, text)
+    if call and not gaps.defines("\n".join(sources.files.values()), call[0]) and (forms := forms_of(call[0])):
+        statement = mistakes.NO_SUCH_FORM(text=text[:_MOST_QUOTED], name=call[0], forms="; ".join(forms))
+        return build_error(statement, site)
     mistake = mistakes.COMPILER_ERROR if len(errors) == 1 else mistakes.COMPILER_ERRORS
     return build_error(mistake(text=text[:_MOST_QUOTED]), site)
 

@@ -31,6 +31,7 @@ class Parameter:
     is_output: bool
     optional: bool = False
     dynamic: bool = False
+    same_as: str = ""  # for an output, the input that has its name and so is the same array
     types: list[int] = field(default_factory=list)
 
 
@@ -81,9 +82,11 @@ class OpDef(Child):
         self.names.append(name)
 
     def on_tensor(self, name: str, is_output: bool) -> None:
-        if any(parameter.name == name for parameter in self.parameters):
-            name += "_ref"  # an output that is also an input
         self.parameters.append(Parameter(name, is_output))
+        namesakes = [parameter for parameter in self.parameters if parameter.name == name]
+        if len(namesakes) > 1:
+            output = namesakes[1] if is_output else namesakes[0]
+            output.name, output.same_as = f"{name}_ref", name
 
     def on_param_type(self, option: int) -> None:
         self.parameters[-1].optional = option == Option.OPTIONAL

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
@@ -24,7 +25,7 @@ from ..machine.source import Site
 from ..messages import in_cpp, say
 from ..results.errors import BuildError
 from ..results.run import Run
-from . import arena, mistakes, rewrite, toolchain
+from . import arena, cache, mistakes, rewrite, toolchain
 from .bridge import Bridge
 from .diagnostics import Sources, build_error, warnings_of
 from .project import decode, read_source
@@ -33,6 +34,11 @@ CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
     dtype: str(dtype) for dtype in (dtypes.half, dtypes.float32, dtypes.float64, dtypes.bool_)
 }
 _NAMED = {dtype.dtype.name: dtype for dtype in dtypes.ALL}
+# What the vendor's compiler defines for each family of chips.
+_CHIP_MACROS = {
+    "910B": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},
+    "310B": {"__NPU_ARCH__": "3002", "__CCE_AICORE__": "300"},
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,16 @@ class Recipe:
     defines: tuple[tuple[str, str], ...] = ()
     declarations: str = ""  # put ahead of the learner's code
     tiling_type: str = ""
+    family: str = "910B"  # of the chip
+
+
+@dataclass(frozen=True)
+class FromHost:
+    """What an operator's host knows about a launch."""
+
+    warnings: Sequence[Finding] = ()
+    in_place: Sequence[str] = ()  # the arguments that are both input and output
+    layout: np.dtype[Any] | None = None  # of the tiling data
 
 
 class CppKernel(Kernel):
@@ -62,6 +78,7 @@ class CppKernel(Kernel):
     def _build(self, asserts: bool) -> None:
         sources, recipe = self._sources, self._recipe
         files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
+        defines = _CHIP_MACROS[recipe.family] | defines
         # The macros come after our headers, where one called N or T would do harm.
         macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
         prelude = f'#include "wb_kernel.h"\n{recipe.declarations}\n{macros}'
@@ -112,6 +129,12 @@ class CppKernel(Kernel):
         merged = dict(self._recipe.defines) | dict(_cpp_defines(defines))
         recipe = replace(self._recipe, defines=tuple(merged.items()))
         if recipe not in self._variants:
+            self._variants[recipe] = _for_some_chip(self._sources, recipe)
+        return self._variants[recipe]
+
+    def _for_family(self, family: str) -> CppKernel:
+        recipe = replace(self._recipe, family=family)
+        if recipe not in self._variants:
             self._variants[recipe] = CppKernel(self._sources, recipe)
         return self._variants[recipe]
 
@@ -122,6 +145,8 @@ class CppKernel(Kernel):
         return f"<C++ kernel {self.__name__}({', '.join(self._entry.parameters)})>"
 
     def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+        if setting.chip.family != self._recipe.family:
+            return self._for_family(setting.chip.family)._launch(args, kwargs, setting)
         names = list(self._entry.parameters)
         given = dict(zip(names, args, strict=False)) | kwargs
         if len(args) + len(kwargs) != len(names) or given.keys() != set(names):
@@ -138,7 +163,10 @@ class CppKernel(Kernel):
             {name: given[name] for name in names}, list(self._entry.parameters.values()), setting
         )
 
-    def run_with(self, arguments: dict[str, Any], pointers: list[bool], setting: Setting) -> Run:
+    def run_with(
+        self, arguments: dict[str, Any], pointers: list[bool], setting: Setting, host: FromHost | None = None
+    ) -> Run:
+        host = host or FromHost()
         arrays, structs = {}, []
         for (name, value), is_pointer in zip(arguments.items(), pointers, strict=True):
             if isinstance(value, TilingData | bytes):
@@ -156,18 +184,34 @@ class CppKernel(Kernel):
                         kind=type(value).__name__,
                     )
                 )
-        if not self._program.exists():  # the cache was cleared
+        if cache.warnings_if_sound(self._program) is None:  # the cache was cleared or damaged
             CppKernel.__init__(self, self._sources, self._recipe)
         with arena.shared(arrays) as gm, in_cpp():
             for name in structs:
-                gm.arrays[name].role = "tiling"
+                gm.arrays[name].role, gm.arrays[name].layout = "tiling", host.layout
                 if isinstance(arguments[name], TilingData):
                     gm.arrays[name].struct = type(arguments[name])
+            for name in host.in_place:
+                gm.arrays[name].role = "in-place"
 
             def run_block(core: Core) -> None:
                 Bridge(self._program, self._sources, gm, core, arguments).serve()
 
-            return setting.launch(self.__name__, self._site, gm.arrays, run_block, self._warnings)
+            return setting.launch(
+                self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings]
+            )
+
+
+def _for_some_chip(sources: Sources, recipe: Recipe) -> CppKernel:
+    """The chip is known only at the launch, so code that asks for it need build for only one of them."""
+    try:
+        return CppKernel(sources, recipe)
+    except BuildError:
+        if any(macro in text for macro in _CHIP_MACROS[recipe.family] for text in sources.files.values()):
+            for family in _CHIP_MACROS.keys() - {recipe.family}:
+                with suppress(BuildError):
+                    return CppKernel(sources, replace(recipe, family=family))
+        raise
 
 
 def _cpp_value(value: Any) -> str:
@@ -200,7 +244,7 @@ def _cpp_defines(defines: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
 
 
 def from_text(text: str, name: str, defines: Mapping[str, Any] | None, entry: str | None) -> CppKernel:
-    return CppKernel(
+    return _for_some_chip(
         Sources({name: decode(text.encode("utf-8"))}, ""), Recipe(name, entry, _cpp_defines(defines or {}))
     )
 
@@ -217,6 +261,6 @@ def compile_cpp(
     if isinstance(source, str) and not re.fullmatch(r"[^\n{]*\.(cpp|cc|cxx|asc|h)", source):
         return from_text(source, "kernel.cpp", defines, entry)
     project, main = read_source(Path(source))
-    return CppKernel(
+    return _for_some_chip(
         Sources(project.files, str(project.origin)), Recipe(main, entry, _cpp_defines(defines or {}))
     )

@@ -19,8 +19,10 @@ BAD_CXX = Mistake(
 COMPILER_TIMEOUT = Mistake(
     "compile/timeout", "the compiler took over {seconds} s.", "Look for a runaway template."
 )
-NO_CACHE = Mistake(
-    "compile/no-cache", "the build cache cannot be made: {error}.", "Name another folder in WORKBENCH_CACHE."
+NO_ADDRESS_SPACE = Mistake(
+    "limit/address-space",
+    "the system would not map the arrays into the C++ program's memory.",
+    "The code is not at fault. Raise the limit that `ulimit -v` shows, or use smaller arrays.",
 )
 
 # Building
@@ -28,6 +30,17 @@ NO_CACHE = Mistake(
 COMPILER_ERROR = Mistake("compile/error", "{text}", "This is the compiler's own message.")
 COMPILER_ERRORS = Mistake(
     "compile/errors", "{text}", "This is the compiler's own message. Further errors may follow from this one."
+)
+NO_SUCH_FORM = Mistake("compile/no-such-form", "{text}", "The forms of {name} are: {forms}.")
+LACKED_FORM = Mistake(
+    "unsupported/cpp-form",
+    "Ascend C has a form of {name} with {count}, and this emulator lacks it.",
+    "If you meant that form, the gap is ours. The forms here are: {forms}.",
+)
+WIDE_PUNCTUATION = Mistake(
+    "compile/wide-punctuation",
+    "this line has the full-width or typographic {wide} (U+{code:04X}), where C++ needs the ASCII {narrow}",
+    "Switch the input method to English, and type it again. Such marks may stand only in comments and strings.",
 )
 LINKER_ERROR = Mistake("compile/linker", "{text}", "Define it in this file, or in a header that it includes.")
 UNDEFINED = Mistake(
@@ -115,6 +128,17 @@ ENTRY_ARGUMENTS = Mistake(
     "the entry takes {taken} arguments, and the OpDef gives it {given}.",
     "It must take ({names}), all GM_ADDR.",
 )
+ENTRY_ORDER = Mistake(
+    "host/entry-order",
+    "the entry's parameters are in another order than its arguments, so {name} is given {given}.",
+    "Arguments go by position, not by name. The order is ({names}).",
+    severity="warning",
+)
+NOT_THE_TILING = Mistake(
+    "dtype/not-the-tiling",
+    "the tiling data is read from the argument {name}.",
+    "It is the entry's last parameter. Arguments go by position, not by name, in the order ({names}).",
+)
 NO_TILING_FUNCTION = Mistake(
     "host/no-tiling-function",
     "the OpDef names no tiling function.",
@@ -173,6 +197,11 @@ FAILED_ASSERT = Mistake(
     "crash/assert",
     "ASSERT({condition}) failed on block {block}.",
     "The chip skips ASSERT, and would go on regardless. Check the values that lead here.",
+)
+FAILED_DEVICE_ASSERT = Mistake(
+    "crash/device-assert",
+    "{macro}({condition}) failed on block {block}.",
+    "It stops the kernel on the chip too, unless the build switches it off. Check the values that lead here.",
 )
 ENDED_EARLY = Mistake(
     "crash/ended-early",

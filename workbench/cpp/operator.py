@@ -16,14 +16,14 @@ from ..machine import chips, dtypes
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
 from ..machine.source import Site
-from ..messages import say
+from ..messages import in_cpp, say
 from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
-from . import arena, mistakes, toolchain
+from . import arena, cache, mistakes, plan_fields, toolchain
 from .diagnostics import Sources, build_error
 from .host import OpDef, Parameter, Plan
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
-from .kernel import CPP_TYPES, CppKernel, Recipe
+from .kernel import CPP_TYPES, CppKernel, FromHost, Recipe
 from .project import read_operator
 
 Host = TypeVar("Host", bound=OpDef)
@@ -38,7 +38,8 @@ _KEY_IS_CONSTANT = re.compile(
 def _served(child: Host, kind: type[KernelError]) -> Host:
     """The host program, once it has finished. A fault in it is raised as this kind of error."""
     try:
-        child.serve()
+        with in_cpp():
+            child.serve()
     except Fault as fault:
         raise host_error(Finding.of(fault.statement, fault.site or child.site), kind) from None
     return child
@@ -65,6 +66,16 @@ def _member(name: str, kind: str, length: int) -> str:
     return f"{declaration}[{length}];" if length else f"{declaration};"
 
 
+def _misordered(kernel: CppKernel, expected: list[str]) -> list[Finding]:
+    """Parameters may have any names. It is a sign only where one has the name of another, whose own is in use too."""
+    names = list(kernel._entry.parameters)
+    for name, given in zip(names, expected, strict=True):
+        if name != given and name in expected and given in names:
+            statement = mistakes.ENTRY_ORDER(name=name, given=given, names=", ".join(expected))
+            return [Finding.of(statement, kernel._site)]
+    return []
+
+
 class CppOperator(Operator):
     """`attributes` maps each attribute's name to its default, or to None if it must be given."""
 
@@ -85,6 +96,7 @@ class CppOperator(Operator):
         self._parameters = sorted(declared.parameters, key=lambda parameter: parameter.is_output)
         self.inputs = [parameter.name for parameter in self._parameters if not parameter.is_output]
         self.outputs = [parameter.name for parameter in self._parameters if parameter.is_output]
+        self._in_place = {each.name: each.same_as for each in self._parameters if each.same_as}
         self.attributes = {name: attribute.default for name, attribute in declared.attributes.items()}
         self.signatures = _signatures(self._parameters)
         configured = [_CHIPS[soc] for soc in declared.socs if soc in _CHIPS]
@@ -125,14 +137,16 @@ class CppOperator(Operator):
         self._host, _ = toolchain.build(self._sources, text + "\nint main() { wb::plan(); }\n")
 
     def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
-        arrays = self._named(args, [parameter.name for parameter in self._parameters if parameter.optional])
+        optional = [parameter.name for parameter in self._parameters if parameter.optional]
+        arrays = self._named(self._with_in_place_outputs(args), optional)
         types = self._signature(arrays)
-        values = self.attributes | kwargs
+        values = {**self.attributes, **kwargs}
         self._require_attributes(values)
         encoded = [
             attribute.encode(name, values[name]) for name, attribute in self._declared.attributes.items()
         ]
-        if not self._host.exists():  # the cache was cleared
+        self._join_in_place(arrays)
+        if cache.warnings_if_sound(self._host) is None:  # the cache was cleared or damaged
             self._build_host()
         with arena.shared(arrays) as gm:
             plan = _served(
@@ -144,7 +158,9 @@ class CppOperator(Operator):
             self._kernels[recipe] = CppKernel(self._sources, recipe)
         kernel = self._kernels[recipe]
         setting.cores, setting.tiling_key = plan.blocks, plan.key
-        setting.outputs = [arrays[name] for name in self.outputs if name in arrays]
+        setting.outputs = [
+            arrays[name] for name in self.outputs if name in arrays and name not in self._in_place
+        ]
         setting.workspace = np.full(plan.workspace, 0xFF, np.uint8)
         arguments = {name: arrays.get(name) for name in self.inputs + self.outputs}
         arguments |= {"workspace": setting.workspace, "tiling": plan.data}  # type: ignore[dict-item]
@@ -153,10 +169,45 @@ class CppOperator(Operator):
                 taken=len(kernel._entry.parameters), given=len(arguments), names=", ".join(arguments)
             )
             raise build_error(statement, kernel._site)
-        run = kernel.run_with(arguments, [True] * len(arguments), setting)
+        in_place = [name for pair in self._in_place.items() for name in pair if name in arrays]
+        host = FromHost(_misordered(kernel, list(arguments)), in_place, self._layout(plan))
+        run = kernel.run_with(arguments, [True] * len(arguments), setting, host)
         run.tiling = plan.data
         run.findings += plan.warnings
         return run
+
+    def _with_in_place_outputs(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """A call may leave out the outputs that are inputs."""
+        names = [name for name in self.inputs + self.outputs if name not in self._in_place]
+        if len(args) != len(names):
+            return args
+        given = dict(zip(names, args, strict=True))
+        return tuple(given[self._in_place.get(name, name)] for name in self.inputs + self.outputs)
+
+    def _join_in_place(self, arrays: dict[str, Array]) -> None:
+        """Such an output that has an array of its own starts as a copy of the input, and stands for both."""
+        for output, source in self._in_place.items():
+            if output not in arrays or source not in arrays or arrays[output] is arrays[source]:
+                continue
+            if arrays[output].nbytes != arrays[source].nbytes:
+                raise ValueError(
+                    say(
+                        "cpp/in-place-size",
+                        "{name} is both an input and an output, so it cannot have the shapes {before} and {after}",
+                        name=source,
+                        before=arrays[source].shape,
+                        after=arrays[output].shape,
+                    )
+                )
+            joined = arrays[output].reshape(-1).view(arrays[source].dtype).reshape(arrays[source].shape)
+            joined[...] = arrays[source]
+            arrays[source] = joined
+
+    def _layout(self, plan: Plan) -> np.dtype[Any] | None:
+        """The fields of the tiling data, if they can be told."""
+        bound = plan.bindings.get(f"{self.__name__}_{plan.key}") or plan.bindings.get(self.__name__)
+        fields = plan.structs[bound] if bound else plan_fields.plain_struct("\n".join(self._code.values()))
+        return plan_fields.layout(fields, len(plan.data))
 
     def _require_attributes(self, values: dict[str, Any]) -> None:
         known = ", ".join(self.attributes)
@@ -212,8 +263,6 @@ class CppOperator(Operator):
             defines[f"ORIG_DTYPE_{name}"] = str(TYPE_NUMBERS[dtype])
         code = "\n".join(text for name, text in self._code.items() if not name.startswith("op_host/"))
         lines = []
-        if "__CCE_AICORE__" in code:
-            defines["__CCE_AICORE__"] = "220" if chip.family == "910B" else "300"
         keyed = {
             found[1]: struct
             for name, struct in plan.bindings.items()
@@ -243,7 +292,7 @@ class CppOperator(Operator):
             for kind, value in zip(kinds, plan.template, strict=False)
         ]
         entry = f"{self._entry}<{', '.join(arguments)}>" if arguments else self._entry
-        return Recipe(self._main, entry, tuple(defines.items()), "\n".join(lines), bound)
+        return Recipe(self._main, entry, tuple(defines.items()), "\n".join(lines), bound, chip.family)
 
 
 @at_learners_line

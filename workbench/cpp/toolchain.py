@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from . import cache as builds
 from . import mistakes
 from .diagnostics import Sources, build_error, compile_error
 from .rewrite import repaired
 
 INCLUDE = Path(__file__).with_name("include")
-_KEPT_BUILDS = 300
 _TIMEOUT = 120  # seconds for one call of the compiler
 _FLAGS = ("-std=gnu++17", "-Wno-narrowing", "-fpermissive", "-fno-strict-aliasing", "-fwrapv")
 # Taken where the compiler has them. They keep sloppy code behaving the same on every run and machine.
@@ -29,7 +29,8 @@ _IF_KNOWN = (
 )
 _VENDOR_HEADER = re.compile(
     r'#\s*include\s*[<"]((?:kernel_\w+|cpu_debug_launch|tikicpulib|lib|acl|ascendc|basic_api|adv_api|register|graph'
-    r'|tiling|exe_graph|platform)(?:/\w+)*\.h)[>"]'
+    r"|tiling|exe_graph|platform|c_api|simt_api|tensor_api|aclnn|securec"
+    r'|utils/(?:base|context|debug|log|std|tiling|common_types))(?:/\w+)*\.h)[>"]'
 )
 
 
@@ -95,36 +96,19 @@ def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str],
     return done.stdout.replace(folder, "/workbench")
 
 
-def _cache_folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    folder = Path(os.environ.get("WORKBENCH_CACHE") or Path(home, "ascendc-workbench"))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise build_error(mistakes.NO_CACHE(error=error)) from None
-    return folder.resolve()
-
-
 def build(sources: Sources, text: str) -> tuple[Path, str]:
     """The program for a preprocessed text, and the compiler's warnings."""
-    command, folder = _command(*compiler()), _cache_folder()
+    command = _command(*compiler())
     key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, text)).encode()).hexdigest()[:32]
-    program, log = folder / f"{key}.bin", folder / f"{key}.log"
-    if not (program.exists() and log.exists()):
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"]
-            while (done := _execute(command, text, scratch)).returncode:
-                text, before = repaired(text, done.stderr), text
-                if text == before:
-                    raise compile_error(sources, done.stderr)
-            log.write_text(done.stderr, "utf-8", "replace")
-            os.replace(Path(scratch, "program"), program)
-        builds = sorted(folder.glob("[0-9a-f]" * 32 + ".bin"), key=os.path.getmtime)
-        for old in builds[:-_KEPT_BUILDS]:
-            old.unlink(missing_ok=True)
-            old.with_suffix(".log").unlink(missing_ok=True)
-    program.touch()
-    return program, log.read_text("utf-8")
+    if kept := builds.find(key):
+        return kept
+    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+        command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"]
+        while (done := _execute(command, text, scratch)).returncode:
+            text, before = repaired(text, done.stderr), text
+            if text == before:
+                raise compile_error(sources, done.stderr)
+        return builds.keep(key, Path(scratch, "program"), done.stderr), done.stderr
 
 
 def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:

@@ -52,14 +52,16 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
     sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
     times = "" if first is last else f" × {len(bar.instructions):,}"
     rows = [
-        f"<b>{plain(first.op)}</b>{times} on {_name(block, first)}",
+        f"<b>{plain(first.site.spelled(first.op))}</b>{times} on {_name(block, first)}",
         cycles,
         plain(f"{first.site}  {first.site.text}"),
     ]
     if sources or targets:
         rows.insert(1, plain(f"{sources} → {targets}"))
     if cause := first.waited_for:
-        rows.append(plain(f"waited for {cause.op} on {_name(block, cause)} ({cause.site})"))
+        rows.append(
+            plain(f"waited for {cause.site.spelled(cause.op)} on {_name(block, cause)} ({cause.site})")
+        )
     return "<br>".join(rows)
 
 

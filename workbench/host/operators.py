@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -107,6 +108,7 @@ class Operator(Kernel):
 
     inputs: list[str]
     outputs: list[str]
+    attributes: Mapping[str, Any] = MappingProxyType({})  # the defaults of those that it declares
     signatures: list[tuple[DType, ...]]  # the combinations of types that it takes, inputs first
 
     @at_learners_line

@@ -23,6 +23,7 @@ from .progress_bar import in_steps
 
 _ROUND, _PRIME, _JUST_OVER = 16_384, 1_009, 16_400
 _SHOWN_FINDINGS = 6
+_OF_THE_LAUNCH = ("chip", "cores", "limit")
 
 
 @dataclass
@@ -197,7 +198,7 @@ def _awkward_sizes(probe: Run, dtype: DType) -> list[int]:
     )
 
 
-def _input_count(op: Any, reference: Callable[..., Any]) -> int:
+def _input_count(op: Any, reference: Callable[..., Any], attributes: Mapping[str, Any]) -> int:
     if isinstance(op, Operator):
         return len(op.inputs)
     if isinstance(op, Kernel) or not callable(op):
@@ -209,7 +210,23 @@ def _input_count(op: Any, reference: Callable[..., Any]) -> int:
         )
     if isinstance(reference, np.ufunc):
         return reference.nin
-    return sum(p.default is p.empty for p in inspect.signature(reference).parameters.values())
+    parameters = inspect.signature(reference).parameters.values()
+    return sum(
+        p.default is p.empty and p.kind is not p.VAR_KEYWORD and p.name not in attributes for p in parameters
+    )
+
+
+def _taken_by(reference: Callable[..., Any], count: int, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes that a reference has parameters for, after its inputs. `**kwargs` takes all but the launch's own."""
+    try:
+        parameters = list(inspect.signature(reference).parameters.values())
+    except (TypeError, ValueError):  # a function written in C need not tell
+        return {}
+    inputs = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD][:count]
+    named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    if any(p.kind is p.VAR_KEYWORD for p in parameters):
+        named += [name for name in attributes if name not in _OF_THE_LAUNCH]
+    return {name: value for name, value in attributes.items() if name in named and name not in inputs}
 
 
 def verify(
@@ -231,8 +248,13 @@ def verify(
     A size is a length or a shape for all inputs, or a list with a shape for each. The outputs take the
     shapes of the reference's results. By default, all of the operator's dtypes are tried at awkward sizes.
     `attrs` passes on attributes whose names this function takes for itself, such as `rtol`.
+    The reference gets those attributes for which it has a parameter.
     """
-    count = _input_count(op, reference)
+    declared = op.attributes if isinstance(op, Operator) else {}
+    attributes = {name: value for name, value in declared.items() if value is not None}
+    attributes |= options | dict(attrs or {})
+    count = _input_count(op, reference, attributes)
+    for_reference = {} if isinstance(reference, np.ufunc) else _taken_by(reference, count, attributes)
     if not low <= high:
         raise ValueError(
             say(
@@ -264,7 +286,7 @@ def verify(
             random_array(rng, shape, dtype, low, high) for shape, dtype in zip(shapes, types, strict=False)
         ]
         with np.errstate(all="ignore"):
-            results = reference(*map(widened, inputs))
+            results = reference(*map(widened, inputs), **for_reference)
         results = results if isinstance(results, tuple) else (results,)
         kinds = [*types[count:], *[types[-1]] * len(results)]
         outputs = [

@@ -32,6 +32,7 @@ class Launch:
         self.sites = Sites()
         self.origins = Origins()
         self.float_error = False  # NumPy met an overflow or an invalid value since this was last cleared
+        self.printed = 0  # characters that the blocks have asked to print
         self.observers: list[Observer] = []
         self.observers_by_pipe: list[list[Observer]] = [[] for _ in PIPES]
 

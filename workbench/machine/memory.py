@@ -105,6 +105,7 @@ class GlobalArray(Buffer):
         self.untraced = False  # a C++ kernel stored into it through a plain pointer
         self.used_as: dict[DType, Site] = {}  # the types that tensors read or wrote it as, and where first
         self.struct: Any = None  # the type of the tiling data that it holds
+        self.layout: Any = None  # the fields of that data as a NumPy type, where they are known
         self.writable = array.flags.writeable
 
 

@@ -32,6 +32,10 @@ class Site:
                 break
         return text
 
+    def spelled(self, call: str) -> str:
+        """The name of a call in the language of this line."""
+        return call
+
     def beside(self, other: "Site") -> str:
         """How to name this line in a message about another."""
         return nouns.LINE(line=self.line) if self.file == other.file else str(self)

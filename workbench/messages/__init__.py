@@ -4,7 +4,7 @@
 one hold the words of the core. Everything else keeps its own beside the code that says them.
 """
 
-from .spelling import cpp_call, cpp_field, in_cpp, spelled, spelled_field
+from .spelling import cpp_call, cpp_field, in_cpp, speaking_cpp, spelled, spelled_field
 from .templates import Mistake, Phrase, Statement, say, say_count
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "in_cpp",
     "say",
     "say_count",
+    "speaking_cpp",
     "spelled",
     "spelled_field",
 ]

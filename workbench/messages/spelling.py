@@ -33,13 +33,18 @@ def cpp_field(name: str) -> str:
 
 
 @contextmanager
-def in_cpp() -> Iterator[None]:
+def in_cpp(speaking: bool = True) -> Iterator[None]:
     """Messages that are worded inside this use the C++ names."""
-    token = _speaking_cpp.set(True)
+    token = _speaking_cpp.set(speaking)
     try:
         yield
     finally:
         _speaking_cpp.reset(token)
+
+
+def speaking_cpp() -> bool:
+    """Whether they do so now. Whatever is worded later can give this to `in_cpp`."""
+    return _speaking_cpp.get()
 
 
 def spelled(name: str) -> str:

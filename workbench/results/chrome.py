@@ -58,7 +58,7 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
                     "ts": begins,
                     "dur": round(ends - begins, 3),
                 }
-                yield {"ph": "X", "name": i.op, "cat": i.pipe, **place, "args": details}
+                yield {"ph": "X", "name": i.site.spelled(i.op), "cat": i.pipe, **place, "args": details}
 
 
 def save(chip: Chip, blocks: Sequence[BlockTrace], path: str | os.PathLike[str]) -> None:

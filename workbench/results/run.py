@@ -19,7 +19,7 @@ from ..machine.dtypes import Array
 from ..machine.global_memory import address_of
 from ..machine.memory import GlobalArray, Region
 from ..machine.trace import PIPES, BlockTrace
-from ..messages import say, say_count
+from ..messages import in_cpp, say, say_count, speaking_cpp
 from . import chrome
 from .diagnosis import likely_causes
 from .provenance import provenance
@@ -64,6 +64,7 @@ class Run:
         self.tiling: Any = None  # the struct that an operator's host function filled in
         self.tiling_key = 0
         self._comparisons: list[Verdict] = []  # one for each call of `expect`
+        self._is_cpp = speaking_cpp()
         self._suspects = list(suspects)  # told only if the result is wrong
 
     @cached_property
@@ -151,13 +152,16 @@ class Run:
         verdict = compare(array.name if array else "output", actual, reference, rtol, atol, blank)
         self._comparisons.append(verdict)
         if not verdict.matches:
-            self._explain(verdict, array, actual)
+            with in_cpp(self._is_cpp):
+                self._explain(verdict, array, actual)
         return self
 
     def _blank(self, array: GlobalArray, actual: Array) -> Array | None:
         """The elements that cannot count as a result: unwritten ones of a declared output, and untouched NaN."""
         declared = any(f.fails and f.region and f.region.buffer is array for f in self.findings)
-        if array.untraced or not (declared or (array.dtype.is_float and np.isnan(actual).any())):
+        if array.untraced or array.role == "in-place":
+            return None
+        if not (declared or (array.dtype.is_float and np.isnan(actual).any())):
             return None
         accesses = collect(self.blocks).get(array.storage, [])
         if not declared and not all(access.writes for access in accesses):  # an input may keep its NaN

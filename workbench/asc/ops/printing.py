@@ -6,18 +6,38 @@ from typing import Any
 import numpy as np
 
 from ...machine.arguments import ArgumentError, ranged
+from ...machine.launch import Launch
 from ...messages import say
 from ..call import enter
 from ..tensors import Tensor, require_tensor
 from .declare import exported, instruction
 
 _FIELD = re.compile(r"%([-+ #0-9.]*)(?:hh|h|ll|l|z)?([diuxXofeEgGscp%])")
+MOST_PRINTED = 100_000  # characters for one launch
+
+
+def print_capped(text: str, before: int = 0) -> None:
+    """Print as much as the cap leaves after `before` characters, and say so where it cuts."""
+    if before > MOST_PRINTED:
+        return
+    print(text[: MOST_PRINTED - before], end="")
+    if before + len(text) > MOST_PRINTED:
+        print()
+        print(
+            say("print/cut", "[output cut: a launch prints at most {most:,} characters]", most=MOST_PRINTED)
+        )
+
+
+def print_for(launch: Launch, text: str) -> None:
+    """Print under the one cap that the blocks of a launch share."""
+    print_capped(text, launch.printed)
+    launch.printed += len(text)
 
 
 @exported
 def printf(desc: str, *params: Any) -> None:
     """Print as C does, with %d, %i, %u, %x, %f, %s and %p."""
-    enter()
+    core = enter()
     values = iter(params)
 
     def fill(field: re.Match[str]) -> str:
@@ -38,7 +58,7 @@ def printf(desc: str, *params: Any) -> None:
             return f"%{flags}s" % (value,)
         return f"%{flags}{kind}" % (int(value) if kind in "xXoc" else value)
 
-    print(_FIELD.sub(fill, desc), end="")
+    print_for(core.launch, _FIELD.sub(fill, desc))
 
 
 @instruction("tensor, desc, dump_size", "tensor, desc, dump_size, _shape: const ShapeInfo&")
@@ -49,15 +69,13 @@ def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
     count = min(ranged(dump_size, "dump_size"), tensor.get_size())
     region = tensor._region(core, "dump_tensor", count * tensor.dtype.itemsize, align=1)
     values = region.take(region.buffer.storage.data).view(tensor.dtype.dtype)
-    print(
-        say(
-            "dump/heading",
-            "DumpTensor {label}, block {block}: {count} {dtype} of {tensor}",
-            label=desc,
-            block=core.block,
-            count=count,
-            dtype=tensor.dtype,
-            tensor=tensor._name(),
-        )
+    heading = say(
+        "dump/heading",
+        "DumpTensor {label}, block {block}: {count} {dtype} of {tensor}",
+        label=desc,
+        block=core.block,
+        count=count,
+        dtype=tensor.dtype,
+        tensor=tensor._name(),
     )
-    print(f"[{', '.join(map(str, values))}]")
+    print_for(core.launch, f"{heading}\n[{', '.join(map(str, values))}]\n")

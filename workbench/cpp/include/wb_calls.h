@@ -14,6 +14,14 @@ struct Mask {  // a number of lanes, or two words of bits
     void put(Line& line) const { words ? line.list("words", words[0], words[1]) : line.item(lanes); }
 };
 
+// Of the values among a vector call's template arguments, the first that is no enum is isSetMask, if it is a bool.
+template <auto First = true, auto... Rest> void require_set_mask(Site site) {
+    if constexpr (std::is_enum_v<decltype(First)>) require_set_mask<Rest...>(site);
+    else if constexpr (std::is_same_v<decltype(First), bool>) {
+        if (!First) ask("unsupported", site, "isSetMask = false");
+    }
+}
+
 struct Format {  // printf's first argument, which brings the site because the last ones cannot
     const char* text;
     Site site;
@@ -35,7 +43,7 @@ template <HardEvent Event> void SetFlag(wb::Int id, WB_HERE) { wb::tell("SetFlag
 template <HardEvent Event> void WaitFlag(wb::Int id, WB_HERE) { wb::ask("WaitFlag", wb_site, Event, id); }
 template <pipe_t Pipe> void PipeBarrier(WB_HERE) { Pipe == PIPE_V ? wb::tell("PipeBarrier", wb_site, Pipe) : void(wb::ask("PipeBarrier", wb_site, Pipe)); }
 template <bool = true> void SyncAll(WB_HERE) { wb::ask("SyncAll", wb_site); }
-template <bool = true> void SyncAll(wb::In, wb::In, wb::Int = 0, WB_HERE) { SyncAll(wb_site); }
+template <bool = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { SyncAll(wb_site); }
 
 inline wb::Int wb_block_idx, wb_block_num;
 inline int64_t GetBlockIdx() { return wb_block_idx; }

@@ -34,11 +34,12 @@
 #define KERNEL_TASK_TYPE_DEFAULT(...)
 #define KERNEL_TASK_TYPE(...)
 
-#define ASSERT(...) wb_assert_begin ::wb::check(::wb::Site::here(), #__VA_ARGS__, __VA_ARGS__) wb_assert_end
+#define WB_CHECK(macro, text, ...) wb_assert_begin ::wb::check(::wb::Site::here(), macro, text, __VA_ARGS__) wb_assert_end
+#define ASSERT(...) WB_CHECK("ASSERT", #__VA_ARGS__, __VA_ARGS__)
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #undef assert
-#define assert(...) ASSERT(__VA_ARGS__)
-#define ascendc_assert(...) ASSERT(__VA_ARGS__)
+#define assert(...) WB_CHECK("assert", #__VA_ARGS__, __VA_ARGS__)
+#define ascendc_assert(...) WB_CHECK("ascendc_assert", #__VA_ARGS__, __VA_ARGS__)
 
 #define REGISTER_TILING_DEFAULT(...) wb_register("", __VA_ARGS__)
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) wb_register(condition, __VA_ARGS__)
@@ -58,8 +59,8 @@ using float32_t = float;
 namespace wb {
 inline uint64_t tiling_key;
 
-template <class T, class... A> void check(Site site, const char* text, const T& holds, const A&...) {
-    if (!holds) ask("assert", site, text);
+template <class T, class... A> void check(Site site, const char* macro, const char* text, const T& holds, const A&...) {
+    if (!holds) ask("assert", site, macro, text);
 }
 
 template <class T> T load(const void* address, WB_HERE) {

@@ -113,6 +113,29 @@ inline void on_signal(int number, siginfo_t* info, void*) {
     _exit(1);
 }
 
+// Map each slot's arrays. The gaps must be reserved already, or else lie where nothing is.
+inline bool map_slots(int fd, bool reserved) {
+    for (Int slot = 0, offset = 0; slot < slots; ++slot) {
+        Int size = ask("slot_size", nowhere, slot);
+        char* middle = arena + slot * slot_size + slot_size / 2;
+        if (mmap(middle, size, PROT_READ, MAP_SHARED | (reserved ? MAP_FIXED : 0), fd, offset) != middle) return false;
+        offset += size;
+    }
+    return true;
+}
+
+inline void map_arena(int fd) {
+    arena = (char*)mmap(nullptr, slots * slot_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (arena != MAP_FAILED && map_slots(fd, true)) return;
+    // Under `ulimit -v` the gaps cannot be reserved. These addresses lie far below the program and its libraries.
+    const int address_bits[] = {44, 35};
+    for (int bits : address_bits) {
+        arena = (char*)(uintptr_t(1) << bits);
+        if (map_slots(fd, false)) return;
+    }
+    ask("unmapped", nowhere);
+}
+
 // Runs before the learner's own globals are constructed.
 __attribute__((constructor(101))) static void start() {
 #ifdef __linux__
@@ -123,6 +146,7 @@ __attribute__((constructor(101))) static void start() {
     if (!channels || sscanf(channels, "%d %d %d", &calls_fd, &answers_fd, &arena_fd) != 3) _exit(2);
     rlimit none{0, 0}, output{1 << 24, 1 << 24};
     setrlimit(RLIMIT_CORE, &none), setrlimit(RLIMIT_FSIZE, &output);
+    signal(SIGXFSZ, SIG_IGN);  // output past that size is dropped
     setvbuf(stdout, nullptr, _IONBF, 0);
 
     static char spare[1 << 17];  // for reporting a stack overflow
@@ -134,14 +158,6 @@ __attribute__((constructor(101))) static void start() {
     const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM};
     for (int number : fatal) sigaction(number, &action, nullptr);
 
-    if (!(slots = ask("slots", nowhere))) return;
-    arena = (char*)mmap(nullptr, slots * slot_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    for (Int slot = 0, offset = 0; slot < slots; ++slot) {
-        Int size = ask("slot_size", nowhere, slot);
-        char* middle = arena + slot * slot_size + slot_size / 2;
-        if (arena == MAP_FAILED || mmap(middle, size, PROT_READ, MAP_SHARED | MAP_FIXED, arena_fd, offset) == MAP_FAILED)
-            perror("mapping global memory"), _exit(2);
-        offset += size;
-    }
+    if ((slots = ask("slots", nowhere))) map_arena(arena_fd);
 }
 }  // namespace wb

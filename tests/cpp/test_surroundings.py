@@ -1,0 +1,102 @@
+"""Limits, caches, output and Ctrl-C: nothing here is the learner's fault."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from kernels import compiler
+
+import workbench as wb
+from workbench import asc
+from workbench.asc.ops.printing import MOST_PRINTED
+
+STORE = "__global__ __aicore__ void k(int* x, int* y) { y[1] = x[0] + 7; }"
+
+
+@pytest.fixture(autouse=True)
+def cxx():
+    compiler()
+
+
+def stored(kernel):
+    y = np.zeros(2, np.int32)
+    kernel[1](np.ones(2, np.int32), y)
+    return y[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_cpp_runs_in_a_small_address_space():
+    script = f"""import resource
+resource.setrlimit(resource.RLIMIT_AS, (4_096_000_000,) * 2)
+import numpy as np, workbench as wb
+y = np.zeros(2, np.int32)
+wb.compile_cpp({STORE!r})[1](np.ones(2, np.int32), y)
+print(y[1])"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "8\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda program: program.write_bytes(program.read_bytes()[:5000]),
+        lambda program: program.chmod(0o644),
+        lambda program: program.with_suffix(".log").write_bytes(b"\xff"),
+        lambda program: (program.unlink(), program.mkdir()),
+    ],
+    ids=["cut short", "not executable", "bad log", "a folder"],
+)
+def test_a_damaged_build_is_made_again(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
+    source = f"{STORE} int {tmp_path.name};"
+    kernel = wb.compile_cpp(source)
+    damage(next(tmp_path.glob("*.bin")))
+    assert stored(kernel) == stored(wb.compile_cpp(source)) == 8
+
+
+def test_a_cache_that_cannot_be_written_is_bypassed(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    (tmp_path / "read-only").mkdir(0o555)
+    for number, folder in enumerate(("file/cache", "read-only")):
+        monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / folder))
+        assert stored(wb.compile_cpp(f"{STORE} int bypassed{number};")) == 8
+
+
+def test_the_blocks_of_a_launch_share_one_cap(capsys):
+    def python():
+        for _ in range(400):
+            asc.printf("%100d", 1)
+
+    cpp = wb.compile_cpp(
+        '__global__ __aicore__ void k() { for (int i = 0; i < 200; i++) printf("%100d", 1), fprintf(stdout, "%100d", 1); }'
+    )
+    for kernel in (python, cpp, python):
+        wb.launch(kernel, cores=4)
+        kept, note = capsys.readouterr().out.splitlines()
+        assert len(kept) == MOST_PRINTED and "output cut" in note
+
+
+@pytest.mark.parametrize("spinning", [0, 2])
+def test_nothing_outlives_ctrl_c(capsys, spinning):
+    kernel = wb.compile_cpp("""__global__ __aicore__ void k(int spinning) {
+        printf("%d ", getpid());
+        AscendC::SyncAll();
+        if (AscendC::GetBlockIdx() == spinning) kill(getppid(), SIGUSR1);
+        for (volatile int i = 0; AscendC::GetBlockIdx() == spinning; i++) {}
+    }""")
+    threads, handler = set(threading.enumerate()), signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            kernel[4](spinning)
+    finally:
+        signal.signal(signal.SIGUSR1, handler)
+    assert set(threading.enumerate()) <= threads
+    children = [int(word) for word in capsys.readouterr().out.split()]
+    assert len(children) == 4
+    for pid in children:
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
