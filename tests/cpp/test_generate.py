@@ -29,6 +29,8 @@ ENUMS = {
     "CMPMODE": asc.CMPMODE,
     "SELMODE": asc.SelMode,
     "ReduceOrder": asc.ReduceOrder,
+    "CacheLine": asc.CacheLine,
+    "DcciDst": asc.DcciDst,
 }
 
 
