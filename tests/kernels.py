@@ -99,6 +99,18 @@ def stops(rule, kernel, *args, **options):
     return finding
 
 
+def found(run):
+    """The severity and rule of each error and warning."""
+    return [f"{each.severity} {each.rule}" for each in run.findings if each.severity != "advice"]
+
+
+def stopped_in_ub(body, *arrays, chip="910B1"):
+    """The finding with which `in_ub` must stop."""
+    with pytest.raises(wb.KernelError) as caught:
+        in_ub(body, *arrays, chip=chip)
+    return caught.value.finding
+
+
 def compiler():
     """The C++ compiler. Without one the test is skipped, except in CI."""
     found = shutil.which(os.environ.get("CXX", "g++")) or shutil.which("clang++")

@@ -8,6 +8,8 @@ from ..messages import nouns
 from ..messages import sync as mistakes
 from .call import enter
 from .enums import HardEvent, PipeID
+from .ops.support import require_910b
+from .ops.workspaces import require_workspaces
 
 EVENT_IDS = 8
 _ABSENT = {"cube": {V}, "vector": {MTE1, M, FIX}}
@@ -63,8 +65,11 @@ def pipe_barrier(pipe: PipeID) -> None:
 
 
 def sync_all(*workspaces: object) -> None:
-    """Wait until every block has finished its work so far. The software form's workspaces are not needed."""
+    """Wait until every block has finished its work so far. The software form takes a workspace in GM and one in UB."""
     core = enter()
+    require_910b(core, "sync_all")
+    if workspaces:
+        require_workspaces(core, *workspaces)
     blocks, cores = core.launch.block_count, core.chip.cores(core.trace.kind)
     if blocks > cores:
         raise Fault(mistakes.TOO_MANY_BLOCKS(blocks=blocks, chip=core.chip, cores=cores))

@@ -89,8 +89,6 @@ class Tensor(WithoutArithmetic):
     def set_value(self, index: int, value: Any) -> None:
         """Store one element, by the scalar unit."""
         core = enter()
-        if self._buffer.memory not in ("GM", "UB"):
-            raise Fault(mistakes.OUT_OF_SCALAR_REACH(tensor=self._name(), memory=self._buffer.memory))
         region = self._element(core, "set_value", index)
         core.issue(
             Instruction("set_value", S, (), (region,), costs.SCALAR_ACCESS), scalar_of(value, self.dtype)
@@ -129,6 +127,10 @@ class Tensor(WithoutArithmetic):
         return name or self._buffer.group
 
     def _element(self, core: Core, op: str, index: int) -> Region:
+        if self._buffer.memory not in ("GM", "UB"):
+            raise Fault(
+                mistakes.OUT_OF_SCALAR_REACH(call=op, tensor=self._name(), memory=self._buffer.memory)
+            )
         size = self.dtype.itemsize
         return self._region(core, op, size, skip=whole(index, nouns.INDEX) * size, align=1)
 

@@ -17,6 +17,7 @@ from .overlap import Overlap
 from .races import Races
 from .remarks import Remarks
 from .scalar_cache import ScalarCache
+from .unit_flags import UnitFlags
 from .unsound import UnsoundValues
 
 # In this order they hear of each event.
@@ -28,6 +29,7 @@ CHECKS: tuple[type[Check], ...] = (
     Races,
     ArrayTypes,
     Capacity,
+    UnitFlags,
     Leftovers,
     CoreConflicts,
     ScalarCache,

@@ -22,6 +22,7 @@ from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
+from .workspace import NO_SYSTEM_PART, SYSTEM_WORKSPACE
 
 _PYTHON_NAMES = {
     cpp_call(name): name
@@ -32,6 +33,7 @@ _PYTHON_NAMES = {
 _OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other end follows from its position
 _INITIALISED = re.compile(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBuffer(x, ...)
 _RECEIVER = re.compile(r"(\w+)\s*\.")  # x in x.Method(...)
+_FLOAT_LITERAL = re.compile(r",\s*-?[\d.][\d.eE+-]*[fF]\s*,")  # 0.5f in Muls(y, x, 0.5f, n)
 _dtype = cache(element_type)
 
 
@@ -206,6 +208,21 @@ class Bridge(Child):
         if event not in asc.HardEvent.__members__:
             raise Fault(mistakes.NO_SUCH_FLAG(event=event))
         self.call(name, asc.HardEvent[event], event_id)
+
+    def on_scalar_type(self, call: str, given: str, wanted: str) -> None:
+        narrowed = given == "float32" and wanted in ("float16", "bfloat16")
+        if narrowed and not _FLOAT_LITERAL.search(self.site.text):
+            return  # our own arithmetic on a half gives a float, which may not be what the learner wrote
+        fields: dict[str, Any] = {"call": call, "given": _dtype(given), "wanted": _dtype(wanted)}
+        self._core.remark("dtype", lambda: mistakes.SCALAR_TYPE(**fields))
+
+    def on_user_workspace(self, address: int) -> int:
+        """How far into a workspace the user's part starts."""
+        array, start = self._locate(address)
+        if array.end - start >= SYSTEM_WORKSPACE:
+            return SYSTEM_WORKSPACE
+        self._core.remark("out-of-bounds", lambda: NO_SYSTEM_PART(nbytes=array.end - start))
+        return 0
 
     def on_Subs(self, *items: Any) -> None:
         raise Fault(mistakes.NO_SUBS(chip=self._core.chip))

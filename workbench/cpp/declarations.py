@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
+from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, get_args, get_type_hints
 
@@ -13,8 +14,9 @@ from ..asc.tensors import Tensor
 from ..messages import cpp_call, cpp_field, say
 
 _PLAIN_TYPES = {int: "wb::Int", bool: "bool", float: "wb::Number", Any: "wb::Number"}
+_SCALAR = "wb::Scalar"  # an instruction's number, whose type must be that of the tensor before it
 # Tensors carry their types, so by default an overload accepts explicit template arguments and needs none.
-_ANY_TEMPLATE = ("class = void, auto...", "class, class, auto...")
+_ANY_TEMPLATE = ("class Named = void, auto...", "class Named, class, auto...")
 _ARGUMENT = re.compile(r"(\w+)(?:\s*:\s*([^=]+?))?(?:\s*=\s*(.+))?")
 
 
@@ -85,7 +87,9 @@ def _argument(function: Callable[..., Any], item: str) -> Argument:
             )
         )
     name, kind, default = found.groups()
-    text = f"{kind or _type(name, get_type_hints(function)[name])} {cpp_field(name)}"
+    annotation = get_type_hints(function)[name]
+    kind = kind or (_SCALAR if annotation is Any else _type(name, annotation))
+    text = f"{kind} {cpp_field(name)}"
     if default is None and parameters[name].default not in (None, inspect.Parameter.empty):
         default = _literal(parameters[name].default)
     return Argument(name, f"{text} = {default}" if default else text)
@@ -136,6 +140,10 @@ def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Itera
         returned, body = form.result, f"return wb::ask<{form.result}>({message});"
     else:
         returned, body = "void", f"wb::tell({message});"
+    for tensor, number in pairwise(arguments):
+        if number.text.startswith(_SCALAR) and not template:
+            check = f'beside<Named>({cpp_field(tensor.name)}, "{cpp_name}", wb_site)'
+            body = f"{cpp_field(number.name)}.{check}; {body}"
     for head in [", ".join(template)] if template else _ANY_TEMPLATE:
         guard = ""
         if head.endswith("auto...") and "mask" in inspect.signature(function).parameters:

@@ -152,6 +152,12 @@ BLOCK_COUNT = Mistake(
     "the block count is {blocks:,}, and must be from 1 to {most:,}.",
     "Check what the tiling function gives to SetBlockDim.",
 )
+SCALAR_TYPE = Mistake(
+    "dtype/cpp-scalar",
+    "{call} is given a number of type {given} for a tensor of {wanted}. "
+    "The vendor's compiler deduces one type from both, and refuses the call.",
+    "Cast the number to the tensor's type, or name that type, as in {call}<T>(...).",
+)
 HUGE_WORKSPACE = Mistake(
     "limit/cpp-workspace", "the workspace is {nbytes:,} B, and the emulator allows 1 GiB.", "Check its size."
 )

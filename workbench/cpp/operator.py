@@ -25,6 +25,7 @@ from .host import OpDef, Parameter, Plan
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
 from .kernel import CPP_TYPES, CppKernel, FromHost, Recipe
 from .project import read_operator
+from .workspace import report_missing_system_part, user_bytes
 
 Host = TypeVar("Host", bound=OpDef)
 _CHIPS = {"ascend910b": "910B1", "ascend910_93": "910B1", "ascend310b": "310B1"}
@@ -161,7 +162,7 @@ class CppOperator(Operator):
         setting.outputs = [
             arrays[name] for name in self.outputs if name in arrays and name not in self._in_place
         ]
-        setting.workspace = np.full(plan.workspace, 0xFF, np.uint8)
+        setting.workspace = np.full(user_bytes(plan.workspace), 0xFF, np.uint8)
         arguments = {name: arrays.get(name) for name in self.inputs + self.outputs}
         arguments |= {"workspace": setting.workspace, "tiling": plan.data}  # type: ignore[dict-item]
         if len(kernel._entry.parameters) != len(arguments):
@@ -172,6 +173,7 @@ class CppOperator(Operator):
         in_place = [name for pair in self._in_place.items() for name in pair if name in arrays]
         host = FromHost(_misordered(kernel, list(arguments)), in_place, self._layout(plan))
         run = kernel.run_with(arguments, [True] * len(arguments), setting, host)
+        report_missing_system_part(run, plan.workspace, "GetUserWorkspace" in dict(recipe.defines))
         run.tiling = plan.data
         run.findings += plan.warnings
         return run
@@ -263,6 +265,8 @@ class CppOperator(Operator):
             defines[f"ORIG_DTYPE_{name}"] = str(TYPE_NUMBERS[dtype])
         code = "\n".join(text for name, text in self._code.items() if not name.startswith("op_host/"))
         lines = []
+        if "GetUserWorkspace" in code:
+            defines["GetUserWorkspace"] = "wb_user_part_already"
         keyed = {
             found[1]: struct
             for name, struct in plan.bindings.items()

@@ -9,6 +9,7 @@ from .dtypes import Array, DType
 from .memory import DATA_BLOCK, Region, ceil_div
 
 Strides = tuple[tuple[int, int], ...]  # between data blocks and between repeats: of dst, then of each source
+FLIPS = 3  # the unit_flag with which an Mmad hands L0C to Fixpipe, and a Fixpipe hands it back
 
 
 @lru_cache(maxsize=256)
@@ -70,6 +71,7 @@ class Product:
     k: int
     dtype: DType  # of the two operands
     accumulates: bool
+    unit_flag: int = 0
 
     @property
     def fractals(self) -> tuple[int, int, int]:
@@ -83,6 +85,7 @@ class Drain:
 
     strips: int
     pitch: int  # rows from one strip to the next
+    unit_flag: int = 0
 
 
 @dataclass(slots=True)

@@ -25,9 +25,9 @@ UNBOUND_LOCAL = Mistake(
     "Give it some with {api.alloc_tensor}, {api.deque} or {api.get}.",
 )
 OUT_OF_SCALAR_REACH = Mistake(
-    "position/set-value",
-    "{api.set_value} cannot reach {tensor}, which is in {memory}.",
-    "The scalar unit writes only to UB and GM.",
+    "position/scalar-reach",
+    "{call} cannot reach {tensor}, which is in {memory}.",
+    "The scalar unit reaches only UB and GM.",
 )
 MIXED_TYPES = Mistake(
     "dtype/mixed",

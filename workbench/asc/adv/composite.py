@@ -13,16 +13,22 @@ from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.dtypes import float32, half
 from ...machine.trace import V
-from ...messages import nouns
+from ...messages import Phrase, nouns
 from ..call import enter, named
+from ..ops.apart import require_apart, require_own_scratch
 from ..ops.declare import Form, instruction
 from ..ops.elementwise import OPERATIONS
 from ..ops.lanes import counted
 from ..ops.overflow import taint_overflow
+from ..ops.support import require_910b
 from ..ops.vector import finish, require_operands, require_same, saturate
 from ..tensors import LocalTensor, Tensor
 
 Step = tuple[Any, ...]  # the result's name, the operation, then names or numbers; the input is "x"
+
+_BY_HAND = Phrase(
+    "position/compose", "Build it from {api.exp}, {api.ln} and arithmetic, or choose a 910B chip."
+)
 
 
 def _odd(limit: float, *steps: Step) -> tuple[Step, ...]:
@@ -66,6 +72,7 @@ def _carry_out(
 ) -> None:
     if count is None and tmp is not None and not isinstance(tmp, Tensor):
         tmp, count = None, tmp
+    require_910b(core, op, _BY_HAND)
     require_same(core, op, (half, float32), dst, src)
     if tmp is not None:
         require_operands(core, op, tmp)
@@ -75,6 +82,9 @@ def _carry_out(
     source, target = lanes.region(core, op, src, 1), lanes.region(core, op, dst, 0)
     room = 0 if tmp is None else min(tmp.get_size() * tmp.dtype.itemsize, 4 * lanes.count)
     work = tmp._region(core, op, room) if room else target
+    require_apart(core, op, target, source)
+    if room:
+        require_own_scratch(core, op, work, source, target)
     given, taint = core.read(source, src.dtype)
     values = {"x": given.astype(np.float32)}
     if src.dtype is half:
@@ -128,7 +138,7 @@ def _composite(name: str, formula: str, steps: tuple[Step, ...]) -> Composite:
     ) -> None:
         _carry_out(enter(), name, steps, dst, src, tmp, count)
 
-    doc = f"dst = {formula}. `tmp` may be left out; without a count, all of src. Types: half, float."
+    doc = f"dst = {formula}. `tmp` may be left out; without a count, all of src. No two may overlap. Types: half, float."
     return named(call, name, doc)
 
 

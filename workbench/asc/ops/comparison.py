@@ -8,19 +8,19 @@ from ...machine import shadow
 from ...machine.arguments import ArgumentError, member, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
-from ...machine.dtypes import float32, half, int8, int32, uint8, uint16, uint32, uint64
+from ...machine.dtypes import DType, float32, half, int8, int16, int32, uint8, uint16, uint32, uint64
 from ...machine.memory import Region, ceil_div
 from ...messages import Mistake, Statement, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .declare import instruction
-from .lanes import Lanes, Mask, counted, either_form
+from .lanes import Lanes, Mask, counted, either_form, masked
 from .vector import Input, finish, lanewise, require_operands, require_same, require_type
 from .vector_params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
 
 BIT_TYPES = (uint8, int8, uint16, uint32, uint64)
 _FLOATS = (half, float32)
-_ALSO = {("910B", CMPMODE.EQ): (int32,)}
+_SELECT_SCRATCH = 8 * 1024  # the end of a 910B's UB
 _TESTS = (np.less, np.greater, np.equal, np.less_equal, np.greater_equal, np.not_equal)  # as in CMPMODE
 
 _LOST_ONE = Mistake(
@@ -35,10 +35,50 @@ _LOST_MANY = Mistake(
     "Elements {first}..{last} are not compared, so {dst} keeps its old bits there.",
     "Round the count up to a multiple of {width}, and make the buffers that large.",
 )
+_TAIL_ON_310B = Mistake(
+    "lost-tail/compare-310b",
+    "{call} of {count} {dtype} is not a whole number of {repeat} B repeats, as the reference asks. "
+    "{chip} compares the rest all the same, and a 910B would not.",
+    "Round the count up to a multiple of {width}, and make the buffers that large.",
+    severity="warning",
+)
+_WIDE_BITS = Mistake(
+    "dtype/compare-bits",
+    "{call} writes its bits only to uint8 or int8, and {tensor} is {dtype}.",
+    "Use {api.reinterpret_cast} to read the same buffer as uint8.",
+)
+_NO_SCRATCH = Mistake(
+    "capacity/select-scratch",
+    "{api.select} with {mode} uses the last 8 KiB of UB, from address {start:,}, and {buffer} reaches {end:,}. "
+    "The chip may overwrite its data.",
+    "Keep all buffers within the first {start:,} B of UB.",
+)
+
+
+def _comparable(core: Core, op: str, mode: CMPMODE) -> tuple[DType, ...]:
+    if core.chip.family == "310B":
+        return (*_FLOATS, int16, uint16, int32, uint32) if op == "compare_scalar" else _FLOATS
+    return (*_FLOATS, int32) if mode is CMPMODE.EQ else _FLOATS
+
+
+def _require_scratch(core: Core, mode: SelMode) -> None:
+    if mode is SelMode.VSEL_CMPMASK_SPR or core.chip.family != "910B":
+        return
+    start, last = (
+        core.chip.ub - _SELECT_SCRATCH,
+        max(core.memory("UB").buffers, key=lambda buffer: buffer.end),
+    )
+    if last.end > start:
+        core.remark("capacity", lambda: _NO_SCRATCH(mode=mode, start=start, buffer=last.group, end=last.end))
 
 
 def _whole_repeats(core: Core, op: str, dst: LocalTensor, src: LocalTensor, lanes: Lanes) -> Lanes:
+    """The lanes that the chip compares, of a count that does not fill its last repeat."""
     asked, size = lanes.count, src.dtype.itemsize
+    if core.chip.family == "310B":
+        fields: dict[str, Any] = {"count": asked, "dtype": src.dtype, "repeat": REPEAT, "width": lanes.width}
+        core.remark("lost-tail", lambda: _TAIL_ON_310B(call=op, chip=core.chip, **fields))
+        return lanes
     kept = asked - asked % lanes.width
     start, end = dst._start + kept // 8, min(dst._start + ceil_div(asked, 8), dst._buffer.end)
     tail = Region(dst._buffer, start, end - start) if start < end else None
@@ -73,23 +113,31 @@ def _compare(
     *scalars: Any,
 ) -> None:
     mode = member(CMPMODE, cmp_mode)
-    require_same(core, op, _FLOATS + _ALSO.get((core.chip.family, mode), ()), *sources)
+    require_same(core, op, _comparable(core, op, mode), *sources)
     require_same(core, op, BIT_TYPES, dst)
+    if dst.dtype.itemsize > 1:
+        core.remark("dtype", lambda: _WIDE_BITS(call=op, tensor=dst._name(), dtype=dst.dtype))
     dtype = sources[0].dtype
     lanes = either_form(op, dtype.itemsize, *form)
     if not lanes.strides and lanes.count % lanes.width:
         lanes = _whole_repeats(core, op, dst, sources[0], lanes)
+    reads = tuple(lanes.region(core, op, source, i) for i, source in enumerate(sources, 1) if lanes.count)
+    if lanes.strides and lanes.repeats and core.chip.family == "910B":
+        # The mask has no effect. It still says what the kernel means to use, so only that must be in bounds.
+        lanes = masked(dtype.itemsize, lanes.width, lanes.repeats, lanes.strides)
+        reads = tuple(lanes.reach(source, i) for i, source in enumerate(sources, 1))
     if not lanes.count:
         return
-    reads = tuple(lanes.region(core, op, source, i) for i, source in enumerate(sources, 1))
-    target = dst._region(core, op, lanes.repeats * lanes.width // 8)
+    nbytes = lanes.repeats * lanes.width // 8 if lanes.strides else ceil_div(lanes.count, 8)
+    target = dst._region(core, op, nbytes)
     inputs = [core.read(region, dtype) for region in reads]
     passed = _TESTS[mode](*[values for values, _ in inputs], *[scalar_of(value, dtype) for value in scalars])
     taint = shadow.worst(*[taint for _, taint in inputs])
     if taint is not None:  # a byte with any sound lane stays sound: its other lanes may be padding
         least = lanes.spread(taint.astype(np.uint16), 256).reshape(-1, 8).min(axis=1)
-        taint = (least % 256).astype(np.uint8)
-    finish(core, op, lanes, reads, target, np.packbits(lanes.spread(passed, False), bitorder="little"), taint)
+        taint = (least[:nbytes] % 256).astype(np.uint8)
+    bits = np.packbits(lanes.spread(passed, False), bitorder="little")
+    finish(core, op, lanes, reads, target, bits[:nbytes], taint)
 
 
 @instruction()
@@ -129,8 +177,8 @@ def compare_scalar(
 @instruction(
     "dst, sel_mask, src0, src1: wb::In, sel_mode, count",
     "dst, sel_mask, src0, src1: wb::In, sel_mode, mask, repeat_times, repeat_params",
-    "dst, sel_mask, src0, src1: wb::Number, sel_mode, count",
-    "dst, sel_mask, src0, src1: wb::Number, sel_mode, mask, repeat_times, repeat_params",
+    "dst, sel_mask, src0, src1: wb::Scalar, sel_mode, count",
+    "dst, sel_mask, src0, src1: wb::Scalar, sel_mode, mask, repeat_times, repeat_params",
 )
 def select(
     dst: LocalTensor,
@@ -172,6 +220,7 @@ def select(
     lanes = either_form(op, dst.dtype.itemsize, BinaryRepeatParams, count, mask, repeat_times, repeat_params)
     if not lanes.count:
         return
+    _require_scratch(core, mode)
     places = lanes.positions() % lanes.width if mode is SelMode.VSEL_CMPMASK_SPR else lanes.positions()
     region = sel_mask._region(core, op, int(places.max()) // 8 + 1)
     packed, doubt = core.read(region, uint8)

@@ -11,18 +11,20 @@ from ...machine.arguments import member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
 from ...machine.faults import Fault
-from ...machine.forms import Drain, Product
+from ...machine.forms import FLIPS, Drain, Product
 from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div
 from ...machine.trace import FIX, M
-from ...messages import Mistake, say
+from ...messages import Mistake, Phrase, say
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
-from ..tensors import GlobalTensor, LocalTensor, mixed_types, require_tensor
+from ..tensors import LocalTensor, Tensor, mixed_types, require_tensor
+from .apart import require_distinct_writes
 from .declare import Form, instruction
 from .missing import lacking
 from .moves import require_route, store
 from .overflow import taint_overflow
 from .params import FixpipeParamsV220, MmadParams, require_in_range
+from .support import warn_on_310b
 from .vector import saturate
 
 _RESULTS = {half: float32, bfloat16: float32, float32: float32, int8: int32}
@@ -56,6 +58,12 @@ _CHANNEL_SPLIT = Mistake(
 _QUANT_MODE = Mistake(
     "unsupported/quant-mode", "{api.fixpipe} with {mode} is real Ascend C that this emulator lacks."
 )
+_UNIT_FLAG_1 = Mistake(
+    "field-range/unit-flag",
+    "{field.unit_flag} is 1, and only 0, 2 and 3 exist.",
+    "0 switches it off. Use 3 on the last {api.mmad} into a result and on its {api.fixpipe}, and 2 on earlier ones.",
+)
+_UNIT_FLAG = Phrase("position/unit-flag", "{field.unit_flag}")
 
 
 def _require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
@@ -97,7 +105,7 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     _require_operands(dst, fm, filter)
     if not (p.m and p.n and p.k):
         return
-    form = Product(p.m, p.n, p.k, fm.dtype, accumulates=not p.cmatrix_init_val)
+    form = Product(p.m, p.n, p.k, fm.dtype, accumulates=not p.cmatrix_init_val, unit_flag=p.unit_flag)
     m1, n1, k1 = form.fractals
     gemv = p.m == 1  # one row is read as it lies, not as fractals
     left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
@@ -122,13 +130,23 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
         product, taint, reads = product + before, shadow.worst(taint, old_taint), (*reads, target)
     result = (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype)
     if p.unit_flag:
-        _hand_over(core, FIX, M)
+        _hand_over(core, p.unit_flag, FIX, M, target)
     core.issue(costs.mmad(reads, target, form), result, taint)
 
 
-def _hand_over(core: Core, source: int, target: int) -> None:
-    """With unit_flag, the hardware keeps Mmad and Fixpipe in order by itself."""
-    core.wait_flag(core.set_flag(source, target))
+def _hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Region) -> None:
+    """With unit_flag, wait for the other pipe's last use of this part of L0C, if that use flipped the flag."""
+    if unit_flag == 1:
+        raise Fault(_UNIT_FLAG_1())
+    warn_on_310b(core, _UNIT_FLAG)
+    for earlier in reversed(core.trace.by_pipe[giver]):
+        used = earlier.writes[0] if giver == M else earlier.reads[0]
+        if used.shared(result):
+            if isinstance(earlier.form, Product | Drain) and earlier.form.unit_flag == FLIPS:
+                flag = core.set_flag(giver, taker)
+                flag.clock[giver] = earlier.seq  # it vouches for no later work
+                core.wait_flag(flag)
+            return
 
 
 @instruction(
@@ -139,14 +157,15 @@ def _hand_over(core: Core, source: int, target: int) -> None:
     )
 )
 def fixpipe(
-    dst: GlobalTensor, src: LocalTensor, params: FixpipeParamsV220, config: CO2Layout = CO2Layout.ROW_MAJOR
+    dst: Tensor, src: LocalTensor, params: FixpipeParamsV220, config: CO2Layout = CO2Layout.ROW_MAJOR
 ) -> None:
-    """Write a result from L0C to GM, by default in row-major order. It can apply ReLU, and narrow floats."""
+    """Write a result from L0C to GM (on a 310B also to UB), by default row-major. It can apply ReLU and narrow."""
     core, op, p = enter(), "fixpipe", params
     require_in_range(p, FixpipeParamsV220)
     if isinstance(dst, LocalTensor) and dst._buffer.memory == "L1":
         raise lacking(_INTO_L1)
-    require_route(core, op, dst, src, (("L0C", "GM"),))
+    routes = [("L0C", "GM")] if core.chip.split else [("L0C", "GM"), ("L0C", "UB")]
+    require_route(core, op, dst, src, routes)
     mode = member(QuantModes, p.quant_pre)
     if p.is_channel_split:
         raise lacking(_CHANNEL_SPLIT)
@@ -170,24 +189,24 @@ def fixpipe(
     matrices = p.nd_num, p.dst_nd_stride * size
     values, taint = core.read(source, src.dtype)
     if member(CO2Layout, config) is CO2Layout.NZ:
-        target = dst._region(core, op, p.m_size * 16 * size, (matrices, (strips, p.dst_stride * DATA_BLOCK)))
+        burst, dims = p.m_size * 16 * size, (matrices, (strips, p.dst_stride * DATA_BLOCK))
     else:
         ranged(p.m_size, "FixpipeParamsV220.m_size", 8192)
-        target = dst._region(core, op, p.n_size * size, (matrices, (p.m_size, p.dst_stride * size)))
+        burst, dims = p.n_size * size, (matrices, (p.m_size, p.dst_stride * size))
 
         def to_rows(flat: Array) -> Array:
             rows = flat.reshape(p.nd_num, strips, p.m_size, 16).swapaxes(1, 2).reshape(-1, 16 * strips)
             return rows[:, : p.n_size].ravel()
 
         values, taint = to_rows(values), None if taint is None else to_rows(taint)
+    target = dst._region(core, op, burst, dims)
+    require_distinct_writes(core, op, target, burst, dims)
     result = (np.maximum(values, 0) if p.relu_en else values).astype(dst.dtype.dtype)
     if mode:
         taint = taint_overflow(core, op, result, [values], taint)
     if p.unit_flag:
-        _hand_over(core, M, FIX)
-    store(
-        core,
-        costs.fixpipe(core.chip, source, target, Drain(strips, p.src_stride)),
-        saturate(core, result),
-        taint,
-    )
+        _hand_over(core, p.unit_flag, M, FIX, source)
+    instruction = costs.fixpipe(core.chip, source, target, Drain(strips, p.src_stride, p.unit_flag))
+    if not target.buffer.storage.is_global:
+        instruction.bus = 0
+    store(core, instruction, saturate(core, result), taint)

@@ -154,6 +154,20 @@ def _nine_bits(values: Array) -> Array:
     return rounded
 
 
+def _fused_mul_add(src0: Array, src1: Array, dst: Array) -> Array:
+    """In half the product is rounded before the sum, as in the reference's worked example."""
+    product = src0 * dst if dst.dtype == np.float16 else src0.astype(np.float64) * dst
+    total: Array = product.astype(np.float64) + src1
+    return total
+
+
+def _shift_left(values: Array, bits: Array) -> Array:
+    """A signed number keeps its sign bit, and loses the bits below that."""
+    limits = np.iinfo(values.dtype)
+    shifted: Array = (np.left_shift(values, bits) & limits.max) | (values & limits.min)
+    return shifted
+
+
 add = _binary("src0 + src1", Operation("add", np.add, _NUMBERS, clamps=True))
 sub = _binary("src0 - src1", Operation("sub", np.subtract, _NUMBERS, clamps=True))
 mul = _binary("src0 * src1", Operation("mul", np.multiply, _NUMBERS, clamps=True))
@@ -162,27 +176,36 @@ max = _binary("the larger of src0 and src1", Operation("max", np.maximum, _NUMBE
 min = _binary("the smaller of src0 and src1", Operation("min", np.minimum, _NUMBERS))
 add_relu = _binary(
     "src0 + src1, or 0 where negative",
-    Operation("add_relu", lambda a, b: np.maximum(a + b, 0), (half, float32, int16), clamps=True),
+    Operation("add_relu", lambda a, b: np.maximum(a + b, 0), (*_FLOATS, int16), clamps=True, on_310b=_FLOATS),
 )
 sub_relu = _binary(
     "src0 - src1, or 0 where negative",
-    Operation("sub_relu", lambda a, b: np.maximum(a - b, 0), (half, float32, int16), clamps=True),
+    Operation("sub_relu", lambda a, b: np.maximum(a - b, 0), (*_FLOATS, int16), clamps=True, on_310b=_FLOATS),
 )
 mul_add_dst = _binary(
     "src0 * src1 + dst",
     Operation(
-        "mul_add_dst", _wide(lambda a, b, d: a * b + d), _FLOATS, (2, 2), accumulates=True, widens=True
+        "mul_add_dst",
+        _wide(lambda a, b, d: a * b + d),
+        _FLOATS,
+        (2, 2),
+        accumulates=True,
+        widens=True,
+        clamps=True,
+        on_310b=_FLOATS + _INTEGERS,
     ),
 )
 fused_mul_add = _binary(
     "src0 * dst + src1",
-    Operation("fused_mul_add", _wide(lambda a, b, d: a * d + b), _FLOATS, (2, 2), accumulates=True),
+    Operation("fused_mul_add", _fused_mul_add, _FLOATS, (2, 2), accumulates=True),
 )
 
 bitwise_and = _binary("src0 & src1", Operation("bitwise_and", np.bitwise_and, _BITS))
 bitwise_or = _binary("src0 | src1", Operation("bitwise_or", np.bitwise_or, _BITS))
 bitwise_not = _unary("~src", Operation("bitwise_not", np.invert, _BITS))
-shift_left = _with_scalar("src << scalar", Operation("shift_left", np.left_shift, _INTEGERS, shifts=True))
+shift_left = _with_scalar(
+    "src << scalar, keeping any sign bit", Operation("shift_left", _shift_left, _INTEGERS, shifts=True)
+)
 shift_right = _with_scalar("src >> scalar", Operation("shift_right", np.right_shift, _INTEGERS, shifts=True))
 
 adds = _with_scalar("src + scalar", Operation("adds", np.add, _NUMBERS, clamps=True))
@@ -201,7 +224,7 @@ axpy = _with_scalar(
 exp = _unary("e ** src", Operation("exp", _wide(np.exp), _FLOATS, _SLOW))
 ln = _unary("the natural logarithm of src", Operation("ln", _wide(np.log), _FLOATS, _SLOW))
 sqrt = _unary("the square root of src", Operation("sqrt", _wide(np.sqrt), _FLOATS, _SLOW))
-abs = _unary("the magnitude of src", Operation("abs", np.abs, _FLOATS, also={"310B": (int16,)}))
+abs = _unary("the magnitude of src", Operation("abs", np.abs, _FLOATS, on_310b=(*_FLOATS, int16)))
 relu = _unary(
     "src, or 0 where negative", Operation("relu", lambda x: np.maximum(x, 0), (half, float32, int32))
 )

@@ -45,6 +45,16 @@ from .elementwise import relu
 from .elementwise import reciprocal
 from .elementwise import rsqrt
 from .elementwise import duplicate
+from .group_reductions import whole_reduce_sum
+from .group_reductions import whole_reduce_max
+from .group_reductions import whole_reduce_min
+from .group_reductions import block_reduce_sum
+from .group_reductions import block_reduce_max
+from .group_reductions import block_reduce_min
+from .group_reductions import pair_reduce_sum
+from .group_reductions import reduce_repeat
+from .group_reductions import reduce_data_block
+from .group_reductions import reduce_pair_elem
 from .loads import load_data
 from .loads import load_data_with_transpose
 from .moves import set_atomic_add
@@ -69,15 +79,9 @@ from .rearrange import gather_mask
 from .reductions import reduce_sum
 from .reductions import reduce_max
 from .reductions import reduce_min
-from .reductions import whole_reduce_sum
-from .reductions import whole_reduce_max
-from .reductions import whole_reduce_min
-from .reductions import block_reduce_sum
-from .reductions import block_reduce_max
-from .reductions import block_reduce_min
-from .reductions import pair_reduce_sum
 from .vector_params import CMPMODE
 from .vector_params import SelMode
+from .vector_params import ReduceType
 from .vector_params import ReduceOrder
 from .vector_params import BinaryRepeatParams
 from .vector_params import UnaryRepeatParams
@@ -107,6 +111,7 @@ __all__ = [
     "PipeID",
     "QuantModes",
     "ReduceOrder",
+    "ReduceType",
     "RoundMode",
     "SelMode",
     "TPosition",
@@ -154,8 +159,11 @@ __all__ = [
     "pair_reduce_sum",
     "printf",
     "reciprocal",
+    "reduce_data_block",
     "reduce_max",
     "reduce_min",
+    "reduce_pair_elem",
+    "reduce_repeat",
     "reduce_sum",
     "relu",
     "rsqrt",

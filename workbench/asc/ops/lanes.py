@@ -69,6 +69,12 @@ class Lanes(LaneGrid):
                 cache[key] = region
         return region
 
+    def reach(self, tensor: LocalTensor, operand: int) -> Region:
+        """The bytes of a source in the repeat form, whether or not the tensor is that long."""
+        shape = (self.bits, self.repeats, tensor.dtype.itemsize, *self.strides[operand])
+        first, _, burst, offsets = _layout(*shape)
+        return Region(tensor._buffer, tensor._start + first, burst, offsets)
+
     def part(self, region: Region, repeat: int) -> Region:
         """What one repeat touches of a region made for the repeat form."""
         if region.offsets is None:

@@ -12,6 +12,7 @@ from ...machine.memory import DATA_BLOCK, FRACTAL, Dims, ceil_div
 from ...messages import Mistake
 from ..call import enter
 from ..tensors import Tensor
+from .apart import require_distinct_writes
 from .declare import instruction
 from .missing import lacking
 from .moves import move, require_route
@@ -70,7 +71,9 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
         core, op, row, ((p.nd_num, p.src_nd_matrix_stride * size), (p.n_value, p.src_d_value * size))
     )
     grid = (strips, p.dst_nz_c0_stride * DATA_BLOCK), (p.n_value, p.dst_nz_n_stride * DATA_BLOCK)
-    target = dst._region(core, op, DATA_BLOCK, ((p.nd_num, p.dst_nz_matrix_stride * size), *grid))
+    dims = ((p.nd_num, p.dst_nz_matrix_stride * size), *grid)
+    target = dst._region(core, op, DATA_BLOCK, dims)
+    require_distinct_writes(core, op, target, DATA_BLOCK, dims)
     form = Strips(p.nd_num, p.n_value, p.d_value, src.dtype)
     move(core, costs.copy(op, core.chip, source, target, form), to_strips)
 

@@ -15,6 +15,7 @@ from ..tensors import Tensor, mixed_types, require_tensor
 from .declare import Form, instruction
 
 _ATOMIC = (half, bfloat16, float32, int8, int16, int32)
+_ATOMIC_ON_310B = (half, float32, int16, int32)
 
 _NO_ROUTE = Mistake("position/route", "{chip} has no {call} from {src} to {dst}.")
 _NO_ATOMIC = Mistake("dtype/atomic-add", "{chip} has no atomic add for {dtype}.", "It has {types}.")
@@ -79,8 +80,9 @@ def store(core: Core, instruction: Instruction, values: Array, taint: Taint) -> 
 def set_atomic_add(dtype: Any) -> None:
     """From now on, copies to GM add to what is there. Nothing clears it first."""
     core, kind = enter(), element_type(dtype)
-    if kind not in _ATOMIC:
-        raise Fault(_NO_ATOMIC(chip=core.chip, dtype=kind, types=", ".join(map(str, _ATOMIC))))
+    types = _ATOMIC_ON_310B if core.chip.family == "310B" else _ATOMIC
+    if kind not in types:
+        raise Fault(_NO_ATOMIC(chip=core.chip, dtype=kind, types=", ".join(map(str, types))))
     core.atomic = kind
 
 

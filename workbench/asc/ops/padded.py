@@ -4,7 +4,8 @@ import numpy as np
 
 from ...machine import costs
 from ...machine.arguments import ranged, scalar_of
-from ...machine.dtypes import uint8
+from ...machine.core import Core
+from ...machine.dtypes import Array, DType, uint8
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, FILLER, NEVER_WRITTEN, POISON, round_up
 from ...messages import Mistake, nouns
@@ -25,6 +26,42 @@ _PART_OF_AN_ELEMENT = Mistake(
     "{field.block_len} is {length} B, which is not a whole number of {dtype}.",
     "Here {field.block_len} counts bytes: elements x {size}.",
 )
+_PADDING_MISSING = Mistake(
+    "position/padding-missing",
+    "{api.data_copy_pad} from GM to UB has no form without padding parameters, so the vendor's compiler refuses it.",
+    "Add a fourth argument, such as {{false, 0, 0, 0}}.",
+)
+_PADDING_OUT = Mistake(
+    "position/padding-out",
+    "{api.data_copy_pad} from UB to GM takes no padding parameters, so the vendor's compiler refuses it.",
+    "Leave out the fourth argument.",
+)
+_PADDING_BITS = Mistake(
+    "dtype/padding-bits",
+    "the {field.padding_value} of DataCopyPadParams is a bit pattern, so {value} pads {dtype} with {result:.3g}.",
+    "To give a number, use DataCopyExtParams and DataCopyPadExtParams.",
+    severity="warning",
+)
+
+
+def _from_bits(core: Core, value: float, dtype: DType) -> Array:
+    """One element with these bits. Only tiny numbers and NaN come of taking the field for a number."""
+    bits = int(value) % 2 ** (8 * dtype.itemsize) if np.isfinite(value) else 0
+    element = np.array([bits], f"u{dtype.itemsize}").view(dtype.dtype)
+    if dtype.is_float and (0 < value < 128 or -128 < value < 0):
+        result = float(element[0])
+        core.remark("dtype", lambda: _PADDING_BITS(value=value, dtype=dtype, result=result))
+    return element
+
+
+def _padding(
+    core: Core, params: object, pad: DataCopyPadExtParams | DataCopyPadParams, dtype: DType
+) -> Array:
+    """The element to pad with. The two older structs hold it as raw bits, though Python may give them a float."""
+    is_older = isinstance(params, DataCopyParams) and isinstance(pad, DataCopyPadParams)
+    if is_older and (core.site_is_given or isinstance(pad.padding_value, int | np.integer)):
+        return _from_bits(core, pad.padding_value, dtype)
+    return scalar_of(pad.padding_value, dtype)
 
 
 @instruction(
@@ -46,6 +83,8 @@ def data_copy_pad(
     core, op, p = enter(), "data_copy_pad", data_copy_params
     require_in_range(p, DataCopyParams if isinstance(p, DataCopyParams) else DataCopyExtParams)
     require_route(core, op, dst, src, (("GM", "UB"), ("UB", "GM")))
+    if core.site_is_given and dst._buffer.storage.is_global != (pad_params is None):  # C++ is stricter
+        core.remark("position", _PADDING_OUT if pad_params else _PADDING_MISSING)
     size, length, count = src.dtype.itemsize, p.block_len, p.block_count
     if length % size:
         raise Fault(_PART_OF_AN_ELEMENT(length=length, dtype=src.dtype, size=size))
@@ -71,7 +110,7 @@ def data_copy_pad(
         bursts = values.reshape(count, length)
         values = np.full((count, slot), POISON, np.uint8)
         if chosen or not left + right:  # with no padding asked for, the chip repeats the first element
-            filler = scalar_of(pad.padding_value, src.dtype).view(np.uint8) if chosen else bursts[:, :size]
+            filler = _padding(core, p, pad, src.dtype).view(np.uint8) if chosen else bursts[:, :size]
             values[:] = np.tile(filler, slot // size)
         values[:, left : left + length] = bursts
         marks = np.zeros((count, slot), np.uint8)

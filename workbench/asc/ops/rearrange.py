@@ -7,20 +7,23 @@ import numpy as np
 from ...machine.arguments import ranged, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
-from ...machine.dtypes import Array, bfloat16, float32, half, int16, int32, uint8, uint16, uint32
+from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, uint8, uint16, uint32
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
-from ...messages import Mistake, nouns
+from ...messages import Mistake, Phrase, nouns
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
+from .apart import require_apart
 from .comparison import BIT_TYPES
 from .declare import Form, instruction
 from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
 from .params import U32, require_in_range
+from .support import warn_on_310b
 from .vector import finish, lanewise, require_same, saturate
 from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams
 
 _MOVABLE = (half, bfloat16, float32, int16, uint16, int32, uint32)
+_MOVABLE_ON_310B = (half, float32, int16, uint16, int32, uint32)  # by gather and gather_mask
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}  # period, phase
 _LONGEST_REPEAT = 2**17  # elements: more than any UB holds
 
@@ -29,6 +32,12 @@ _INSIDE_AN_ELEMENT = Mistake(
     "offset {index} of {api.gather} points at byte {byte:,} of {src}, inside an element.",
     "The offsets count bytes: multiply each index by {size} for {dtype}.",
 )
+_PATTERN_TYPE = Mistake(
+    "dtype/gather-pattern",
+    "the pattern of {api.gather_mask} for {dtype} must be {needed}, and {tensor} is {given}.",
+    "Use {api.reinterpret_cast} to read the same bits as {needed}.",
+)
+_BRCB = Phrase("position/brcb", "{api.brcb}")
 
 
 @instruction()
@@ -46,11 +55,13 @@ def copy(
 def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
     """Each repeat takes the next 8 elements of src, and fills one data block of dst with each."""
     core, op = enter(), "brcb"
+    warn_on_310b(core, _BRCB)
     require_same(core, op, _MOVABLE, dst, src)
     size = dst.dtype.itemsize
     lanes = masked(size, REPEAT, repeat_times, strides_of(repeat_params, BrcbRepeatParams))
     if lanes.count:
         source, target = src._region(core, op, lanes.repeats * 8 * size), lanes.region(core, op, dst, 0)
+        require_apart(core, op, target, source)
         values, taint = core.read(source, src.dtype)
         taint = None if taint is None else taint.repeat(DATA_BLOCK // size)
         finish(core, op, lanes, (source,), target, values.repeat(DATA_BLOCK // size), taint)
@@ -89,7 +100,9 @@ def create_vec_index(
 def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: int, count: int) -> None:
     """dst[i] = the element of src at byte `src_base + src_offset[i]`."""
     core, op = enter(), "gather"
-    require_same(core, op, _MOVABLE, dst, src)
+    require_same(
+        core, op, (*_MOVABLE_ON_310B, int8, uint8) if core.chip.family == "310B" else _MOVABLE, dst, src
+    )
     require_same(core, op, (uint32,), src_offset)
     size, base = dst.dtype.itemsize, ranged(src_base, "src_base", U32)
     lanes = counted(size, ranged(count, nouns.COUNT))
@@ -106,6 +119,7 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
         )
     first = int(places.min())
     source = Region(src._buffer, src._start + first, size, places - first)
+    require_apart(core, op, target, source)
     finish(core, op, lanes, (source, index), target, *core.read(source, src.dtype))
 
 
@@ -138,7 +152,7 @@ def gather_mask(
     every four, 7 for all. A repeat reads `mask` elements with `reduce_mode`, and 256 B without.
     """
     core, op = enter(), "gather_mask"
-    require_same(core, op, _MOVABLE, dst, src)
+    require_same(core, op, _MOVABLE_ON_310B if core.chip.family == "310B" else _MOVABLE, dst, src)
     require_in_range(params, GatherMaskParams)
     size, repeats = dst.dtype.itemsize, params.repeat_times
     width = ranged(mask, nouns.MASK, _LONGEST_REPEAT) if reduce_mode else REPEAT // size
@@ -149,6 +163,10 @@ def gather_mask(
     reads: tuple[Region, ...] = (lanes.region(core, op, src, 1),)
     if isinstance(pattern, Tensor):
         require_same(core, op, BIT_TYPES, pattern)
+        needed = uint16 if size == 2 else uint32
+        if pattern.dtype is not needed:
+            types: dict[str, Any] = {"dtype": src.dtype, "needed": needed, "given": pattern.dtype}
+            core.remark("dtype", lambda: _PATTERN_TYPE(tensor=pattern._name(), **types))
         region, keep = _pattern_bits(core, op, pattern, lanes, params.src1_repeat_stride)
         reads += (region,)
     else:

@@ -1,31 +1,39 @@
-"""Sums, maxima and minima: of a tensor, or of each repeat, data block or pair. Partial sums are held in T."""
+"""Sums, maxima and minima: of a whole tensor. Partial sums are held in T."""
 
 from typing import Any, Protocol
 
 import numpy as np
 
 from ...machine import shadow
-from ...machine.arguments import ArgumentError, member, ranged
+from ...machine.arguments import ArgumentError, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, float32, half
-from ...machine.memory import DATA_BLOCK, Region, round_up
-from ...messages import nouns, say
+from ...machine.faults import Fault
+from ...machine.memory import DATA_BLOCK, Region, ceil_div, round_up
+from ...messages import Mistake, nouns, say
 from ..call import enter, named
 from ..tensors import LocalTensor
 from .declare import instruction
+from .keywords import with_vendor_keywords
 from .lanes import Lanes, Mask, counted, masked
 from .overflow import taint_overflow
 from .params import U16
 from .vector import cycles_for, finish, require_same, saturate
-from .vector_params import ReduceOrder
 
 _FLOATS = (half, float32)
 _NEUTRAL = {"sum": 0.0, "max": -np.inf, "min": np.inf}
 _WORDS = {"sum": "sum", "max": "largest element", "min": "smallest element"}
-_CYCLES = {"whole": (7, 7), "block": (7, 1), "pair": (1, 1)}  # for one repeat of half and of float
+_CYCLES = (7, 7)  # for one repeat of half and of float
 _MOST_REPEATS = 4095  # of a reduction of a whole tensor
 _SUMS_IN_SEQUENCE = ("910B",)  # families whose count form adds up the repeats one by one, without `work`
-_SLOTS = ((0, 1), (1, 0), (0,), (1,))  # as in ReduceOrder: 0 is the value, 1 the index
+
+_SMALL_WORK = Mistake(
+    "out-of-bounds/reduce-work",
+    "{call} needs {needed:,} elements of {tensor} for its {repeats:,} repeats, and it has {size:,}. "
+    "The chip would overwrite whatever lies beyond.",
+    "A sum keeps one element for each repeat, rounded up to 32 B. A maximum or minimum keeps two, "
+    "and with {field.cal_index} also the results of its later rounds.",
+)
 
 
 def _tree(core: Core, rows: Array) -> Array:
@@ -46,20 +54,33 @@ def _as_slot(index: Array, like: Array) -> Array:
     return index.astype(f"u{like.itemsize}").view(like.dtype)
 
 
-def _read(core: Core, op: str, lanes: Lanes, src: LocalTensor) -> tuple[Region, Array]:
+def _read(core: Core, op: str, kind: str, lanes: Lanes, src: LocalTensor) -> tuple[Region, Array]:
     source = lanes.region(core, op, src, 1)
     values, taint = core.read(source, src.dtype)
-    core.consume(values, taint, nouns.SUM if "sum" in op else nouns.REDUCTION)
+    core.consume(values, taint, nouns.SUM if kind == "sum" else nouns.REDUCTION)
     core.launch.float_error = False
     return source, values
 
 
-def _overflowed(core: Core, op: str, result: Array) -> shadow.Taint:
+def _overflowed(core: Core, op: str, kind: str, result: Array) -> shadow.Taint:
     return (
         taint_overflow(core, op, result.ravel(), [], None)
-        if core.launch.float_error and "sum" in op
+        if core.launch.float_error and kind == "sum"
         else None
     )
+
+
+def _work_needed(kind: str, lanes: Lanes, cal_index: bool) -> int:
+    """In elements. Each round of a maximum writes a value and an index for each repeat, and the next reduces those."""
+    data_block = lanes.width // 8
+    if kind == "sum":
+        return round_up(lanes.repeats, data_block)
+    written = 2 * lanes.repeats
+    needed = round_up(written, data_block)
+    while cal_index and written > 2:  # the index is traced back through every round, so none is overwritten
+        written = 2 * ceil_div(written, lanes.width)
+        needed += round_up(written, data_block)
+    return needed
 
 
 def _reduce(
@@ -94,8 +115,9 @@ def _reduce(
         )
     if not lanes.count:
         return
-    target = dst._region(core, op, size * (2 if cal_index else 1), align=size)
-    source, values = _read(core, op, lanes, src)
+    nbytes = 2 * size if cal_index else size
+    target = dst._region(core, op, nbytes, align=nbytes)
+    source, values = _read(core, op, kind, lanes, src)
     partial = _fold(core, kind, lanes.spread(values, _NEUTRAL[kind]))
     used = None
     if kind == "sum" and not lanes.strides and core.chip.family in _SUMS_IN_SEQUENCE:
@@ -108,7 +130,13 @@ def _reduce(
         if cal_index:
             repeat, lane = np.divmod(lanes.positions()[[getattr(values, f"arg{kind}")()]], lanes.width)
             result = np.append(result, _as_slot(repeat * stride * (DATA_BLOCK // size) + lane, result))
-        work._region(core, op, round_up(partial.nbytes))
+        needed = _work_needed(kind, lanes, cal_index)
+        if needed > work.get_size():
+            sizes: dict[str, Any] = {"needed": needed, "repeats": lanes.repeats, "size": work.get_size()}
+            raise Fault(_SMALL_WORK(call=op, tensor=work._name(), **sizes))
+        if kind != "sum":
+            lane_of_each = getattr(lanes.spread(values, _NEUTRAL[kind]), f"arg{kind}")(axis=1)
+            partial = np.stack([partial, _as_slot(lane_of_each, partial)], axis=1)
         used = work._region(core, op, partial.nbytes)
         core.write(used, partial)
     finish(
@@ -118,60 +146,9 @@ def _reduce(
         (source,),
         target,
         result,
-        _overflowed(core, op, result),
-        cycles_for(size, _CYCLES["whole"]),
+        _overflowed(core, op, kind, result),
+        cycles_for(size, _CYCLES),
         used,
-    )
-
-
-def _reduce_groups(
-    core: Core,
-    scope: str,
-    kind: str,
-    dst: LocalTensor,
-    src: LocalTensor,
-    mask: Mask,
-    repeat_times: int,
-    strides: tuple[int, int, int],
-    order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE,
-) -> None:
-    op = f"{scope}_reduce_{kind}"
-    require_same(core, op, _FLOATS, dst, src)
-    names = ("dst_rep_stride", "src_blk_stride", "src_rep_stride")
-    dst_rep, src_blk, src_rep = (ranged(value, name, U16) for value, name in zip(strides, names, strict=True))
-    size, slots = src.dtype.itemsize, _SLOTS[member(ReduceOrder, order)]
-    lanes = masked(size, mask, repeat_times, ((1, dst_rep), (src_blk, src_rep)))
-    if not lanes.count:
-        return
-    group = {"whole": lanes.width, "block": DATA_BLOCK // size, "pair": 2}[scope]
-    source, values = _read(core, op, lanes, src)
-    active = lanes.positions()[: lanes.count // lanes.repeats]
-    live = np.unique(active // group)  # a group with no lane switched on leaves its slot unwritten
-    rows = lanes.spread(values, _NEUTRAL[kind]).reshape(lanes.repeats, -1, group)[:, live].reshape(-1, group)
-    columns = [_fold(core, kind, rows)]
-    if 1 in slots:
-        columns.append(_as_slot(active[getattr(rows[:, active], f"arg{kind}")(axis=1)], rows))
-    burst = len(slots) * size
-    unit = lanes.width // group * burst  # what one repeat writes
-    offsets = (np.arange(lanes.repeats)[:, None] * dst_rep * unit + live * burst).ravel()
-    dst._region(
-        core, op, int(offsets.max()) + burst, align=size if scope == "whole" else min(unit, DATA_BLOCK)
-    )
-    start = dst._start + int(offsets[0])
-    if (np.diff(offsets) == burst).all():
-        target = Region(dst._buffer, start, burst * len(offsets))
-    else:
-        target = Region(dst._buffer, start, burst, offsets - offsets[0])
-    result = np.stack([columns[slot] for slot in slots], axis=1)
-    finish(
-        core,
-        op,
-        lanes,
-        (source,),
-        target,
-        result,
-        _overflowed(core, op, result),
-        cycles_for(size, _CYCLES[scope]),
     )
 
 
@@ -192,41 +169,7 @@ class Extreme(Protocol):
     ) -> None: ...
 
 
-class Grouped(Protocol):
-    """The signature of a reduction that writes one value for each repeat, data block or pair."""
-
-    def __call__(
-        self,
-        dst: LocalTensor,
-        src: LocalTensor,
-        mask: Mask,
-        repeat_times: int,
-        dst_rep_stride: int,
-        src_blk_stride: int,
-        src_rep_stride: int,
-    ) -> None: ...
-
-
-class Ordered(Protocol):
-    """The signature of a maximum or minimum of each repeat, which writes its value, its lane or both."""
-
-    def __call__(
-        self,
-        dst: LocalTensor,
-        src: LocalTensor,
-        mask: Mask,
-        repeat_times: int,
-        dst_rep_stride: int,
-        src_blk_stride: int,
-        src_rep_stride: int,
-        order: ReduceOrder = ...,
-    ) -> None: ...
-
-
 def _extreme(kind: str) -> Extreme:
-    @instruction(
-        "dst, src, work, count, cal_index", "dst, src, work, mask, repeat_times, src_rep_stride, cal_index"
-    )
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -243,48 +186,14 @@ def _extreme(kind: str) -> Extreme:
         _reduce(enter(), kind, dst, src, work, count, mask, repeat_times, src_rep_stride, cal_index)
 
     doc = f"dst[0] = the {_WORDS[kind]}. With `cal_index`, dst[1] holds the raw bits of its index."
-    return named(call, f"reduce_{kind}", doc)
-
-
-def _grouped(scope: str, kind: str) -> Grouped:
-    @instruction()
-    def call(
-        dst: LocalTensor,
-        src: LocalTensor,
-        mask: Mask,
-        repeat_times: int,
-        dst_rep_stride: int,
-        src_blk_stride: int,
-        src_rep_stride: int,
-    ) -> None:
-        strides = (dst_rep_stride, src_blk_stride, src_rep_stride)
-        _reduce_groups(enter(), scope, kind, dst, src, mask, repeat_times, strides)
-
-    group = {"whole": "repeat", "block": "data block", "pair": "pair"}[scope]
-    doc = f"The {_WORDS[kind]} of each {group}. `dst_rep_stride` counts in what one repeat writes."
-    return named(call, f"{scope}_reduce_{kind}", doc)
-
-
-def _ordered(kind: str) -> Ordered:
-    @instruction()
-    def call(
-        dst: LocalTensor,
-        src: LocalTensor,
-        mask: Mask,
-        repeat_times: int,
-        dst_rep_stride: int,
-        src_blk_stride: int,
-        src_rep_stride: int,
-        order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
-    ) -> None:
-        strides = (dst_rep_stride, src_blk_stride, src_rep_stride)
-        _reduce_groups(enter(), "whole", kind, dst, src, mask, repeat_times, strides, order)
-
-    doc = f"The {_WORDS[kind]} of each repeat, and the raw bits of its lane, as `order` says."
-    return named(call, f"whole_reduce_{kind}", doc)
+    declare = instruction(
+        "dst, src, work, count, cal_index", "dst, src, work, mask, repeat_times, src_rep_stride, cal_index"
+    )
+    return declare(with_vendor_keywords(named(call, f"reduce_{kind}", doc)))
 
 
 @instruction()
+@with_vendor_keywords
 def reduce_sum(
     dst: LocalTensor,
     src: LocalTensor,
@@ -301,10 +210,3 @@ def reduce_sum(
 
 reduce_max = _extreme("max")
 reduce_min = _extreme("min")
-whole_reduce_sum = _grouped("whole", "sum")
-whole_reduce_max = _ordered("max")
-whole_reduce_min = _ordered("min")
-block_reduce_sum = _grouped("block", "sum")
-block_reduce_max = _grouped("block", "max")
-block_reduce_min = _grouped("block", "min")
-pair_reduce_sum = _grouped("pair", "sum")

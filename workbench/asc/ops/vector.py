@@ -1,7 +1,7 @@
 """The steps of any vector instruction: check the operands, read them, compute, round, write, issue."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,12 @@ _WRONG_TYPE = Mistake(
     "{chip} has no {call} for {dtype}, the type of {tensor}. It takes {types}.",
     "{api.cast} to one of those first, and cast the result back.",
 )
+_RUNNING_INT16 = Mistake(
+    "overlap/running-int16",
+    "each repeat of {call} reads through src1 what the one before it wrote. "
+    "The chip allows that for half, float and int32, and not for int16.",
+    "Make one call for each repeat, or use a wider type.",
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Operation:
     clamps: bool = False  # integer results saturate on a chip that saturates
     widens: bool = False  # half sources may go with a float destination
     shifts: bool = False  # the scalar is a number of bits
-    also: dict[str, tuple[DType, ...]] = field(default_factory=dict)  # more types, by chip family
+    on_310b: tuple[DType, ...] = ()  # its types there, where they differ
 
 
 def require_operands(core: Core, op: str, *tensors: LocalTensor) -> None:
@@ -152,6 +158,16 @@ def lanewise(
     finish(core, op, lanes, reads + also_reads, target, values, taint, cycles, lanewise_sources=given)
 
 
+def _refuse_running_result(core: Core, op: str, lanes: Lanes, dst: LocalTensor, src1: LocalTensor) -> None:
+    """checks/overlap.py lets a result run on through src1, which only half, float and int32 may do."""
+    (_, dst_stride), _, (_, src1_stride) = lanes.strides
+    if lanes.repeats == 1 or (dst_stride and src1_stride):
+        return
+    target, source = lanes.region(core, op, dst, 0), lanes.region(core, op, src1, 2)
+    if lanes.part(target, 0).shared(lanes.part(source, 1)):
+        core.remark(_RUNNING_INT16.rule, lambda: _RUNNING_INT16(call=op), target)
+
+
 def elementwise(
     core: Core,
     operation: Operation,
@@ -169,9 +185,13 @@ def elementwise(
     for source in sources:
         if source.dtype is not given:
             raise mixed_types(op, dst if given is dtype else sources[0], source)
-    if dtype not in operation.types:
-        require_type(core, op, dst, operation.types + operation.also.get(core.chip.family, ()))
+    is_310b = core.chip.family == "310B"
+    require_type(core, op, dst, operation.on_310b if is_310b and operation.on_310b else operation.types)
+    if given is not dtype and is_310b and operation.on_310b:  # its own list has no mixed types
+        raise mixed_types(op, dst, sources[0])
     lanes = either_form(op, dtype.itemsize, *form)
+    if dtype is dtypes.int16 and len(sources) == 2 and lanes.strides and lanes.count:
+        _refuse_running_result(core, op, lanes, dst, sources[1])
     if operation.shifts:
         ranged(scalars[0], nouns.SHIFT, 8 * dtype.itemsize)
     constants = [scalar_of(value, given) for value in scalars]

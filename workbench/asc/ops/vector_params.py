@@ -22,6 +22,13 @@ class SelMode(Named):
 
 
 @Enumeration()
+class ReduceType(Named):
+    """What `reduce_repeat`, `reduce_data_block` and `reduce_pair_elem` make of each group."""
+
+    SUM, MAX, MIN = range(3)
+
+
+@Enumeration()
 class ReduceOrder(Named):
     """What `whole_reduce_max` and `whole_reduce_min` write for each repeat."""
 

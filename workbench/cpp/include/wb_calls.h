@@ -22,6 +22,22 @@ template <auto First = true, auto... Rest> void require_set_mask(Site site) {
     }
 }
 
+// The number that goes with a tensor. The vendor's templates deduce one type from both, unless the call names it.
+struct Scalar {
+    Number number;
+    const char* type;
+    template <class T, class = std::enable_if_t<std::is_constructible_v<Number, const T&>>>
+    Scalar(const T& given) : number(given), type(type_of<T>()) {}
+    template <class T> static constexpr const char* type_of() {
+        if constexpr (is_element<T>) return type_name<typename T::Element>();
+        else return type_name<T>();
+    }
+    template <class Named> void beside(In tensor, const char* call, Site site) const {
+        if (std::is_void_v<Named> && __builtin_strcmp(type, tensor.type_)) tell("scalar_type", site, call, type, tensor.type_);
+    }
+    void put(Line& line) const { line.item(number); }
+};
+
 struct Format {  // printf's first argument, which brings the site because the last ones cannot
     const char* text;
     Site site;
@@ -43,7 +59,7 @@ template <HardEvent Event> void SetFlag(wb::Int id, WB_HERE) { wb::tell("SetFlag
 template <HardEvent Event> void WaitFlag(wb::Int id, WB_HERE) { wb::ask("WaitFlag", wb_site, Event, id); }
 template <pipe_t Pipe> void PipeBarrier(WB_HERE) { Pipe == PIPE_V ? wb::tell("PipeBarrier", wb_site, Pipe) : void(wb::ask("PipeBarrier", wb_site, Pipe)); }
 template <bool = true> void SyncAll(WB_HERE) { wb::ask("SyncAll", wb_site); }
-template <bool = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { SyncAll(wb_site); }
+template <bool = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { wb::ask("SyncAll", wb_site, gmWorkspace, ubWorkspace, usedCores); }
 
 inline wb::Int wb_block_idx, wb_block_num;
 inline int64_t GetBlockIdx() { return wb_block_idx; }

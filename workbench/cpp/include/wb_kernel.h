@@ -131,7 +131,10 @@ template <class From, class To, RoundMode Mode> To ScalarCast(From value) {
         return near;
     }
 }
-inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace; }
+inline uint8_t* GetUserWorkspace(uint8_t* workspace, WB_HERE) {
+    return workspace ? workspace + wb::ask("user_workspace", wb_site, wb::Int(workspace - (uint8_t*)wb::arena)) : nullptr;
+}
+inline uint8_t* wb_user_part_already(uint8_t* workspace) { return workspace; }  // what it is in an operator project
 inline void SetSysWorkspace(uint8_t*) {}
 using ::sqrt, wb::scalar::max, wb::scalar::min;
 namespace Std {

@@ -138,6 +138,14 @@ enum class SELMODE : uint8_t {
 }
 
 namespace AscendC {
+enum class ReduceType : int {
+    SUM = 0,
+    MAX = 1,
+    MIN = 2,
+};
+}
+
+namespace AscendC {
 enum class ReduceOrder : int {
     ORDER_VALUE_INDEX = 0,
     ORDER_INDEX_VALUE = 1,
