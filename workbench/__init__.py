@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _old_paths, asc
 from .checks.findings import Finding
+from .host.caching import shared_l2
 from .host.examples import example
 from .host.kernel import launch
 from .host.operators import operator
@@ -46,6 +47,7 @@ __all__ = [
     "operator",
     "plan_matmul",
     "predict",
+    "shared_l2",
     "show",
     "sweep",
     "verify",

@@ -56,3 +56,10 @@ class CO2Layout(Named):
     """The order in which `fixpipe` writes."""
 
     NZ, ROW_MAJOR = range(2)
+
+
+@Enumeration(base="uint8_t")
+class CacheMode(Named):
+    """Whether copies of a tensor go through L2. PERSISTENT counts as NORMAL here."""
+
+    CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_PERSISTENT = 0, 1, 4

@@ -15,7 +15,7 @@ from ..machine.trace import Instruction, S
 from ..messages import nouns
 from ..messages import tensors as mistakes
 from .call import enter
-from .enums import TPosition
+from .enums import CacheMode, TPosition
 from .names import learner_frames, variable_name
 from .ops.suggestions import WithoutArithmetic
 from .positions import memory_of
@@ -30,9 +30,10 @@ class Tensor(WithoutArithmetic):
     and in bounds. Names with an underscore are for the operations, and hidden from kernels.
     """
 
-    __slots__ = ("_allocation", "_buffer", "_size", "_start", "dtype")
+    __slots__ = ("_allocation", "_buffer", "_bypasses_l2", "_size", "_start", "dtype")
     _buffer: Buffer
     _allocation: Allocation | None
+    _bypasses_l2: bool
     _size: int
     _start: int
     dtype: DType
@@ -43,7 +44,7 @@ class Tensor(WithoutArithmetic):
     ) -> Self:
         tensor = object.__new__(cls)
         tensor._buffer, tensor._start, tensor._size = buffer, start, size
-        tensor.dtype, tensor._allocation = dtype, allocation
+        tensor.dtype, tensor._allocation, tensor._bypasses_l2 = dtype, allocation, False
         return tensor
 
     def __getattr__(self, name: str) -> Any:
@@ -69,7 +70,12 @@ class Tensor(WithoutArithmetic):
             end = "" if stop is None else last
             raise Fault(mistakes.VIEW_OUTSIDE(first=first, last=end, tensor=self._name(), size=self._size))
         start = self._start + first * self.dtype.itemsize
-        return self._at(self._buffer, start, last - first, self.dtype, self._allocation)
+        return self._view(start, last - first, self.dtype)
+
+    def _view(self, start: int, size: int, dtype: DType) -> Self:
+        view = self._at(self._buffer, start, size, dtype, self._allocation)
+        view._bypasses_l2 = self._bypasses_l2
+        return view
 
     __iter__ = None  # views would otherwise make every tensor look iterable
 
@@ -99,7 +105,7 @@ class Tensor(WithoutArithmetic):
         enter(0)
         other = element_type(dtype)
         size = self._size * self.dtype.itemsize // other.itemsize
-        return self._at(self._buffer, self._start, size, other, self._allocation)
+        return self._view(self._start, size, other)
 
     def __repr__(self) -> str:
         if not self._is_bound():
@@ -141,7 +147,7 @@ class Tensor(WithoutArithmetic):
         buffer, start = self._buffer, self._start + skip
         if self._allocation is not None and self._allocation.freed_at is not None:
             raise self._freed(core, op)
-        key = start, burst, dims
+        key = start, burst, dims, self._bypasses_l2
         if type(buffer) is GlobalArray and self.dtype not in buffer.used_as:
             buffer.used_as[self.dtype] = core.site
         region = buffer.regions.get(key)
@@ -149,6 +155,7 @@ class Tensor(WithoutArithmetic):
             if core.trace.overflowed and core.trace.overflowed.storage is buffer.storage:
                 raise Fault(mistakes.MEMORY_OVERFULL(memory=buffer.memory))
             region = Region.strided(buffer, start, burst, dims) if dims else Region(buffer, start, burst)
+            region.bypasses_l2 = self._bypasses_l2
             if len(buffer.regions) < _CACHED_REGIONS:
                 buffer.regions[key] = region
         if start % align and not buffer.storage.is_global:
@@ -196,7 +203,7 @@ class LocalTensor(Tensor):
         core = enter()
         if isinstance(dtype, TPosition):  # the C++ order, with the type last
             dtype, pos, addr, tile_size = tile_size, dtype, pos, addr
-        self.dtype, self._allocation = element_type(dtype), None
+        self.dtype, self._allocation, self._bypasses_l2 = element_type(dtype), None, False
         self._start, self._size = ranged(addr, nouns.ADDRESS), ranged(tile_size, nouns.SIZE)
         position, nbytes = member(TPosition, pos), round_up(self._size * self.dtype.itemsize)
         storage = core.memory(memory_of(core, position))
@@ -228,11 +235,17 @@ class GlobalTensor(Tensor):
             raise ArgumentError(mistakes.NOT_AN_ADDRESS(kind=type(buffer).__name__))
         array = buffer._array
         self._buffer, self._start, self.dtype, self._allocation = array, buffer._start, buffer.dtype, None
+        self._bypasses_l2 = False
         # Pointing outside the array is harmless until something is read or written there.
         rest = max(0, (array.end - self._start) // self.dtype.itemsize)
         self._size = rest if buffer_size is None else ranged(buffer_size, nouns.SIZE, 2**63 - 1)
         if self._start < array.start:
             raise Fault(mistakes.BEFORE_ARRAY(nbytes=array.start - self._start, array=array.name))
+
+    def set_l2_cache_hint(self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: Any = None) -> None:
+        """With CACHE_MODE_DISABLE, copies keep this tensor out of L2. Call it after set_global_buffer."""
+        enter()
+        self._bypasses_l2 = member(CacheMode, mode) is CacheMode.CACHE_MODE_DISABLE
 
     def _overrun(self, core: Core, op: str, region: Region) -> None:
         """The allocator rounds an array up to whole data blocks and adds one more, so a short overrun is no fault."""

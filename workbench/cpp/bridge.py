@@ -117,7 +117,9 @@ class Bridge(Child):
         dtype = _dtype(type_name)
         if handle < 0:  # a GlobalTensor, whose offset is an address in the arena
             array, start = self._locate(offset)
-            return asc.GlobalTensor._at(array, start, max(0, array.end - start) // dtype.itemsize, dtype)
+            tensor = asc.GlobalTensor._at(array, start, max(0, array.end - start) // dtype.itemsize, dtype)
+            tensor._bypasses_l2 = handle == -2
+            return tensor
         whole = self._tensors[handle]
         buffer, start = whole._buffer, whole._start + offset
         if offset < 0:

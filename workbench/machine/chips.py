@@ -27,17 +27,21 @@ class Chip:
     l0a: int = 64 * KIB
     l0b: int = 64 * KIB
     l0c: int = 128 * KIB
-    l2: int = 192 << 20  # these two are only reported to tiling functions
-    device_memory: int = 64 << 30
+    l2: int = 192 << 20
+    device_memory: int = 64 << 30  # only reported to tiling functions
 
-    bus_rate: int = 805  # all GM reads and writes of all cores together
-    read_rate: int = 32  # one core, from GM
+    bus_rate: int = 825  # HBM, for all cores together
+    read_rate: int = 45  # one core, from HBM
     write_rate: int = 64  # one core, UB to GM
     fixpipe_rate: int = 117
     l0a_rate: int = 256
     l0b_rate: int = 128
-    read_latency: int = 185
-    write_latency: int = 167
+    read_latency: int = 335  # from HBM
+    write_latency: int = 140
+    l2_rate: int = 3300  # L2, for all cores together
+    l2_to_ub_rate: int = 125  # one core
+    l2_to_l1_rate: int = 160
+    l2_latency: int = 180
 
     saturates: bool = False  # half and integer results clamp, rather than reach inf or wrap
     calibrated: bool = False  # published timings of this very chip stand behind the model
@@ -63,20 +67,21 @@ class Chip:
         return f"<Chip {self.name}: {cores} cores at {self.clock_mhz} MHz; {sizes}{timing}>"
 
 
-_GM = frozenset({"bus_rate", "read_latency", "write_latency", "saturates"})
+_GM = frozenset({"bus_rate", "read_latency", "write_latency", "l2_rate", "l2_latency", "saturates"})
 CHIPS = {
     preset.name: preset
     for preset in (
         Chip("910B1", calibrated=True, assumed=frozenset({"saturates"})),
         # The siblings keep the share of nominal memory bandwidth that the 910B1 reaches: 1.49 of 1.8 TB/s.
-        Chip("910B2", clock_mhz=1800, bus_rate=736, assumed=_GM),
-        Chip("910B3", clock_mhz=1800, vector_cores=40, cube_cores=20, bus_rate=736, assumed=_GM),
+        Chip("910B2", clock_mhz=1800, bus_rate=754, assumed=_GM),
+        Chip("910B3", clock_mhz=1800, vector_cores=40, cube_cores=20, bus_rate=754, assumed=_GM),
         Chip(
             "910B4",
             clock_mhz=1500,
             vector_cores=40,
             cube_cores=20,
-            bus_rate=441,
+            bus_rate=452,
+            l2_rate=2750,
             l2=96 << 20,
             device_memory=32 << 30,
             assumed=_GM,
@@ -95,10 +100,20 @@ CHIPS = {
             bus_rate=17,
             read_rate=17,
             write_rate=17,
+            l2_rate=256,
             l0a_rate=512,
             l0b_rate=256,
             saturates=True,
-            assumed=_GM | {"read_rate", "write_rate", "fixpipe_rate", "l0a_rate", "l0b_rate"},
+            assumed=_GM
+            | {
+                "read_rate",
+                "write_rate",
+                "fixpipe_rate",
+                "l0a_rate",
+                "l0b_rate",
+                "l2_to_ub_rate",
+                "l2_to_l1_rate",
+            },
         ),
     )
 }

@@ -15,18 +15,18 @@ REPEAT = 256  # bytes that the vector unit takes in one step
 ISSUE = 2  # scalar cycles to hand a pipe one instruction or flag
 SCALAR_ACCESS = 11  # one get_value or set_value, with its share of the loop around it
 VECTOR_LATENCY = 22
+MMAD_AFTER_FLAG = 40  # more latency, for an Mmad that has waited for a flag
 _VECTOR_MINIMUM = 3
 _COPY_MINIMUM = 20
 _FIXPIPE_MINIMUM = 85
 _LOAD_LATENCY = 45
 _MMAD_LATENCY = 21
-_BURST_MINIMUM = 4
-_BURST_OVERHEAD = 8  # bytes
-_LINE = 512
+_BURST_MINIMUM = 3.1
+_LINE = 512  # the bytes by which GM is served
 
 
-def _on_the_bus(gm: Region, rate: int) -> tuple[int, int]:
-    """The cycles that a copy keeps its core's port for, and the bytes that it takes from the bus.
+def _on_the_bus(gm: Region) -> tuple[int, int]:
+    """The fewest cycles for which a copy keeps its core's port, and the bytes that GM must serve for it.
 
     GM serves a burst line by line. One that straddles more lines than its length needs pays for the extra line.
     """
@@ -35,18 +35,19 @@ def _on_the_bus(gm: Region, rate: int) -> tuple[int, int]:
         bursts, straddling = 1, int(start % _LINE > spare)
     else:
         bursts, straddling = len(gm.offsets), int(np.count_nonzero((start + gm.offsets) % _LINE > spare))
-    carried = bursts * (gm.burst + _BURST_OVERHEAD) + straddling * min(gm.burst, _LINE)
-    return max(_COPY_MINIMUM, bursts * _BURST_MINIMUM, ceil_div(carried, rate)), carried
+    carried = bursts * gm.burst + straddling * min(gm.burst, _LINE)
+    return max(_COPY_MINIMUM, math.ceil(bursts * _BURST_MINIMUM)), carried
 
 
 def copy(op: str, chip: Chip, src: Region, dst: Region, form: Form | None = None) -> Instruction:
     """A copy on the pipe that joins the two memories."""
     nbytes = src.nbytes
     if src.buffer.storage.is_global:
-        cost, bus = _on_the_bus(src, chip.read_rate)
-        return Instruction(op, MTE2, (src,), (dst,), cost, chip.read_latency, nbytes, bus, form)
+        cost, bus = _on_the_bus(src)  # bus.py adds the rest, once it knows what is in L2
+        return Instruction(op, MTE2, (src,), (dst,), cost, 0, nbytes, bus, form)
     if dst.buffer.storage.is_global:
-        cost, bus = _on_the_bus(dst, chip.write_rate)
+        cost, bus = _on_the_bus(dst)
+        cost = max(cost, ceil_div(bus, chip.write_rate))
         return Instruction(op, MTE3, (src,), (dst,), cost, chip.write_latency, nbytes, bus)
     if dst.buffer.memory == "UB":
         every_byte = LaneGrid(REPEAT, nbytes, ceil_div(nbytes, REPEAT))

@@ -41,7 +41,7 @@ def execute(launch: Launch, body: Body) -> Fault | None:
             launch.scheduler.run_all(partial(_run_block, launch, body))
     except Fault as fault:
         stop = fault
-    timing.schedule(launch.chip, launch.blocks)
+    timing.schedule(launch.chip, launch.blocks, launch.arrays)
     if stop is None:
         for observer in launch.observers:
             observer.launch_ended()

@@ -131,10 +131,11 @@ class Region:
     It holds addresses and no data, so instructions share it, and it serves for a memory and for its shadow.
     """
 
-    __slots__ = ("buffer", "burst", "end", "offsets", "sound_at", "start")
+    __slots__ = ("buffer", "burst", "bypasses_l2", "end", "offsets", "sound_at", "start")
 
     def __init__(self, buffer: Buffer, start: int, burst: int, offsets: Array | None = None) -> None:
         self.buffer, self.start, self.burst, self.offsets = buffer, start, burst, offsets
+        self.bypasses_l2 = False
         self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
         self.end = start + burst + (0 if offsets is None else int(offsets.max()))
 

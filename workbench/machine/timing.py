@@ -7,8 +7,9 @@ the bus wait in one heap and are served earliest first, so cores slow each other
 from heapq import heappop, heappush
 from itertools import count
 
+from .bus import Bus
 from .chips import Chip
-from .memory import ceil_div
+from .memory import GlobalArray
 from .trace import BlockTrace, Instruction
 
 
@@ -27,8 +28,8 @@ class _Pipe:
 class _Simulation:
     """Every pipe with work left is in just one place: runnable, blocked, asking for the bus, or at a barrier."""
 
-    def __init__(self, chip: Chip, blocks: list[BlockTrace]) -> None:
-        self.rate = chip.bus_rate
+    def __init__(self, chip: Chip, blocks: list[BlockTrace], bus: Bus) -> None:
+        self.bus = bus
         self.blocks = blocks
         self.cores = min(chip.cores(block.kind) for block in blocks)
         self.runnable: list[_Pipe] = []
@@ -41,15 +42,13 @@ class _Simulation:
     def simulate(self) -> None:
         for block in self.blocks[: self.cores]:
             self.begin(block.index, 0)
-        bus_free = 0  # counted in bytes, of which `rate` pass in a cycle, so that nothing is rounded
         while True:
             while self.runnable:
                 self.advance(self.runnable.pop())
             if self.requests:
-                start, _, pipe = heappop(self.requests)
+                _, _, pipe = heappop(self.requests)
                 instruction = pipe.instructions[pipe.next]
-                bus_free = max(bus_free, start * self.rate) + instruction.bus
-                self.complete(pipe, instruction, max(start + instruction.cost, ceil_div(bus_free, self.rate)))
+                self.complete(pipe, instruction, self.bus.serve(instruction, pipe.block.core))
                 self.runnable.append(pipe)
             elif self.at_barrier:  # nothing else can move, so every core has arrived
                 waiting, self.at_barrier = self.at_barrier, []
@@ -113,7 +112,7 @@ class _Simulation:
             self.runnable += self.blocked.pop(instruction)
 
 
-def schedule(chip: Chip, blocks: list[BlockTrace]) -> None:
+def schedule(chip: Chip, blocks: list[BlockTrace], arrays: list[GlobalArray]) -> None:
     """Give every block its core, and every block and instruction its start and end."""
     if blocks:
-        _Simulation(chip, blocks).simulate()
+        _Simulation(chip, blocks, Bus(chip, arrays)).simulate()

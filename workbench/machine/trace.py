@@ -38,7 +38,7 @@ class Instruction:
     cost: int  # cycles for which it occupies its pipe
     latency: int = 0  # further cycles until it is complete, which later work may overlap
     nbytes: int = 0  # bytes moved, if it is a copy
-    bus: int = 0  # bytes that it takes from the shared GM bus
+    bus: int = 0  # bytes that GM must serve for it
     form: Form | None = None  # how it goes through its operands, unless it is a plain copy
     atomic: bool = False  # it adds into GM
     conflict: int = 0  # cycles of its cost that are due to UB bank conflicts
@@ -55,6 +55,9 @@ class Instruction:
     # Filled in by timing.
     start: int = -1
     end: int = -1
+    missed: int = 0  # of its bytes, those that came from HBM or went there, and not from or to L2
+    hbm_bytes: int = 0  # those, and the dirty bytes that it pushed out of L2
+    contended: bool = False  # another core was reading the same line
     waited_for: Instruction | None = None  # the instruction whose end let it start
 
     @property

@@ -131,7 +131,10 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     result = (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype)
     if p.unit_flag:
         _hand_over(core, p.unit_flag, FIX, M, target)
-    core.issue(costs.mmad(reads, target, form), result, taint)
+    issued = costs.mmad(reads, target, form)
+    core.issue(issued, result, taint)
+    if issued.awaited:
+        issued.latency += costs.MMAD_AFTER_FLAG
 
 
 def _hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Region) -> None:

@@ -6,6 +6,7 @@ from ..enums import HardEvent
 from ..enums import RoundMode
 from ..enums import QuantModes
 from ..enums import CO2Layout
+from ..enums import CacheMode
 from .cache import CacheLine
 from .cache import DcciDst
 from .cache import data_cache_clean_and_invalid
@@ -95,6 +96,7 @@ __all__ = [
     "CMPMODE",
     "CO2Layout",
     "CacheLine",
+    "CacheMode",
     "CopyRepeatParams",
     "DataCopyExtParams",
     "DataCopyPadExtParams",

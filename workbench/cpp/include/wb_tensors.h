@@ -12,7 +12,7 @@ inline Int fresh() { return ++handles; }
 // Calls take this untyped base, so a wrong type is a finding at its line rather than a page of template errors.
 struct Tensor {
     const char* type_;
-    Int handle_;  // 0: no memory yet; -1: in GM
+    Int handle_;  // 0: no memory yet; -1: in GM; -2: in GM, and kept out of L2
     Int offset_ = 0, size_ = 0;
     void put(Line& line) const { line.list("tensor", handle_, offset_, type_); }
     uint64_t GetSize() const { return size_; }
@@ -63,7 +63,7 @@ template <template <class> class Kind, class T> struct Typed : Tensor {
 namespace AscendC {
 using QuePosition = TPosition;
 using TEventID = int8_t;
-enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 
 template <class T> struct GlobalTensor : wb::Typed<GlobalTensor, T> {
     GlobalTensor() : wb::Typed<GlobalTensor, T>(0) {}
@@ -71,7 +71,9 @@ template <class T> struct GlobalTensor : wb::Typed<GlobalTensor, T> {
         this->handle_ = -1, this->offset_ = uintptr_t(address) - uintptr_t(wb::arena), this->size_ = size;
     }
     T* GetPhyAddr(wb::Int skip = 0) const { return (T*)(wb::arena + this->offset_) + skip; }
-    template <auto...> void SetL2CacheHint(CacheMode) {}
+    template <auto...> void SetL2CacheHint(CacheMode mode) {
+        if (this->handle_) this->handle_ = mode == CacheMode::CACHE_MODE_DISABLE ? -2 : -1;
+    }
 };
 
 template <class T> struct LocalTensor : wb::Typed<LocalTensor, T> {

@@ -103,6 +103,14 @@ enum class CO2Layout : int {
 }
 
 namespace AscendC {
+enum class CacheMode : uint8_t {
+    CACHE_MODE_DISABLE = 0,
+    CACHE_MODE_NORMAL = 1,
+    CACHE_MODE_PERSISTENT = 4,
+};
+}
+
+namespace AscendC {
 enum class CacheLine : int {
     SINGLE_CACHE_LINE = 0,
     ENTIRE_DATA_CACHE = 1,
