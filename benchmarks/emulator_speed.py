@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import median
 from typing import Any
+from unittest import mock
 
 import kernels
 import numpy as np
@@ -16,6 +17,8 @@ from measuring import COMPARISON, in_subprocess, mb, ms, resident_bytes, row, se
 
 import workbench as wb
 from workbench import asc
+from workbench.host.kernel import Kernel
+from workbench.machine.l2 import L2
 
 Implementation = Callable[[np.ndarray, np.ndarray, np.ndarray, int], Any]
 
@@ -143,11 +146,25 @@ def full_add(emulated: bool) -> tuple[float, int]:
     return duration, max(samples)
 
 
+def cache_share(work: Work, ours: Implementation) -> None:
+    """Against the same run with a cache that only says "miss". The small chip's L2 is always full."""
+    small = wb.chip("910B1", l2=1 << 18)
+    with mock.patch.object(L2, "access", lambda self, allocation, start, region, writes: (region.nbytes, 0)):
+        without = work.time(ours)
+    for name, default in (("L2 with room", "910B1"), ("L2 full", small)):
+        with mock.patch.object(Kernel, "_default_chip", default):
+            own = work.time(ours)
+        cells = ms(own), f"no cache: {ms(without)}", f"{own / without - 1:+.0%}"
+        row(f"{work.name}, {name}", *cells, "at most +15%", own < 1.15 * without)
+
+
 def report(options: Namespace) -> None:
     table(*COMPARISON)
     compare(add_work(16384, 128), add, 50, options.full)
     compare(add_work(1048576, 1024), add, None, options.full)
     compare(matmul_work(1984), matmul, 20, options.full)
+    cache_share(add_work(1048576, 1024), add)
+    cache_share(matmul_work(1984), matmul)
     growth(add_work(65536, 128), add_work(655360, 128), add)
     growth(matmul_work(1984), matmul_work(19840), matmul)
     (own, peak) = in_subprocess(full_add, True)

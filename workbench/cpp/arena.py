@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ..host.arrays import map_arrays
 from ..machine.dtypes import Array
-from ..machine.global_memory import map_arrays
 from ..machine.memory import Buffer, GlobalArray, Memory, round_up
 
 SLOT = 1 << 35  # as in wb_wire.h

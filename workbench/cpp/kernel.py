@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from ..checks.findings import Finding
+from ..host.arrays import require_array
 from ..host.kernel import Kernel
 from ..host.setting import Setting
 from ..host.structs import TilingData
 from ..host.tracebacks import at_learners_line
 from ..machine import dtypes
 from ..machine.core import Core
-from ..machine.global_memory import require_array
 from ..machine.source import Site
 from ..messages import in_cpp, say
 from ..results.errors import BuildError

@@ -25,12 +25,14 @@ _TRACKS = {
     ("L0C", "GM"): 4,
 }
 _TITLE = 20  # pixels, like every height here
+_HIT = "#8fd19e"
 
 
 @dataclass
 class _Traffic:
     pipe: str = ""
     nbytes: int = 0
+    hits: int = 0  # of those, the bytes that were read from L2
     instructions: list[Instruction] = field(default_factory=list)
 
 
@@ -58,9 +60,22 @@ def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
             traffic = found[route]
             traffic.pipe = pipe
             traffic.nbytes += nbytes
+            if route[0] == "GM":
+                traffic.hits += nbytes - instruction.missed
             traffic.instructions.append(instruction)
     _counted[block] = found
     return found
+
+
+def _l2_caption(flow: dict[Route, _Traffic]) -> str:
+    """The key to the green part of the arrows from GM, if any read was a hit."""
+    reads = [traffic for (src, _), traffic in flow.items() if src == "GM"]
+    hits = sum(traffic.hits for traffic in reads)
+    if not hits:
+        return ""
+    total = sum(traffic.nbytes for traffic in reads)
+    key = f'<span style="color:{_HIT}">■</span> L2 hits {size(hits)} ({hits / total:.0%})'
+    return f" · {key}, misses {size(total - hits)}"
 
 
 def _arrow(tail: float, tip: float, y: float, half: float) -> Outline:
@@ -75,12 +90,13 @@ def flow_plot(views: list[View], window: Window) -> Spec:
     most = max((traffic.nbytes for flow in flows for traffic in flow.values()), default=1)
     labels = theme.Labels()
     boxes = []
+    hits = []
     highlights = []
     arrows: dict[str, list[Outline]] = defaultdict(list)
     top = 0.0
     for view, flow in zip(views, flows, strict=True):
         title = f"<b>{plain(view.label, 40) or 'Data flow'}</b> · core {view.block.core}"
-        labels.add(0, top + 9, title + ("" if flow else " moved no data"), "middle right")
+        labels.add(0, top + 9, title + (_l2_caption(flow) if flow else " moved no data"), "middle right")
         top += _TITLE
         columns = sorted({_COLUMNS[node] for route in flow for node in route})
         tracks = sorted({_TRACKS.get(route, 5) for route in flow})
@@ -96,12 +112,12 @@ def flow_plot(views: list[View], window: Window) -> Spec:
             levels[dst].append(level)
             ends = left[src] + width + 0.6, left[dst] - 0.6
             tail, tip = ends if left[src] < left[dst] else (left[src] - 0.6, left[dst] + width + 0.6)
-            outline = _arrow(
-                tail,
-                tip,
-                level + (19 if crowded else 22),
-                0.7 + (3.8 if crowded else 4.8) * traffic.nbytes / most,
-            )
+            centre = level + (19 if crowded else 22)
+            half = 0.7 + (3.8 if crowded else 4.8) * traffic.nbytes / most
+            outline = _arrow(tail, tip, centre, half)
+            if traffic.hits:
+                reach = tail + (tip - 2.2 - tail) * traffic.hits / traffic.nbytes
+                hits.append(theme.rectangle(tail, reach, centre - half, centre + half))
             colour = PIPE_COLOURS[traffic.pipe]
             count = len(traffic.instructions)
             middle = (tail + tip) / 2
@@ -109,6 +125,8 @@ def flow_plot(views: list[View], window: Window) -> Spec:
             intervals = coarse(((i.start, i.end) for i in traffic.instructions), window)
             highlights.append(theme.highlight(outline, colour, intervals))
             hover = f"{src} → {dst} on {traffic.pipe}<br>{count:,} instructions, {traffic.nbytes:,} B"
+            if src == "GM":
+                hover += f"<br>{traffic.hits:,} B from L2, {traffic.nbytes - traffic.hits:,} B from HBM"
             who, amount = f"{traffic.pipe} ×{count:,}", size(traffic.nbytes)
             short = crowded and abs(tip - tail) < stride
             labels.add(
@@ -124,5 +142,7 @@ def flow_plot(views: list[View], window: Window) -> Spec:
         top += len(tracks) * pitch + 4 - trim
     data = [theme.shapes(boxes, theme.PANEL, theme.EDGE)]
     data += [theme.shapes(outlines, colour, width=0) for colour, outlines in arrows.items()]
+    if hits:
+        data.append(theme.shapes(hits, _HIT, width=0) | {"name": "L2 hits"})
     layout = theme.layout(int(top) + 8, xaxis=theme.hidden_axis(-0.5, 103), yaxis=theme.hidden_axis(top, 0))
     return {"name": "dataflow", "data": [*data, labels.trace()], "layout": layout, "highlights": highlights}

@@ -56,6 +56,13 @@ def _measure(run: Run) -> tuple[float, float, int, int]:
     return operations / moved, operations / run.cycles, run.cores * peak, bandwidth
 
 
+def _bandwidths(run: Run, from_hbm: int) -> dict[str, int]:
+    """A run that finds data in L2 can pass the roof of HBM, so it gets a second one."""
+    if not run.l2_hits:
+        return {"HBM": from_hbm}
+    return {"HBM": from_hbm, "L2": min(run.cores * run.chip.l2_to_l1_rate, run.chip.l2_rate)}
+
+
 def roofline(run: Runs) -> Figure:
     """Each run's Mmad operations per byte read from GM and per cycle, under the roofs of the cores that it used."""
     runs = {label or each.name: each for label, each in labelled(run).items()}
@@ -73,16 +80,17 @@ def roofline(run: Runs) -> Figure:
     marks = []
     for i, (label, (intensity, speed, peak, rate)) in enumerate(points.items()):
         colour = theme.SERIES[i % 6]
-        roof = {
-            "type": "scatter",
-            "mode": "lines",
-            "name": f"roof: {rate:,} B and {peak:,} operations a cycle",
-            "x": [low, peak / rate, high],
-            "y": [low * rate, peak, peak],
-            "line": {"color": theme.FAINT, "width": 2, "dash": theme.DASHES[len(roofs) % 4]},
-            "hoverinfo": "skip",
-        }
-        roofs.setdefault((peak, rate), roof)
+        for source, bandwidth in _bandwidths(runs[label], rate).items():
+            roof = {
+                "type": "scatter",
+                "mode": "lines",
+                "name": f"roof from {source}: {bandwidth:,} B and {peak:,} operations a cycle",
+                "x": [min(low, peak / bandwidth), peak / bandwidth, high],
+                "y": [min(low * bandwidth, peak), peak, peak],
+                "line": {"color": theme.FAINT, "width": 2, "dash": theme.DASHES[len(roofs) % 4]},
+                "hoverinfo": "skip",
+            }
+            roofs.setdefault((peak, bandwidth), roof)
         facts = f"{intensity:,.1f} operations a byte<br>{speed:,.0f} a cycle, {speed / peak:.0%} of the peak"
         crowd = sum(
             math.isclose(x, intensity, rel_tol=0.15) and math.isclose(y, speed, rel_tol=0.15)

@@ -14,12 +14,13 @@ from ..machine import chips
 from ..machine.budget import DEFAULT_LIMIT
 from ..machine.core import running
 from ..machine.dtypes import Array
-from ..machine.global_memory import GlobalAddress, map_arrays, require_array
+from ..machine.global_memory import GlobalAddress
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import python_site
 from ..messages import say
 from ..results.errors import KernelError
 from ..results.run import Run
+from .arrays import map_arrays, require_array
 from .going_on import keeping_going
 from .setting import Setting
 from .stops import unless_forgiven

@@ -13,11 +13,11 @@ from ..machine import dtypes
 from ..machine.arguments import whole
 from ..machine.chips import Chip
 from ..machine.dtypes import Array, DType
-from ..machine.global_memory import require_array
 from ..machine.launch import MAX_BLOCKS
 from ..messages import Mistake, Phrase, say
 from ..results.errors import KernelError, stop
 from ..results.run import Run
+from .arrays import require_array
 from .kernel import Kernel, launch
 from .setting import Setting
 from .structs import TilingData

@@ -24,7 +24,7 @@ class Bus:
 
     def __init__(self, chip: Chip, arrays: list[GlobalArray]) -> None:
         self._chip = chip
-        self._l2 = l2.for_launch(chip.l2)
+        self._l2 = l2.for_launch(chip.l2, arrays)
         self._places: dict[Buffer, tuple[int, int]] = {array: self._l2.place(array) for array in arrays}
         self._free = 0.0  # when the bus has served all requests so far
         self._bypass_until = 0.0  # when it has served the last read that bypasses L2

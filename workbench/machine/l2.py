@@ -16,7 +16,7 @@ from .global_memory import address_of
 from .memory import GlobalArray, Region
 
 SECTOR = 128  # bytes
-_PAGES = 512  # about how many full pages the cache holds
+_PAGES = 128  # about how many full pages the cache holds
 _AGES = 16
 
 
@@ -33,9 +33,10 @@ class _Page:
 class L2:
     """Starts empty. An array is known by the host memory under it, so the cache can outlast a launch."""
 
-    def __init__(self, nbytes: int) -> None:
+    def __init__(self, nbytes: int, may_fill: bool = True) -> None:
+        self._may_fill = may_fill  # if not, nothing ever leaves, and ages are not kept
         self._capacity = self._free = nbytes // SECTOR
-        self._page_size = max(32, self._capacity // _PAGES)  # in sectors
+        self._page_size = max(64, self._capacity // _PAGES // 8 * 8)  # in sectors
         self._pages: dict[tuple[int, int], _Page] = {}
         self._oldest_first: OrderedDict[tuple[_Page, int], None] = (
             OrderedDict()
@@ -60,10 +61,13 @@ class L2:
             key = allocation, page_number + step
             page = self._pages.get(key) or _Page(key)
             absent += (sectors & ~page.present).bit_count()
-            if not region.bypasses_l2:
+            if region.bypasses_l2:
+                continue
+            if self._may_fill:
                 self._use(page, sectors)
-                if writes:
-                    page.dirty |= sectors
+                page.dirty |= sectors if writes else 0
+            page.present |= sectors
+            self._pages[key] = page
         if not region.bypasses_l2:
             self._free -= absent
         written_back = 0
@@ -82,8 +86,7 @@ class L2:
             if not page.by_age[older]:
                 del page.by_age[older], self._oldest_first[page, older]
         page.by_age[age] = page.by_age.get(age, 0) | moved
-        page.present |= moved
-        self._pages[page.key], self._oldest_first[page, age] = page, None
+        self._oldest_first[page, age] = None
         self._touched += moved.bit_count()
 
     def _evict(self) -> int:
@@ -106,11 +109,11 @@ def _sectors(start: int, burst: int, offsets: bytes | None, page_size: int) -> l
         bits = (2 << last) - (1 << first)
     else:
         bits = _pattern(start % SECTOR, burst, offsets) << start // SECTOR
-    pages, whole_page = [], (1 << page_size) - 1
-    for number in range(bits.bit_length() // page_size + 1):
-        if sectors := bits >> number * page_size & whole_page:
-            pages.append((number, sectors))
-    return pages
+    if bits.bit_length() <= page_size:
+        return [(0, bits)]
+    packed, step = bits.to_bytes(bits.bit_length() // 8 + 1, "little"), page_size // 8
+    pages = (int.from_bytes(packed[at : at + step], "little") for at in range(0, len(packed), step))
+    return [(number, sectors) for number, sectors in enumerate(pages) if sectors]
 
 
 @lru_cache(maxsize=256)
@@ -127,7 +130,9 @@ def _pattern(start: int, burst: int, offsets: bytes) -> int:
 carried: ContextVar[dict[int, L2] | None] = ContextVar("carried", default=None)
 
 
-def for_launch(nbytes: int) -> L2:
+def for_launch(nbytes: int, arrays: list[GlobalArray]) -> L2:
     """A cold cache, or the one that an earlier launch left."""
     caches = carried.get()
-    return L2(nbytes) if caches is None else caches.setdefault(nbytes, L2(nbytes))
+    if caches is None:
+        return L2(nbytes, may_fill=sum(array.nbytes + 3 * SECTOR for array in arrays) > nbytes)
+    return caches.setdefault(nbytes, L2(nbytes))

@@ -18,7 +18,7 @@ from ..machine.chips import LOCAL_MEMORIES, MEMORIES, Chip
 from ..machine.dtypes import Array
 from ..machine.global_memory import address_of
 from ..machine.memory import GlobalArray, Region
-from ..machine.trace import PIPES, BlockTrace
+from ..machine.trace import MTE2, PIPES, BlockTrace
 from ..messages import in_cpp, say, say_count, speaking_cpp
 from . import chrome
 from .diagnosis import likely_causes
@@ -104,6 +104,17 @@ class Run:
     def bytes_moved(self, src: str | None = None, dst: str | None = None) -> int:
         """Bytes that those copies moved."""
         return self._total(src, dst, 1)
+
+    @cached_property
+    def l2_hits(self) -> float:
+        """The share of the bytes read from GM that L2 held, from 0 to 1."""
+        missed = sum(copy.missed for block in self.blocks for copy in block.by_pipe[MTE2])
+        return 1 - missed / self.bytes_moved("GM") if self.bytes_moved("GM") else 0.0
+
+    @cached_property
+    def hbm_bytes(self) -> int:
+        """The bytes that HBM had to move: the misses, and what L2 wrote back during the run."""
+        return sum(instruction.hbm_bytes for block in self.blocks for instruction in block.instructions)
 
     def peak_bytes(self, memory: str) -> int:
         """The most of an on-chip memory that one core reserved."""
