@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 from kernels import compiler
-from kernels import compiler
 
 import workbench as wb
 
-pytestmark = compiler()
 
 SOURCE = """
 #include "kernel_operator.h"

@@ -36,7 +36,8 @@ def test_fractals_names_a_bad_argument(bad):
 @pytest.mark.parametrize(("dtype", "size", "peak"), [("float16", 2, 8192), ("int8", 1, 16384)])
 def test_roofline_places_a_run_under_its_cores_roof(dtype, size, peak):
     run = run_matmul(64, 64, 32, 32, 32, dtype=dtype, cores=2)
-    roof, point = wb.figures.roofline({"mine": run}).data
+    roof, from_l2, point = wb.figures.roofline({"mine": run}).data
+    assert from_l2.x[1] == peak / run.chip.l2_to_l1_rate
     operations, moved = 2 * 64 * 64 * 32, (64 * 64 + 2 * 64 * 32) * size
     assert (point.x, point.y, point.text) == ((operations / moved,), (operations / run.cycles,), ("mine",))
     assert (roof.x[1], roof.y[1]) == (peak / run.chip.read_rate, 2 * peak)
