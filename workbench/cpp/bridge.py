@@ -12,6 +12,7 @@ from ..asc.ops.declare import DECLARED, Struct
 from ..asc.ops.missing import unsupported
 from ..asc.ops.printing import print_for
 from ..asc.tensors import Tensor
+from ..checks.findings import Finding
 from ..machine.arguments import ArgumentError, element_type
 from ..machine.core import Core
 from ..machine.faults import Fault
@@ -64,10 +65,11 @@ class Bridge(Child):
     """Runs one block. The program knows tensors, queues and pipes by number, and this holds the objects for them."""
 
     def __init__(
-        self, program: Path, sources: Sources, arena: Arena, core: Core, arguments: dict[str, Any]
+        self, program: Path, sources: Sources, arena: Arena, core: Core, arguments: dict[str, Any], wraps: list[Finding]
     ) -> None:
         super().__init__(program, sources, arena, core.site)
         core.site_is_given = True
+        self.wraps = wraps  # one list for all blocks
         self._gm, self._core, self._arguments = arena, core, list(arguments.items())
         self._tensors: dict[int, Tensor] = {}
         self._queues: dict[int, Any] = {}

@@ -20,7 +20,7 @@ def _spare_folder() -> Path:
     return Path(folder)
 
 
-def _usual_folder() -> Path:
+def usual_folder() -> Path:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(os.path.abspath(os.environ.get("WORKBENCH_CACHE") or Path(home, "ascendc-workbench")))
 
@@ -40,7 +40,7 @@ def warnings_if_sound(program: Path) -> str | None:
 
 def find(key: str) -> tuple[Path, str] | None:
     """The program that was kept under this key, and its warnings."""
-    folders = [_usual_folder()]
+    folders = [usual_folder()]
     if _spare_folder.cache_info().currsize:
         folders.append(_spare_folder())
     for folder in folders:
@@ -73,7 +73,7 @@ def _store(folder: Path, key: str, built: Path, warnings: str) -> Path:
 def keep(key: str, built: Path, warnings: str) -> Path:
     """Copy a new program to where it will stay."""
     with suppress(OSError):
-        program = _store(_usual_folder(), key, built, warnings)
+        program = _store(usual_folder(), key, built, warnings)
         if os.access(program, os.X_OK):  # not so on a file system that is mounted noexec
             return program
     return _store(_spare_folder(), key, built, warnings)

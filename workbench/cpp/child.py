@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from ..asc.ops.printing import MOST_PRINTED, print_capped
+from ..checks.findings import Finding
 from ..machine.faults import Fault
 from ..machine.source import Site
-from . import mistakes, toolchain
+from . import legality, mistakes, toolchain
 from .arena import Arena
 from .diagnostics import Sources
 
@@ -39,6 +40,7 @@ class Child:
     def __init__(self, program: Path, sources: Sources, arena: Arena | None, site: Site) -> None:
         self.program, self.sources, self.arena = program, sources, arena
         self.site = site  # the line of the last call
+        self.wraps: list[Finding] = []  # the first value that wrapped at each line
         self._frames: list[int] = []
         self._done = self._hung = False
 
@@ -168,6 +170,11 @@ class Child:
             if array.storage is storage:
                 array.untraced = True
         return self.arena.sizes[self.arena.storages.index(storage)]
+
+    def on_wrapped(self, file: str, line: int, kind: str, value: int, kept: int) -> None:
+        site = self.sources.site(text_of(file), line)
+        if site and not any(known.site is site for known in self.wraps):
+            self.wraps.append(Finding.of(legality.WRAPPED(kind=kind, value=value, kept=kept), site))
 
     def on_frame(self, address: int) -> None:
         self._frames.append(address)

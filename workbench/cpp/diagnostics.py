@@ -163,13 +163,3 @@ def compile_error(sources: Sources, output: str) -> KernelError:
         return build_error(statement, site)
     mistake = mistakes.COMPILER_ERROR if len(errors) == 1 else mistakes.COMPILER_ERRORS
     return build_error(mistake(text=text[:_MOST_QUOTED]), site)
-
-
-def warnings_of(sources: Sources, output: str) -> list[Finding]:
-    """What builds here, and would not with the vendor's compiler."""
-    sites = [
-        each.site
-        for each in _diagnostics(sources, output)
-        if each.kind == "warning" and "wb-narrow" in each.text
-    ]
-    return [Finding.of(mistakes.NARROW_ARITHMETIC(), site) for site in dict.fromkeys(sites) if site]

@@ -25,9 +25,9 @@ from ..machine.source import Site
 from ..messages import in_cpp, say
 from ..results.errors import BuildError
 from ..results.run import Run
-from . import arena, cache, mistakes, rewrite, toolchain
+from . import arena, cache, legality, mistakes, rewrite, toolchain
 from .bridge import Bridge
-from .diagnostics import Sources, build_error, warnings_of
+from .diagnostics import Sources, build_error
 from .project import decode, read_source
 
 CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
@@ -88,14 +88,15 @@ class CppKernel(Kernel):
         self.__name__ = self._entry.name
         self._site = self._entry_site()
         entry = f"wb_entry_{self.__name__}{self._template_arguments()}"
-        self._program, log = toolchain.build(sources, f"{text}\nint main() {{ wb::call_entry(&{entry}); }}\n")
-        self._warnings: list[Finding] = warnings_of(sources, log)
+        text += f"\nint main() {{ wb::call_entry(&{entry}); }}\n"
+        self._program, self._warnings = legality.build(sources, text, self._site)
 
     def _chosen_entry(self, entries: list[rewrite.Entry], text: str) -> rewrite.Entry:
         """The entry that the recipe names, or else the only one."""
         first_line = self._sources.site(self._recipe.main, 1)
         if not entries:
-            toolchain.build(self._sources, text + "\nint main() {}")  # a syntax error is the likelier cause
+            # A syntax error is the likelier cause.
+            toolchain.build(self._sources, rewrite.without_aicore(text) + "\nint main() {}")
             raise build_error(mistakes.NO_ENTRY(), first_line)
         wanted = (self._recipe.entry or "").partition("<")[0]
         chosen = [entry for entry in entries if entry.name == wanted] or entries
@@ -194,11 +195,13 @@ class CppKernel(Kernel):
             for name in host.in_place:
                 gm.arrays[name].role = "in-place"
 
+            wraps: list[Finding] = []
+
             def run_block(core: Core) -> None:
-                Bridge(self._program, self._sources, gm, core, arguments).serve()
+                Bridge(self._program, self._sources, gm, core, arguments, wraps).serve()
 
             return setting.launch(
-                self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings]
+                self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings], wraps
             )
 
 

@@ -64,12 +64,6 @@ SEVERAL_ENTRIES = Mistake(
 TEMPLATE_ENTRY = Mistake(
     "compile/template-entry", "{name} is a template.", "Give its arguments: entry='{name}<half>'."
 )
-NARROW_ARITHMETIC = Mistake(
-    "dtype/narrow-arithmetic",
-    "this is scalar arithmetic on half or bfloat16_t, which the vendor's compiler rejects.",
-    "Cast to float first.",
-    severity="warning",
-)
 
 # Tiling structs
 

@@ -4,7 +4,8 @@ They work on preprocessed text, where comments and `#if 0` are gone and our head
 """
 
 import re
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -196,3 +197,20 @@ def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[E
         lambda found: found[0].replace("wb_tiling_type", chosen.replace("wb_key", found[1])), text
     )
     return text.replace("wb_tiling_type", chosen), entries
+
+
+def without_aicore(text: str) -> str:
+    """Only libclang is told which functions are marked."""
+    return re.sub(r"\bwb_aicore\b", "", text)
+
+
+def with_watches(text: str, watches: Sequence[tuple[int, int, str]]) -> str:
+    """Pass expressions through wb_watch.h. Each is given by its offsets in bytes, and the type that it must fit."""
+    insertions = []
+    for place, (start, end, narrow) in enumerate(watches):
+        opening = f" ::wb::watched<{place}, ::{narrow}>(" if narrow else f" ::wb::updated<{place}>("
+        insertions += [(start, -end, opening), (end, -sys.maxsize, ")")]  # at one offset: closings, then the longest
+    data = bytearray(text.encode("utf-8", "surrogateescape"))
+    for offset, _, words in sorted(insertions, reverse=True):
+        data[offset:offset] = words.encode()
+    return data.decode("utf-8", "surrogateescape")

@@ -12,10 +12,11 @@
 
 #include "wb_calls.h"
 #include "wb_tiling.h"
+#include "wb_watch.h"
 
 // The wb_ words are markers, which rewrite.py finds in the preprocessed text.
 #define __global__ wb_global
-#define __aicore__
+#define __aicore__ wb_aicore
 #define __gm__
 #define __ubuf__
 #define __vector__

@@ -1,0 +1,207 @@
+"""C++ that builds here and not with the vendor's compiler. libclang finds it (see `survey`), and this words it."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..checks.findings import Finding
+from ..machine.source import Site
+from ..messages import Mistake
+from ..results.errors import BuildError
+from . import rewrite, toolchain
+from .cache import usual_folder
+from .diagnostics import Sources
+
+_SURVEY = Path(__file__).with_name("survey")
+# The folder comes last in the path, as it has modules named like the standard library's.
+_START = "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('survey', run_name='__main__')"
+_TIMEOUT = 60  # seconds
+_KEPT_SURVEYS = 300
+
+_MISTAKES = (
+    Mistake(
+        "device-code/host-function",
+        "{name} has no __aicore__, so it is a host function, and the vendor's compiler lets no kernel call it.",
+        "Write `__aicore__ inline` in front of it.",
+    ),
+    Mistake(
+        "device-code/host-lambda",
+        "this lambda has no __aicore__, so it is a host function, and the vendor's compiler lets no kernel call it.",
+        "Make it an `__aicore__ inline` function.",
+    ),
+    Mistake(
+        "device-code/maths",
+        "{name} belongs to the host's <cmath>, and the vendor's compiler lets no kernel call it.",
+        "Use a vector instruction, such as Exp or Ln, or work the value out in the tiling function. "
+        "A kernel has sqrt, abs, min and max, without std::.",
+    ),
+    Mistake(
+        "device-code/library",
+        "{name} belongs to the host's standard library, and the vendor's compiler lets no kernel use it.",
+        "Use tensors, plain arrays and loops. A kernel has sqrt, abs, min and max, without std::.",
+    ),
+    Mistake(
+        "device-code/heap",
+        "{name} needs a heap, and a kernel has none.",
+        "Take memory from a TBuf or a queue, or use an array of fixed size.",
+    ),
+    Mistake(
+        "device-code/recursion",
+        "this call leads back into {name}, and a kernel may not recurse.",
+        "Write it as a loop.",
+    ),
+    Mistake(
+        "device-code/virtual",
+        "{name} is virtual, and a kernel may use no class with a virtual function or base.",
+        "Choose with a template parameter or an `if`.",
+    ),
+    Mistake(
+        "device-code/run-time-type",
+        "{name} needs type information at run time, and a kernel has none.",
+        "Choose with a template parameter and std::is_same.",
+    ),
+    Mistake(
+        "device-code/exception",
+        "{name} needs exceptions, which the vendor's compiler is unlikely to take in a kernel.",
+        "Check the condition in the tiling function, or return early.",
+        severity="warning",
+    ),
+    Mistake(
+        "dtype/scalar-type",
+        "{name} is given a scalar of type {found} for a tensor of {wanted}, and the vendor's compiler needs one type.",
+        "Write static_cast<{wanted}>(...) round the scalar.",
+    ),
+    Mistake(
+        "dtype/double",
+        "this computes in double, or converts to or from it, which the vendor's compiler rejects in a kernel.",
+        "Use float, and write 0.5f for 0.5.",
+        severity="warning",
+    ),
+    Mistake(
+        "dtype/unsigned-cast",
+        "this converts {source} to {target}, and the vendor's compiler rejects casts between floating and unsigned types.",
+        "Go through int32_t or int64_t, or convert in the tiling function.",
+        severity="warning",
+    ),
+    Mistake(
+        "dtype/half-arithmetic",
+        "this is scalar arithmetic on half or bfloat16_t, which the vendor's compiler rejects.",
+        "Cast to float first.",
+        severity="warning",
+    ),
+)
+_BY_CASE = {mistake.id.partition("/")[2]: mistake for mistake in _MISTAKES}
+UNCHECKED = Mistake(
+    "unsupported/no-survey",
+    "this kernel was not checked for C++ that the vendor's compiler rejects, because libclang failed: {reason}",
+    "This is no mistake in the kernel. `pip install --force-reinstall libclang` may mend it.",
+    severity="advice",
+)
+WRAPPED = Mistake(
+    "field-range/cpp-wrapped",
+    "{value:,} does not fit the {kind}_t that takes it here, and wraps to {kept:,}.",
+    "If this is a size, a count or an offset, give it a wider type, such as uint32_t.",
+    severity="warning",
+)
+
+
+class _SurveyError(Exception):
+    """libclang gave no answer."""
+
+
+def build(sources: Sources, text: str, entry: Site) -> tuple[Path, list[Finding]]:
+    """The program for a kernel's text, and what the vendor's compiler would say of it."""
+    try:
+        surveyed, survey = _survey_with_repairs(text)
+    except _SurveyError as error:
+        return _build(sources, text), [Finding.of(UNCHECKED(reason=error), entry)]
+    watched = rewrite.with_watches(surveyed, survey["watches"]) if survey["watches"] else text
+    try:
+        program = _build(sources, watched)
+    except BuildError:
+        if watched == text:
+            raise
+        program = _build(sources, text)  # so that an error is always about the learner's own words
+    facts = survey["facts"]
+    if _defines_aicore(sources, text):
+        facts = [fact for fact in facts if not fact[0].startswith("host-")]
+    return program, _findings(sources, facts)
+
+
+def _build(sources: Sources, text: str) -> Path:
+    return toolchain.build(sources, rewrite.without_aicore(text))[0]
+
+
+def _defines_aicore(sources: Sources, text: str) -> bool:
+    """Whether the learner's own macro has replaced ours, which hides what is marked."""
+    return "wb_aicore" not in text and any("__aicore__" in file for file in sources.files.values())
+
+
+def _findings(sources: Sources, facts: Sequence[Any]) -> list[Finding]:
+    """One for each rule and line: the first in the table."""
+    found: dict[tuple[str, Site], Finding] = {}
+    for case, file, line, fields in sorted(facts, key=lambda fact: (*fact[1:3], [*_BY_CASE].index(fact[0]))):
+        if site := sources.site(file, line):
+            finding = Finding.of(_BY_CASE[case](**fields), site)
+            found.setdefault((finding.rule, site), finding)
+    return list(found.values())
+
+
+def _survey_with_repairs(text: str) -> tuple[str, Any]:
+    survey = _cached_survey(text)
+    mended = rewrite.repaired(text, survey["errors"])
+    return (text, survey) if mended == text else (mended, _cached_survey(mended))
+
+
+@cache
+def _version() -> bytes:
+    return b"".join(path.read_bytes() for path in sorted(_SURVEY.glob("*.py")))
+
+
+def _cached_survey(text: str) -> Any:
+    """A cache that is damaged or cannot be written is passed over."""
+    data, folder = text.encode("utf-8", "surrogateescape"), usual_folder()
+    path = folder / f"{hashlib.sha256(_version() + data).hexdigest()[:32]}.survey"
+    with suppress(OSError, ValueError):
+        digest, _, answer = path.read_bytes().partition(b"\n")
+        if digest == _digest(answer):
+            return json.loads(answer)
+    answer = _survey(data)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_digest(answer) + b"\n" + answer)
+        for old in sorted(folder.glob("[0-9a-f]" * 32 + ".survey"), key=os.path.getmtime)[:-_KEPT_SURVEYS]:
+            old.unlink()
+    return json.loads(answer)
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
+
+
+@cache
+def _include_folders(*compiler: str) -> list[str]:
+    """libclang comes without headers, and reads the compiler's."""
+    said = toolchain._execute([*compiler, "-E", "-v", "-xc++", "-"]).stderr
+    listed = said.partition("#include <...>")[2].partition("End of search list")[0]
+    return re.findall(r"^ (/.*)$", listed, re.MULTILINE)
+
+
+def _survey(data: bytes) -> bytes:
+    command = [sys.executable, "-P", "-c", _START, str(_SURVEY.parent), *_include_folders(*toolchain.compiler())]
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=_TIMEOUT)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _SurveyError(type(error).__name__) from None
+    if done.returncode:
+        last_words = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
+        raise _SurveyError(last_words or done.returncode)
+    return done.stdout

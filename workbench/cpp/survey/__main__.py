@@ -1,0 +1,22 @@
+"""Reads a preprocessed text from the standard input, and writes JSON. The arguments are the compiler's include folders."""
+
+import json
+import sys
+
+from .device import DeviceCode
+from .tree import Unit
+from .wraps import watches
+
+_DEEPEST = 20_000  # a long sum is as deep a tree as it has terms
+
+
+def main() -> None:
+    sys.setrecursionlimit(_DEEPEST)
+    unit = Unit(sys.stdin.buffer.read(), sys.argv[1:])
+    device = DeviceCode(unit)
+    device.enter(unit.entry())
+    answer = {"facts": device.facts, "watches": watches(unit, device.functions), "errors": unit.errors()}
+    json.dump(answer, sys.stdout)
+
+
+main()

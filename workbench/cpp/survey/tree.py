@@ -1,0 +1,181 @@
+"""A preprocessed text as libclang's syntax tree, and the questions that are asked of its nodes."""
+
+import ctypes
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from clang.cindex import Cursor, CursorKind, Diagnostic, Index, SourceLocation, Type, TypeKind, conf
+
+_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
+_NAME = "unit.cpp"
+_FLAGS = (
+    "-std=gnu++17",
+    "-nostdinc",
+    "-w",
+    "-Wno-c++11-narrowing",
+    "-ferror-limit=0",
+    "-fno-spell-checking",
+    "-fdelayed-template-parsing",  # a template that nobody uses costs nothing
+    '-Dwb_aicore=__attribute__((annotate("aicore")))',
+)
+_NUMBERS = {
+    TypeKind.BOOL: "bool",
+    TypeKind.FLOAT: "float",
+    TypeKind.DOUBLE: "double",
+    TypeKind.LONGDOUBLE: "double",
+}
+_SIGNED = {TypeKind.CHAR_S, TypeKind.SCHAR, TypeKind.SHORT, TypeKind.INT, TypeKind.LONG, TypeKind.LONGLONG}
+_UNSIGNED = {TypeKind.CHAR_U, TypeKind.UCHAR, TypeKind.USHORT, TypeKind.UINT, TypeKind.ULONG, TypeKind.ULONGLONG}
+_HALVES = {"wb::Narrow<10>": "half", "wb::Narrow<7>": "bfloat16_t"}
+
+CASTS = {CursorKind.CSTYLE_CAST_EXPR, CursorKind.CXX_STATIC_CAST_EXPR, CursorKind.CXX_FUNCTIONAL_CAST_EXPR}
+IMPLICIT = CursorKind.UNEXPOSED_EXPR  # what the compiler puts round an expression, such as a conversion
+FUNCTIONS = {
+    CursorKind.FUNCTION_DECL,
+    CursorKind.CXX_METHOD,
+    CursorKind.CONSTRUCTOR,
+    CursorKind.DESTRUCTOR,
+    CursorKind.CONVERSION_FUNCTION,
+}
+
+# The Python bindings leave these out.
+_evaluate = ctypes.CFUNCTYPE(ctypes.c_void_p, Cursor)(("clang_Cursor_Evaluate", conf.lib))
+_as_integer = ctypes.CFUNCTYPE(ctypes.c_longlong, ctypes.c_void_p)(("clang_EvalResult_getAsLongLong", conf.lib))
+
+
+class Unit:
+    """Offsets in the tree are offsets in the text."""
+
+    def __init__(self, text: bytes, folders: list[str]) -> None:
+        self.text = text
+        self._folders = sorted(map(os.path.normpath, folders), key=len, reverse=True)
+        self._markers = list(_MARKER.finditer(text))
+        self._starts = [marker.end() for marker in self._markers]
+        flags = [*_FLAGS, *(f"-isystem{folder}" for folder in folders)]
+        self._tree = Index.create().parse(_NAME, flags, [(_NAME, self._portable())])
+
+    def _system_header(self, path: str) -> str | None:
+        path = os.path.normpath(path)
+        return next((path[len(home) + 1 :] for home in self._folders if path.startswith(f"{home}/")), None)
+
+    def _portable(self) -> bytes:
+        """Each system header is an #include again, since g++ expands them into what only g++ can read."""
+        text = bytearray(self.text)
+        start, depth, header = 0, 0, None
+        for marker in self._markers:
+            text[marker.start() : marker.end()] = b" " * len(marker[0])
+            enters, leaves = b"1" in marker[3], b"2" in marker[3]
+            if header:
+                depth += enters - leaves
+                if not depth:
+                    text[start : marker.end()] = f"#include <{header}>".encode().ljust(marker.end() - start)
+                    header = None
+            elif enters:
+                start, depth, header = marker.start(), 1, self._system_header(os.fsdecode(marker[2]))
+        return bytes(text)
+
+    def entry(self) -> Cursor:
+        """The function whose address the last line of the text takes."""
+        file = self._tree.get_file(_NAME)
+        location = SourceLocation.from_offset(self._tree, file, self.text.rindex(b"&wb_entry_") + 1)
+        function = Cursor.from_location(self._tree, location).referenced
+        if kind(function) not in FUNCTIONS:
+            raise LookupError("libclang does not find the entry")
+        return function
+
+    def place(self, location: SourceLocation) -> tuple[str, int]:
+        """The file and line. The file is "" in a system header, absolute in ours, and relative in the learner's."""
+        if location.file is None or location.file.name != _NAME:
+            return "", 0
+        marker = self._markers[bisect_right(self._starts, location.offset) - 1]
+        line = int(marker[1]) + self.text.count(b"\n", marker.end() + 1, location.offset)
+        return marker[2].decode("unicode_escape").encode("latin-1").decode("utf-8", "replace"), line
+
+    def is_system(self, node: Cursor) -> bool:
+        return not self.place(node.location)[0]
+
+    def is_learners(self, node: Cursor) -> bool:
+        return _is_learners(self.place(node.location)[0])
+
+    def between(self, start: int, end: int) -> str:
+        return _MARKER.sub(b"", self.text[start:end]).decode("utf-8", "replace").strip()
+
+    def source(self, node: Cursor) -> str:
+        return self.between(node.extent.start.offset, node.extent.end.offset)
+
+    def operator(self, node: Cursor) -> str:
+        """The sign of a built-in operator with two operands."""
+        left, right = node.get_children()
+        return self.between(left.extent.end.offset, right.extent.start.offset)
+
+    def _own_errors(self) -> Iterator[Diagnostic]:
+        for each in self._tree.diagnostics:
+            if each.severity >= Diagnostic.Error and _is_learners(self.place(each.location)[0]):
+                yield each
+
+    def errors(self) -> str:
+        return "\n".join(f"error: {each.spelling}" for each in self._own_errors())
+
+    def misread_names(self) -> set[str]:
+        """The names at which libclang stumbled, as when a function of the learner's has the name of one of libc's."""
+        starts = (each.location.offset for each in self._own_errors())
+        return {re.split(r"\W", self.between(start, start + 80))[0] for start in starts}
+
+
+def _is_learners(file: str) -> bool:
+    return bool(file) and not file.startswith(("/", "<"))
+
+
+def kind(node: Cursor | None) -> CursorKind | None:
+    """None also for the few kinds that the bindings have no name for."""
+    try:
+        return None if node is None else node.kind
+    except ValueError:
+        return None
+
+
+def number_type(type_: Type) -> str:
+    """Such as "uint16_t", "half" or "double". Empty for what is no number."""
+    plain = type_.get_canonical()
+    try:
+        family = plain.kind
+    except ValueError:
+        return ""
+    if family in _SIGNED:
+        return f"int{plain.get_size() * 8}_t"
+    if family in _UNSIGNED:
+        return f"uint{plain.get_size() * 8}_t"
+    return _NUMBERS.get(family) or _HALVES.get(plain.spelling.removeprefix("const "), "")
+
+
+def operand(node: Cursor) -> Cursor | None:
+    """What a cast or an implicit node encloses."""
+    children = list(node.get_children())
+    if children and (kind(node) in CASTS or (kind(node) == IMPLICIT and len(children) == 1)):
+        return children[-1]
+    return None
+
+
+def as_written(node: Cursor) -> Cursor:
+    """An expression without its brackets, and without what the compiler put round it."""
+    while kind(node) in (IMPLICIT, CursorKind.PAREN_EXPR) and len(children := list(node.get_children())) == 1:
+        node = children[0]
+    return node
+
+
+def is_constant(node: Cursor) -> bool:
+    """Whether the compiler can work out this number."""
+    return bool(_evaluate(node))
+
+
+def constant_integer(node: Cursor) -> int | None:
+    """The value of an integer or a bool, if the compiler can work it out."""
+    result = _evaluate(node) if number_type(node.type).startswith(("bool", "int", "uint")) else None
+    return _as_integer(result) if result else None
+
+
+def template_of(node: Cursor) -> Cursor | None:
+    """What a class or a function was instantiated from."""
+    return conf.lib.clang_getSpecializedCursorTemplate(node)
