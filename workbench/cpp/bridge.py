@@ -65,7 +65,13 @@ class Bridge(Child):
     """Runs one block. The program knows tensors, queues and pipes by number, and this holds the objects for them."""
 
     def __init__(
-        self, program: Path, sources: Sources, arena: Arena, core: Core, arguments: dict[str, Any], wraps: list[Finding]
+        self,
+        program: Path,
+        sources: Sources,
+        arena: Arena,
+        core: Core,
+        arguments: dict[str, Any],
+        wraps: list[Finding],
     ) -> None:
         super().__init__(program, sources, arena, core.site)
         core.site_is_given = True

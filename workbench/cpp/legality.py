@@ -22,7 +22,9 @@ from .diagnostics import Sources
 
 _SURVEY = Path(__file__).with_name("survey")
 # The folder comes last in the path, as it has modules named like the standard library's.
-_START = "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('survey', run_name='__main__')"
+_START = (
+    "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('survey', run_name='__main__')"
+)
 _TIMEOUT = 60  # seconds
 _KEPT_SURVEYS = 300
 
@@ -196,7 +198,14 @@ def _include_folders(*compiler: str) -> list[str]:
 
 
 def _survey(data: bytes) -> bytes:
-    command = [sys.executable, "-P", "-c", _START, str(_SURVEY.parent), *_include_folders(*toolchain.compiler())]
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        _START,
+        str(_SURVEY.parent),
+        *_include_folders(*toolchain.compiler()),
+    ]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=_TIMEOUT)
     except (OSError, subprocess.TimeoutExpired) as error:

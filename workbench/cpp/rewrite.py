@@ -209,7 +209,10 @@ def with_watches(text: str, watches: Sequence[tuple[int, int, str]]) -> str:
     insertions = []
     for place, (start, end, narrow) in enumerate(watches):
         opening = f" ::wb::watched<{place}, ::{narrow}>(" if narrow else f" ::wb::updated<{place}>("
-        insertions += [(start, -end, opening), (end, -sys.maxsize, ")")]  # at one offset: closings, then the longest
+        insertions += [
+            (start, -end, opening),
+            (end, -sys.maxsize, ")"),
+        ]  # at one offset: closings, then the longest
     data = bytearray(text.encode("utf-8", "surrogateescape"))
     for offset, _, words in sorted(insertions, reverse=True):
         data[offset:offset] = words.encode()

@@ -69,7 +69,7 @@ class Setting:
         run.tiling_key = self.tiling_key
         if isinstance(fault, Sized):
             return run
-        raise KernelError(stop, run).with_traceback(fault.__traceback__)
+        raise KernelError(stop, run, likely).with_traceback(fault.__traceback__)
 
     def _give_roles(self, arrays: dict[str, GlobalArray]) -> None:
         for label, array in arrays.items():

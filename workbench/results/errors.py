@@ -1,5 +1,7 @@
 """The errors that a launch raises."""
 
+from collections.abc import Sequence
+
 from ..checks.findings import Finding
 from ..machine.chips import CHIPS
 from ..machine.core import running
@@ -15,8 +17,9 @@ class KernelError(Exception):
 
     __module__ = "workbench"
 
-    def __init__(self, finding: Finding, run: Run) -> None:
-        super().__init__(repr(finding))
+    def __init__(self, finding: Finding, run: Run, likely: Sequence[Finding] = ()) -> None:
+        self._shown = [finding, *likely]  # what stopped the run, then what may have led to it
+        super().__init__("\n".join(map(repr, self._shown)))
         self.finding, self.run = finding, run
 
     def _render_traceback_(self) -> list[str]:
@@ -24,7 +27,7 @@ class KernelError(Exception):
         return [f"\x1b[1;31m{type(self).__name__}\x1b[0m: {self}"]
 
     def _repr_html_(self) -> str:
-        return self.finding._repr_html_()
+        return "".join(finding._repr_html_() for finding in self._shown)
 
 
 class BuildError(KernelError):

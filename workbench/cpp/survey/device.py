@@ -22,11 +22,27 @@ from .tree import (
 _HALVES = ("half", "bfloat16_t")
 _REALS = ("float", *_HALVES)
 _ARITHMETIC = ("+", "-", "*", "/", "+=", "-=", "*=", "/=")
-_HEAP = {"malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "operator new", "operator delete"}
+_HEAP = {
+    "malloc",
+    "calloc",
+    "realloc",
+    "free",
+    "aligned_alloc",
+    "posix_memalign",
+    "operator new",
+    "operator delete",
+}
 _BUILT_IN = {"sqrt", "abs"}  # the vendor's compiler has these itself, without `std::`
 # What the standard library does at compile time, by the name of the function or of its class.
 _NO_CALL = {"forward", "numeric_limits", "integral_constant", "initializer_list"}
-_TAKE_A_SCALAR = {"Duplicate": 1, "Adds": 2, "Muls": 2, "Maxs": 2, "Mins": 2, "LeakyRelu": 2}  # at this position
+_TAKE_A_SCALAR = {
+    "Duplicate": 1,
+    "Adds": 2,
+    "Muls": 2,
+    "Maxs": 2,
+    "Mins": 2,
+    "LeakyRelu": 2,
+}  # at this position
 _NEVER_RUN = {
     CursorKind.CXX_UNARY_EXPR,  # sizeof, alignof and noexcept
     CursorKind.STATIC_ASSERT,
@@ -184,7 +200,9 @@ class DeviceCode:
             return
         if is_member and (_is_generated(function) or owner.spelling == "tuple"):  # a tuple may be Std::tuple
             return
-        if written.startswith(("AscendC::", "Std::")) or (name in _BUILT_IN and not written.startswith("std")):
+        if written.startswith(("AscendC::", "Std::")) or (
+            name in _BUILT_IN and not written.startswith("std")
+        ):
             return
         header = function.location.file.name if function.location.file else ""
         if name in _HEAP:
@@ -321,7 +339,9 @@ def members_of(record: Cursor) -> list[Cursor]:
 
 def _is_generated(function: Cursor) -> bool:
     """The compiler wrote it, for host and device alike."""
-    return bool(function.is_default_method() or function.spelling == "__invoke" or _is_lambda_pointer(function))
+    return bool(
+        function.is_default_method() or function.spelling == "__invoke" or _is_lambda_pointer(function)
+    )
 
 
 def _is_lambda_pointer(function: Cursor) -> bool:

@@ -27,7 +27,14 @@ _NUMBERS = {
     TypeKind.LONGDOUBLE: "double",
 }
 _SIGNED = {TypeKind.CHAR_S, TypeKind.SCHAR, TypeKind.SHORT, TypeKind.INT, TypeKind.LONG, TypeKind.LONGLONG}
-_UNSIGNED = {TypeKind.CHAR_U, TypeKind.UCHAR, TypeKind.USHORT, TypeKind.UINT, TypeKind.ULONG, TypeKind.ULONGLONG}
+_UNSIGNED = {
+    TypeKind.CHAR_U,
+    TypeKind.UCHAR,
+    TypeKind.USHORT,
+    TypeKind.UINT,
+    TypeKind.ULONG,
+    TypeKind.ULONGLONG,
+}
 _HALVES = {"wb::Narrow<10>": "half", "wb::Narrow<7>": "bfloat16_t"}
 
 CASTS = {CursorKind.CSTYLE_CAST_EXPR, CursorKind.CXX_STATIC_CAST_EXPR, CursorKind.CXX_FUNCTIONAL_CAST_EXPR}
@@ -42,7 +49,9 @@ FUNCTIONS = {
 
 # The Python bindings leave these out.
 _evaluate = ctypes.CFUNCTYPE(ctypes.c_void_p, Cursor)(("clang_Cursor_Evaluate", conf.lib))
-_as_integer = ctypes.CFUNCTYPE(ctypes.c_longlong, ctypes.c_void_p)(("clang_EvalResult_getAsLongLong", conf.lib))
+_as_integer = ctypes.CFUNCTYPE(ctypes.c_longlong, ctypes.c_void_p)(
+    ("clang_EvalResult_getAsLongLong", conf.lib)
+)
 
 
 class Unit:

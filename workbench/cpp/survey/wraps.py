@@ -16,7 +16,9 @@ _NARROW = {
 _ON_BITS = ("&", "|", "^", ">>")  # who works on bits means to drop some
 _UPDATES = ("+=", "-=", "*=")
 
-Watch = tuple[int, int, str]  # the start and end of an expression, and its narrow type or else "" for an update
+Watch = tuple[
+    int, int, str
+]  # the start and end of an expression, and its narrow type or else "" for an update
 
 
 def watches(unit: Unit, functions: list[Cursor]) -> list[Watch]:
