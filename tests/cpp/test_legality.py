@@ -249,3 +249,35 @@ def test_a_wrapped_size_is_named_when_it_stops_the_run():
     stop, wrap = caught.value.run.findings
     assert (stop.rule, wrap.site.text[-5:]) == ("out-of-bounds", "// <-")
     assert "65,600 does not fit the uint16_t" in str(caught.value)
+
+
+def test_work_through_plain_pointers_makes_the_time_incomplete():
+    kernel = wb.compile_cpp(f"""{HEAD}struct Plan {{ int32_t n; }};
+        __global__ void k(GM_ADDR plan, float* x, float* y, int way) {{
+        GET_TILING_DATA_WITH_STRUCT(Plan, given, plan);
+        GlobalTensor<float> in, out; in.SetGlobalBuffer(x); out.SetGlobalBuffer(y);
+        float value = way == 1 ? *x : in.GetValue(0);
+        if (way == 2) *y = value; else out.SetValue(0, value); }}""")
+
+    def experiment(way):
+        y = np.zeros(1, np.float32)
+        return kernel[1](np.zeros(1, np.int32), np.ones(1, np.float32), y, way).expect(y, [1])
+
+    honest, loads, stores = map(experiment, range(3))
+    assert [run.verdict.matches for run in (honest, loads, stores)] == [True] * 3
+    assert [run.time_is_complete for run in (honest, loads, stores)] == [True, False, False]
+    assert honest.summary.startswith("about")
+    assert re.match("time incomplete: .* pointers into x ·", loads.summary)
+    assert re.match("time incomplete: .* pointers into y ·", stores.summary)
+    [marks] = [trace for trace in wb.sweep(experiment, way=[0, 1, 2]).data if trace.name == "time incomplete"]
+    assert list(marks.x) == [1, 2]
+
+
+def test_a_value_that_wraps_in_the_tiling_function_is_named(tmp_path):
+    project = shutil.copytree(wb.example("SinhCustom"), tmp_path / "project")
+    host, x = next(project.glob("op_host/*.cpp")), np.ones(2048, np.float16)
+    narrow = "int wide = 70000;\nuint16_t narrow = wide;\nreturn ge::GRAPH_SUCCESS"
+    host.write_text(host.read_text().replace("return ge::GRAPH_SUCCESS", narrow, 1))
+    y = np.zeros_like(x)
+    wrap = wb.load_operator(project)(x, y).expect(y, x).findings[0]
+    assert (wrap.site.text, wrap.message[-15:]) == ("uint16_t narrow = wide;", "wraps to 4,464.")

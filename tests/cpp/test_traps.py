@@ -107,12 +107,16 @@ def test_the_narrow_types_round_as_numpy_does_and_their_arithmetic_is_flagged():
     with np.errstate(over="ignore"):
         assert (h.tobytes(), b.tobytes()) == (x.astype(h.dtype).tobytes(), x.astype(b.dtype).tobytes())
     assert np.array_equal(back, h)
-    assert result("half a = 4; *y = std::sqrt(a) + sqrt(a);") == (4, [])
+    assert result("half a = 4; *y = sqrt(a);") == (2, [])
+    assert result("half a = 4; *y = std::sqrt(a);") == (2, ["device-code"])
     assert result("half a = 4; *y = a * a;") == (16, ["dtype"])
 
 
 def test_an_explicit_specialisation_in_a_class_runs_or_is_explained():
-    code = "struct S {\ntemplate <class T> int f() { return 1; }\ntemplate <> int f<half>() { return 2; }  // <-\n};"
+    code = """struct S {
+        template <class T> __aicore__ int f() { return 1; }
+        template <> __aicore__ int f<half>() { return 2; }  // <-
+    };"""
     try:
         assert result("*y = S().f<half>();", code) == (2, [])
     except wb.BuildError as error:
@@ -120,9 +124,7 @@ def test_an_explicit_specialisation_in_a_class_runs_or_is_explained():
 
 
 def test_a_member_template_needs_no_template_keyword():
-    helper = (
-        "template <class T> int bytes(LocalTensor<T> t) { return t.ReinterpretCast<uint8_t>().GetSize(); }"
-    )
+    helper = "template <class T> __aicore__ int bytes(LocalTensor<T> t) { return t.ReinterpretCast<uint8_t>().GetSize(); }"
     assert result("*y = bytes(LocalTensor<half>(TPosition::VECIN, 0, 16));", helper) == (32, [])
 
 

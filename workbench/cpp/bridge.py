@@ -267,6 +267,7 @@ class Bridge(Child):
 
     def on_read_tiling(self, address: int, size: int) -> None:
         array, start = self._locate(address)
+        self.tiling_read = array
         from_a_host = any(isinstance(value, bytes) for _, value in self._arguments[-1:])
         if from_a_host and array.role != "tiling":
             names = ", ".join(name for name, _ in self._arguments)

@@ -18,6 +18,7 @@ from typing import Any
 from ..asc.ops.printing import MOST_PRINTED, print_capped
 from ..checks.findings import Finding
 from ..machine.faults import Fault
+from ..machine.memory import GlobalArray, Memory
 from ..machine.source import Site
 from . import legality, mistakes, toolchain
 from .arena import Arena
@@ -41,6 +42,8 @@ class Child:
         self.program, self.sources, self.arena = program, sources, arena
         self.site = site  # the line of the last call
         self.wraps: list[Finding] = []  # the first value that wrapped at each line
+        self.tiling_read: GlobalArray | None = None  # what GET_TILING_DATA last read, which is no work
+        self._readable: set[Memory] = set()
         self._frames: list[int] = []
         self._done = self._hung = False
 
@@ -156,6 +159,17 @@ class Child:
     def on_unmapped(self) -> None:
         raise Fault(mistakes.NO_ADDRESS_SPACE(), site=self.site)
 
+    def on_plain_access(self, address: int) -> int:
+        """The size to make readable, or 0 if it is so already: then this is a store, or a crash."""
+        found = self.arena.locate(address) if self.arena else None
+        if self.arena is None or found is None or found[0].storage in self._readable:
+            return 0
+        array = found[0]
+        self._readable.add(array.storage)
+        if array.role != "tiling" and array is not self.tiling_read:
+            array.unpriced = True
+        return self.arena.sizes[self.arena.storages.index(array.storage)]
+
     def on_plain_store(self, address: int) -> int:
         """The size to make writable, or 0 if this is a crash after all."""
         found = self.arena.locate(address) if self.arena else None
@@ -168,7 +182,7 @@ class Child:
         storage.shadow = None
         for array in self.arena.arrays.values():
             if array.storage is storage:
-                array.untraced = True
+                array.untraced = array.unpriced = True
         return self.arena.sizes[self.arena.storages.index(storage)]
 
     def on_wrapped(self, file: str, line: int, kind: str, value: int, kept: int) -> None:

@@ -60,6 +60,7 @@ class FromHost:
     warnings: Sequence[Finding] = ()
     in_place: Sequence[str] = ()  # the arguments that are both input and output
     layout: np.dtype[Any] | None = None  # of the tiling data
+    wraps: Sequence[Finding] = ()  # values that wrapped in the tiling function
 
 
 class CppKernel(Kernel):
@@ -195,7 +196,7 @@ class CppKernel(Kernel):
             for name in host.in_place:
                 gm.arrays[name].role = "in-place"
 
-            wraps: list[Finding] = []
+            wraps = list(host.wraps)
 
             def run_block(core: Core) -> None:
                 Bridge(self._program, self._sources, gm, core, arguments, wraps).serve()

@@ -25,6 +25,7 @@ _SURVEY = Path(__file__).with_name("survey")
 _START = (
     "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('survey', run_name='__main__')"
 )
+_NARROW_TYPE = re.compile(r"int(8|16)_t\b(?!\s*\*)|\bshort\b|signed char")
 _TIMEOUT = 60  # seconds
 _KEPT_SURVEYS = 300
 
@@ -125,17 +126,28 @@ def build(sources: Sources, text: str, entry: Site) -> tuple[Path, list[Finding]
         surveyed, survey = _survey_with_repairs(text)
     except _SurveyError as error:
         return _build(sources, text), [Finding.of(UNCHECKED(reason=error), entry)]
-    watched = rewrite.with_watches(surveyed, survey["watches"]) if survey["watches"] else text
-    try:
-        program = _build(sources, watched)
-    except BuildError:
-        if watched == text:
-            raise
-        program = _build(sources, text)  # so that an error is always about the learner's own words
+    program = _build_watched(sources, text, surveyed, survey["watches"])
     facts = survey["facts"]
     if _defines_aicore(sources, text):
         facts = [fact for fact in facts if not fact[0].startswith("host-")]
     return program, _findings(sources, facts)
+
+
+def build_host(sources: Sources, text: str) -> Path:
+    """The program for an operator's host code. It may hold any C++, so only its narrow integers matter."""
+    host_files = (code for name, code in sources.files.items() if not re.match(r"op_kernel/.*\.cpp", name))
+    if any(map(_NARROW_TYPE.search, host_files)):
+        with suppress(_SurveyError):
+            return _build_watched(sources, text, text, _cached_survey(text)["watches"])
+    return _build(sources, text)
+
+
+def _build_watched(sources: Sources, text: str, surveyed: str, watches: Sequence[Any]) -> Path:
+    """If the build with watches fails, the error must be that of the learner's own text."""
+    if watches:
+        with suppress(BuildError):
+            return _build(sources, rewrite.with_watches(surveyed, watches))
+    return _build(sources, text)
 
 
 def _build(sources: Sources, text: str) -> Path:

@@ -19,7 +19,7 @@ from ..machine.source import Site
 from ..messages import in_cpp, say
 from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
-from . import arena, cache, mistakes, plan_fields, toolchain
+from . import arena, cache, legality, mistakes, plan_fields, toolchain
 from .diagnostics import Sources, build_error
 from .host import OpDef, Parameter, Plan
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
@@ -135,7 +135,7 @@ class CppOperator(Operator):
         self._site = self._sources.site(name, number) or Site(name, number)
         mains.sort(key=lambda name: "OP_ADD" in self._code[name])
         text = toolchain.preprocess(self._sources, self._sources.files, mains, '#include "wb_host.h"')
-        self._host, _ = toolchain.build(self._sources, text + "\nint main() { wb::plan(); }\n")
+        self._host = legality.build_host(self._sources, text + "\nint main() { wb::plan(); }\n")
 
     def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         optional = [parameter.name for parameter in self._parameters if parameter.optional]
@@ -171,7 +171,7 @@ class CppOperator(Operator):
             )
             raise build_error(statement, kernel._site)
         in_place = [name for pair in self._in_place.items() for name in pair if name in arrays]
-        host = FromHost(_misordered(kernel, list(arguments)), in_place, self._layout(plan))
+        host = FromHost(_misordered(kernel, list(arguments)), in_place, self._layout(plan), plan.wraps)
         run = kernel.run_with(arguments, [True] * len(arguments), setting, host)
         report_missing_system_part(run, plan.workspace, "GetUserWorkspace" in dict(recipe.defines))
         run.tiling = plan.data

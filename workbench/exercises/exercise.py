@@ -312,6 +312,13 @@ class Exercise:
                 "At size {case}, the result is right, but the kernel is not sound.",
                 case=case,
             )
+        if self.budget and not run.time_is_complete:
+            return say(
+                "exercise/plain-pointers",
+                "At size {case}, the kernel reads GM through a plain pointer, which no budget can count. "
+                "Use a GlobalTensor.",
+                case=case,
+            )
         for name in self.budget:
             used = MEASURES[name](run)
             if used > allowed[name]:

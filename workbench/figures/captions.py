@@ -135,4 +135,7 @@ def of_pipes(views: list[View]) -> list[str]:
             pipes="; ".join(f"{pipe} {cycles:,}" for pipe, cycles in busy.items() if cycles),
         )
         lines.append(_named(view.label, text))
+        if not view.run.time_is_complete:
+            text = say("caption/time-incomplete", "the time is incomplete: it leaves out plain pointers")
+            lines.append(_named(view.label, text))
     return lines

@@ -31,6 +31,12 @@ def _obstacle(name: str, run: Run) -> str | None:
             "{name} has no point on the roofline, as it has no {api.mmad}.",
             name=name,
         )
+    if not run.time_is_complete:
+        return say(
+            "figure/roofline-time-incomplete",
+            "{name} has no point on the roofline, as its time leaves out plain pointers.",
+            name=name,
+        )
     if not run.bytes_moved("GM"):
         return say(
             "figure/roofline-no-reads",

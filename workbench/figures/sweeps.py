@@ -63,6 +63,9 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
                 cycles[", ".join(filter(None, [variant, *names])) or label(run.name)][i] = run.cycles
                 if not run.passed:
                     trouble["wrong result"][i].append(plain(f"{where}: {variant} {run.outcome}", 130))
+                if not run.time_is_complete:
+                    kind = say("sweep/time-incomplete", "time incomplete")
+                    trouble[kind][i].append(plain(f"{where}: {variant} {run.summary}", 130))
     log_x = numeric and min(x) > 0 and max(x) >= 16 * min(x)
     figure = lines(x, cycles, across, "cycles (model estimate)", log_x=log_x)
     figure.update_xaxes(ticklabelstandoff=8)

@@ -103,6 +103,7 @@ class GlobalArray(Buffer):
         self.array, self.dtype, self.shape = array, dtype, array.shape
         self.aliases = storage
         self.untraced = False  # a C++ kernel stored into it through a plain pointer
+        self.unpriced = False  # or it loaded from it that way. Neither takes any cycles
         self.used_as: dict[DType, Site] = {}  # the types that tensors read or wrote it as, and where first
         self.struct: Any = None  # the type of the tiling data that it holds
         self.layout: Any = None  # the fields of that data as a NumPy type, where they are known

@@ -76,6 +76,11 @@ class Run:
     def time_us(self) -> float:
         return self.cycles / self.chip.clock_mhz
 
+    @property
+    def time_is_complete(self) -> bool:
+        """False if a C++ kernel reached GM through plain pointers, which the cycles leave out."""
+        return not any(array.unpriced for array in self.arrays)
+
     @cached_property
     def cores(self) -> int:
         """How many cores took part."""
@@ -269,6 +274,14 @@ class Run:
             copies = say_count("run/transfers", "{count:,} transfer", "{count:,} transfers", self.transfers())
         if self.stopped:
             return " · ".join([*shares, copies])
+        if not self.time_is_complete:
+            duration = say(
+                "run/time-incomplete",
+                "time incomplete: {cycles:,} cycles (model estimate) leave out the plain pointers into {arrays}",
+                cycles=self.cycles,
+                arrays=", ".join(array.name for array in self.arrays if array.unpriced),
+            )
+            return " · ".join([duration, *shares, copies])
         bound = say("run/bound-by", "bound by {pipe}", pipe=self.bound_by)
         return " · ".join([self._duration(), bound, *shares, copies])
 

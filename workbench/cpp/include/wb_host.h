@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "wb_context.h"
+#include "wb_watch.h"
 
 namespace wb {
 struct Note {  // tells the emulator something while the program starts

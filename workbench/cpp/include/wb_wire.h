@@ -99,10 +99,14 @@ constexpr Site nowhere{"", 0};
 
 inline void on_signal(int number, siginfo_t* info, void*) {
     Int offset = Int(uintptr_t(info->si_addr) - uintptr_t(arena)), slot = offset / slot_size;
-    // GM is mapped read-only, so that the first store through a plain pointer makes itself known.
-    if ((number == SIGSEGV || number == SIGBUS) && offset >= 0 && slot < slots)
+    // GM starts out closed, so that the first load and the first store through a plain pointer make themselves known.
+    if ((number == SIGSEGV || number == SIGBUS) && offset >= 0 && slot < slots) {
+        char* middle = arena + slot * slot_size + slot_size / 2;
+        if (Int size = ask("plain_access", nowhere, offset))
+            if (!mprotect(middle, size, PROT_READ)) return;
         if (Int size = ask("plain_store", nowhere, offset))
-            if (!mprotect(arena + slot * slot_size + slot_size / 2, size, PROT_READ | PROT_WRITE)) return;
+            if (!mprotect(middle, size, PROT_READ | PROT_WRITE)) return;
+    }
     void* stack[24];
     Dl_info self, frame;
     dladdr((void*)&on_signal, &self);
@@ -118,7 +122,7 @@ inline bool map_slots(int fd, bool reserved) {
     for (Int slot = 0, offset = 0; slot < slots; ++slot) {
         Int size = ask("slot_size", nowhere, slot);
         char* middle = arena + slot * slot_size + slot_size / 2;
-        if (mmap(middle, size, PROT_READ, MAP_SHARED | (reserved ? MAP_FIXED : 0), fd, offset) != middle) return false;
+        if (mmap(middle, size, PROT_NONE, MAP_SHARED | (reserved ? MAP_FIXED : 0), fd, offset) != middle) return false;
         offset += size;
     }
     return true;

@@ -13,9 +13,13 @@ _DEEPEST = 20_000  # a long sum is as deep a tree as it has terms
 def main() -> None:
     sys.setrecursionlimit(_DEEPEST)
     unit = Unit(sys.stdin.buffer.read(), sys.argv[1:])
-    device = DeviceCode(unit)
-    device.enter(unit.entry())
-    answer = {"facts": device.facts, "watches": watches(unit, device.functions), "errors": unit.errors()}
+    if unit.is_kernel:
+        device = DeviceCode(unit)
+        device.enter(unit.entry())
+        facts, functions = device.facts, device.functions
+    else:
+        facts, functions = [], list(unit.plain_functions())
+    answer = {"facts": facts, "watches": watches(unit, functions), "errors": unit.errors()}
     json.dump(answer, sys.stdout)
 
 

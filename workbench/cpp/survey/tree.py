@@ -36,6 +36,7 @@ _UNSIGNED = {
     TypeKind.ULONGLONG,
 }
 _HALVES = {"wb::Narrow<10>": "half", "wb::Narrow<7>": "bfloat16_t"}
+_SCOPES = {CursorKind.NAMESPACE, CursorKind.STRUCT_DECL, CursorKind.CLASS_DECL}
 
 CASTS = {CursorKind.CSTYLE_CAST_EXPR, CursorKind.CXX_STATIC_CAST_EXPR, CursorKind.CXX_FUNCTIONAL_CAST_EXPR}
 IMPLICIT = CursorKind.UNEXPOSED_EXPR  # what the compiler puts round an expression, such as a conversion
@@ -59,6 +60,7 @@ class Unit:
 
     def __init__(self, text: bytes, folders: list[str]) -> None:
         self.text = text
+        self.is_kernel = b"&wb_entry_" in text  # or else an operator's host code
         self._folders = sorted(map(os.path.normpath, folders), key=len, reverse=True)
         self._markers = list(_MARKER.finditer(text))
         self._starts = [marker.end() for marker in self._markers]
@@ -93,6 +95,14 @@ class Unit:
         if kind(function) not in FUNCTIONS:
             raise LookupError("libclang does not find the entry")
         return function
+
+    def plain_functions(self, scope: Cursor | None = None) -> Iterator[Cursor]:
+        """All the learner's functions that are no templates."""
+        for node in (self._tree.cursor if scope is None else scope).get_children():
+            if kind(node) in _SCOPES and self.is_learners(node):
+                yield from self.plain_functions(node)
+            elif kind(node) in FUNCTIONS and node.is_definition() and self.is_learners(node):
+                yield node
 
     def place(self, location: SourceLocation) -> tuple[str, int]:
         """The file and line. The file is "" in a system header, absolute in ours, and relative in the learner's."""
