@@ -76,11 +76,8 @@ NUMBERS = """
 template <class T> __aicore__ T square(T a) { return a * a; }  // <- scalar arithmetic on half
 __global__ __aicore__ void k(float* y, int n) {
     uint32_t u = n; float f = n; half h = f; bfloat16_t b = f; bool yes = n;
-    LocalTensor<float> t(TPosition::VECCALC, 0, 64);
     LocalTensor<half> s(TPosition::VECCALC, 256, 128);
-    Duplicate(t, 0.5, 64);  // <- a scalar of type double for a tensor of float
-    Duplicate(s, f, 128);  // <- a scalar of type float for a tensor of half
-    Adds(t, t, 1, 64);  // <- a scalar of type int32_t
+    Duplicate(s, h, 128);
     f = static_cast<float>(u);  // <- converts uint32_t to float
     f = f / u;  // <- converts uint32_t to float
     f += u;  // <- converts uint32_t to float

@@ -78,11 +78,6 @@ _MISTAKES = (
         severity="warning",
     ),
     Mistake(
-        "dtype/scalar-type",
-        "{name} is given a scalar of type {found} for a tensor of {wanted}, and the vendor's compiler needs one type.",
-        "Write static_cast<{wanted}>(...) round the scalar.",
-    ),
-    Mistake(
         "dtype/double",
         "this computes in double, or converts to or from it, which the vendor's compiler rejects in a kernel.",
         "Use float, and write 0.5f for 0.5.",

@@ -35,14 +35,6 @@ _HEAP = {
 _BUILT_IN = {"sqrt", "abs"}  # the vendor's compiler has these itself, without `std::`
 # What the standard library does at compile time, by the name of the function or of its class.
 _NO_CALL = {"forward", "numeric_limits", "integral_constant", "initializer_list"}
-_TAKE_A_SCALAR = {
-    "Duplicate": 1,
-    "Adds": 2,
-    "Muls": 2,
-    "Maxs": 2,
-    "Mins": 2,
-    "LeakyRelu": 2,
-}  # at this position
 _NEVER_RUN = {
     CursorKind.CXX_UNARY_EXPR,  # sizeof, alignof and noexcept
     CursorKind.STATIC_ASSERT,
@@ -166,11 +158,8 @@ class DeviceCode:
             self._object(call.type, call)
             if number_type(call.type) in _HALVES and len(arguments) == 1:
                 self._conversion(call, arguments[0])
-        elif not self._unit.is_learners(function):
-            if function.spelling.removeprefix("operator") in _ARITHMETIC and len(arguments) == 2:
-                self._half_arithmetic(call, *arguments)
-            elif function.spelling in _TAKE_A_SCALAR:
-                self._scalar_argument(call, function.spelling, arguments)
+        elif function.spelling.removeprefix("operator") in _ARITHMETIC and len(arguments) == 2:
+            self._half_arithmetic(call, *arguments)
 
     def _use(self, function: Cursor, node: Cursor) -> None:
         if self._unit.is_system(function):
@@ -306,28 +295,6 @@ class DeviceCode:
         types = {self._written_type(left), self._written_type(right)}
         if types & set(_HALVES) and not types & {"float", "double", ""}:
             self._note("half-arithmetic", node)
-
-    def _scalar_argument(self, call: Cursor, name: str, arguments: list[Cursor]) -> None:
-        """The vendor deduces one T from the tensors and the scalar, unless the call gives it."""
-        if re.match(r"[\w:\s]*<", self._unit.source(call)):
-            return
-        tensor = as_written(arguments[0]).type.get_canonical()
-        scalar = as_written(arguments[_TAKE_A_SCALAR[name]])
-        while scalar.spelling == "Number" and (given := list(scalar.get_arguments())):
-            scalar = as_written(given[0])
-        if tensor.get_declaration().spelling != "LocalTensor":
-            return
-        wanted, found = number_type(tensor.get_template_argument_type(0)), self._written_type(scalar)
-        if found == "float" and wanted in _HALVES and self._may_be_half(scalar):
-            return
-        if wanted and found and wanted != found:
-            self._note("scalar-type", call, name=name, wanted=wanted, found=found)
-
-    def _may_be_half(self, node: Cursor) -> bool:
-        """Here `-h` is a float, and so is some other work on a half that stays a half on the chip."""
-        if kind(node) in CASTS:
-            return False
-        return self._written_type(node) in _HALVES or any(map(self._may_be_half, node.get_children()))
 
 
 def members_of(record: Cursor) -> list[Cursor]:
