@@ -92,10 +92,10 @@ def test_following_the_hints_to_the_letter_solves_it(name, edits):
     assert result.passed, result
 
 
-def test_a_harmless_overflow_is_shown_and_not_called_sound():
+def test_an_overflow_that_ends_in_the_right_finite_result_is_no_mistake():
     exercise = exercises.get("exam_sigmoid")
     result = exercise.check(edited(exercise.starter, {"...": SIGMOID_IN_ITS_OWN_TYPE}))
-    assert result.passed and result.finding.rule == "overflow" and "sound" not in result.reason
+    assert result.passed and result.finding is None
 
 
 def test_padding_is_not_said_to_be_cured_by_filling_first():
@@ -105,4 +105,4 @@ def test_padding_is_not_said_to_be_cured_by_filling_first():
 
 def test_an_empty_kernel_is_not_told_that_it_drops_a_remainder():
     exercise = exercises.get("wide_matmul")
-    assert "No core copied anything to c" in exercise.check(exercise.starter).finding.hint
+    assert "No block moved any data" in exercise.check(exercise.starter).finding.hint
