@@ -74,6 +74,7 @@ def test_the_vendors_headers_may_be_included_and_no_others():
         ("Adds(a, a, 64);", "Adds(dst, src, scalar, count); Adds(dst, src, scalar, mask, repeatTimes, Unary"),
         ("DataCopy(a, a, 0, 64);", "DataCopy(dst, src, DataCopyParams)"),
         ("pipe.InitBuffer(queue, 64);", "InitBuffer(queue, count, bytes); InitBuffer(TBuf, bytes)"),
+        ("DataCopyPad(a, a, 64);", "DataCopyExtParams, DataCopyPadExtParams<T>)"),
         ("queue.AllocTensor();", "AllocTensor<T>()"),
         ("DataCopyParams p(1, 2);", "DataCopyParams(blockCount, blockLen, "),
     ],

@@ -98,6 +98,8 @@ def argument_counts(name: str) -> set[int]:
 def _written(name: str, overload: Overload) -> str:
     template = f"<{', '.join(overload.template)}>" if overload.template else ""
     parameters = [f"[{shown}]" if optional else shown for shown, optional in overload.parameters]
+    if "DataCopyExtParams" in parameters:  # we take either kind of padding with it, and the vendor only this
+        parameters = [shown.replace("PadParams", "PadExtParams<T>") for shown in parameters]
     return f"{name}{template}({', '.join(parameters)})"
 
 
@@ -109,4 +111,9 @@ def forms_of(name: str) -> list[str]:
         fields = split_arguments(struct[3])[: int(struct[2])]
         parameters = [Parameter(field, index >= int(struct[1])) for index, field in enumerate(fields)]
         overloads = [Overload([], parameters)]
+    # A form that needs no template arguments stands for its twins that take some.
+    plain = [overload.parameters for overload in overloads if not overload.template]
+    overloads = [
+        overload for overload in overloads if not overload.template or overload.parameters not in plain
+    ]
     return list(dict.fromkeys(_written(name, overload) for overload in overloads))
