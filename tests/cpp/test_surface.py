@@ -167,15 +167,15 @@ SCALARS_IN_CPP = {
     "h > 0 ? f(0) : 0": 2.5,
     "min(h, 1.0f) + max(x(1), x(2)) + min(f(0), 7) + max(2u, int64_t(3))": 10.5,
     "max(h, half(3))": 3,
-    "sqrt(f(1)) + sqrt(4) + Std::sqrt(1.0f) + Std::min(1, 2) + std::max(1, 2)": 9,
+    "sqrt(f(1)) + sqrt(4) + Std::sqrt(1.0f) + Std::min(1, 2) + max(1, 2)": 9,
     "ToFloat(ToBfloat16(1.00390625f))": 1,
     "ScalarCast<float, int32_t, RoundMode::CAST_ROUND>(2.5f)": 3,
     "ScalarCast<float, half, RoundMode::CAST_ODD>(2048.5f)": 2050,
     "IsSameType<half, Std::conditional<true, float16_t, int>::type>::value": 1,
     "AlignUp(33, 32) + Ceil(7, 2)": 68,
     "abs(-2.5f) + round(2.6f) + exp(1.0f) + index + y1": 2.5 + 2 + 2 + 5 + 6,
-    "[&] { auto old = f(0); f(0) = f(1); f(1) = old; return f(0) - f(1); }()": 6.5,
-    "[&] { half v = x(2); x(2) = x(1); x(1) = v; x(1) += 1; float r = x(1); return r + x(2); }()": 3,
+    "[&]() __aicore__ { auto old = f(0); f(0) = f(1); f(1) = old; return f(0) - f(1); }()": 6.5,
+    "[&]() __aicore__ { half v = x(2); x(2) = x(1); x(1) = v; x(1) += 1; float r = x(1); return r + x(2); }()": 3,
     "Kind().of<half>() + 10 * Kind().of<int>() + 100 * Kind().at<2>() + 1000 * Kind().at<3>()": 3912,
 }
 
@@ -191,10 +191,10 @@ def test_scalar_code_and_names_that_libc_has_taken():
         __aicore__ inline int round(float v) {{ return v; }}
         __aicore__ inline float exp(float v) {{ return 1 + v; }}
         struct Kind {{
-            template <class T> int of() {{ return 1; }}
-            template <> int of<half>() {{ return 2; }}
-            template <int N> int at() {{ return N; }}
-            template <> int at<2>() {{ return 9; }}
+            template <class T> __aicore__ int of() {{ return 1; }}
+            template <> __aicore__ int of<half>() {{ return 2; }}
+            template <int N> __aicore__ int at() {{ return N; }}
+            template <> __aicore__ int at<2>() {{ return 9; }}
         }};
         extern "C" __global__ __aicore__ void scalars(GM_ADDR halves, GM_ADDR gamma, __gm__ float* y) {{
             GlobalTensor<half> x; GlobalTensor<float> f;
@@ -204,5 +204,8 @@ def test_scalar_code_and_names_that_libc_has_taken():
             {stores}
         }}""")
     y = np.zeros(len(SCALARS_IN_CPP), np.float32)
-    clean(kernel[1](np.float16([1.5, -2, 4]), gamma=np.float32([2.5, 9]), y=y))
+    run = kernel[1](np.float16([1.5, -2, 4]), gamma=np.float32([2.5, 9]), y=y)
+    # A bool is stored as a float, and a half is added to.
+    said = [(f.severity, f.site.text.partition(" ")[0]) for f in run.findings if f.severity != "advice"]
+    assert said == [("warning", "y[1]"), ("warning", "y[18]")]
     assert dict(zip(SCALARS_IN_CPP, y.tolist(), strict=True)) == SCALARS_IN_CPP

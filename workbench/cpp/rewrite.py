@@ -26,6 +26,7 @@ _TOKEN = re.compile(rf"{_STRING}|::|[?:,;()\[\]{{}}]")
 _CLASH = re.compile(
     r"error: (?:'[^'(]*?(\w+)(?:\(.*\)| \[\d*\])?' (?:redeclared as different|conflicts with)"
     r"|(?:ambiguating new|conflicting) declaration (?:of (?:C function )?)?'[^'(]*?(\w+)['(]"
+    r"|redefinition of '(\w+)' as different kind"
     r"|reference to '(\w+)' is ambiguous)"
 )
 _SPECIALISATION = re.compile(r"template\s*<\s*>([^;{}()]*?\w)\s*(?:<([^;{}()<>,]*)>)?(\s*\()")
