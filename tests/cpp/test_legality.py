@@ -12,6 +12,8 @@ from kernels import compiler
 
 import workbench as wb
 from workbench.cpp import legality
+from workbench.figures.captions import of_pipes
+from workbench.figures.views import View
 
 HEAD = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
 
@@ -266,6 +268,8 @@ def test_work_through_plain_pointers_makes_the_time_incomplete():
     assert honest.summary.startswith("about")
     assert re.match("time incomplete: .* pointers into x ·", loads.summary)
     assert re.match("time incomplete: .* pointers into y ·", stores.summary)
+    captions = [of_pipes([View("", run, run.blocks[0])]) for run in (honest, loads)]
+    assert ["incomplete" in lines[-1] for lines in captions] == [False, True]
     [marks] = [trace for trace in wb.sweep(experiment, way=[0, 1, 2]).data if trace.name == "time incomplete"]
     assert list(marks.x) == [1, 2]
 

@@ -93,7 +93,7 @@ class Unit:
         location = SourceLocation.from_offset(self._tree, file, self.text.rindex(b"&wb_entry_") + 1)
         function = Cursor.from_location(self._tree, location).referenced
         if kind(function) not in FUNCTIONS:
-            raise LookupError("libclang does not find the entry")
+            raise LookupError(self.between(location.offset, len(self.text)))
         return function
 
     def plain_functions(self, scope: Cursor | None = None) -> Iterator[Cursor]:
