@@ -19,6 +19,7 @@ from .machine.chips import chip
 from .messages import say
 from .results.claims import claim
 from .results.errors import BuildError, KernelError
+from .results.profiling import profile
 from .results.run import Run
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ __all__ = [
     "operator",
     "plan_matmul",
     "predict",
+    "profile",
     "shared_l2",
     "show",
     "sweep",

@@ -32,6 +32,7 @@ from ..machine import progress
 from ..machine.budget import sizing_only
 from ..messages import say
 from ..results.errors import KernelError
+from ..results.profiling import profile
 from ..results.run import Run
 from . import banner
 from .controls import make_controls
@@ -45,7 +46,10 @@ def _picker_title(in_waves: bool) -> str:
 
 
 class Lab(Lasting, ipywidgets.VBox):
-    """`controls` and `presets` are widgets by name. `runs` and `error` are what the experiment last gave."""
+    """`controls` and `presets` are widgets by name, and `tab` chooses "plots" or "profile".
+
+    `runs` and `error` are what the experiment last gave.
+    """
 
     def __init__(
         self,
@@ -58,6 +62,8 @@ class Lab(Lasting, ipywidgets.VBox):
         self.controls = controls
         self.presets = {title: self._button(title, values) for title, values in presets.items()}
         self.core = ipywidgets.Dropdown(options=[0], description=_picker_title(in_waves=False))
+        tabs = [(say("lab/tab-plots", "Plots"), "plots"), (say("lab/tab-profile", "Profile"), "profile")]
+        self.tab = ipywidgets.ToggleButtons(options=tabs, _dom_classes=["wb-tabs"])
         self.runs: dict[str, Run] = {}
         self.error: BaseException | None = None
         self._experiment, self._choices = experiment, dict(choices)
@@ -72,10 +78,12 @@ class Lab(Lasting, ipywidgets.VBox):
         row = [*controls.values(), self.core, self._rerun]
         if presets:
             row.append(ipywidgets.HBox(list(self.presets.values()), _dom_classes=["wb-presets"]))
+        row.append(self.tab)
         self.children = [ipywidgets.HBox(row, _dom_classes=["wb-controls"]), self._canvas]
         for name, control in controls.items():
             control.observe(lambda _, name=name: self._update(name), "value")
         self.core.observe(lambda _: None if self._holding else self._redraw(), "value")
+        self.tab.observe(lambda _: self._change_tab(), "value")
         self._canvas.on_msg(self._zoom)
         with self._guarded(), progress_bar():
             self._refresh(None)
@@ -184,6 +192,11 @@ class Lab(Lasting, ipywidgets.VBox):
             self._notice = notice
             self._redraw()
 
+    def _change_tab(self) -> None:
+        self.core.disabled = self.tab.value == "profile"  # a profile is of all cores
+        with self._progress():
+            self._redraw()
+
     def _redraw(self, zoom: Window | None = None) -> None:
         with self._guarded():
             self._show(zoom)
@@ -195,6 +208,10 @@ class Lab(Lasting, ipywidgets.VBox):
         notice = banner.warning(self._notice.text) if self._notice.text else ""
         if self._notice.hides_result:
             self._canvas.draw([], notice)
+        elif self.runs and self.tab.value == "profile":
+            lone = self.runs.get("") if len(self.runs) == 1 else None
+            shown = profile(lone) if lone else profile(self.runs)
+            self._canvas.draw([], notice + self._head + shown._repr_html_())
         elif self.runs:
             self._draw(notice + self._head, zoom)
         else:

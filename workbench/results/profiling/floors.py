@@ -1,0 +1,71 @@
+"""The least time in which a chip could move a run's bytes and do its arithmetic.
+
+Each floor takes one resource alone, at its full rate, shared evenly by the cores, with no latency.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from math import ceil
+
+from ...checks.traffic import collect, spans, union
+from ...machine.trace import FIX, MTE2, M, V
+from ..run import Run
+
+
+def compulsory_bytes(run: Run) -> int:
+    """Each byte that the run copies from GM, once, unless L2 had it already: from a store, or an earlier launch."""
+    total = 0
+    for accesses in collect(run.blocks).values():
+        if reads := [access for access in accesses if access.instruction.pipe_id == MTE2]:
+            starts, ends = union(*spans(reads)[:2])
+            missed = sum(access.instruction.missed for access in reads)
+            total += min(int((ends - starts).sum()), missed)
+    return total
+
+
+class Demand:
+    """What a run asks of each resource, over all its cores. `amounts` are bytes, or cycles for "V" and "M"."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._drained = 0  # Fixpipe's rate counts the bytes that leave L0C
+        work: Counter[int] = Counter()
+        for block in run.blocks:
+            self._drained += sum(each.reads[0].nbytes for each in block.by_pipe[FIX])
+            for pipe_id in (V, M):
+                work[pipe_id] += sum(each.cost - each.conflict for each in block.by_pipe[pipe_id])
+        amounts = {
+            "HBM": compulsory_bytes(run),
+            "MTE2": run.bytes_moved("GM"),
+            "MTE1": run.bytes_moved("L1", "L0A") + run.bytes_moved("L1", "L0B"),
+            "V": work[V],
+            "M": work[M],
+            "FIX": self._drained,
+            "MTE3": run.bytes_moved("UB", "GM") + run.bytes_moved("L1", "GM"),
+        }
+        self.amounts = {name: amount for name, amount in amounts.items() if amount}
+
+    def floors(self, cores: int) -> dict[str, int]:
+        """The cycles that each resource needs on this many cores."""
+        run, chip = self._run, self._run.chip
+        cold = self.amounts.get("HBM", 0)
+        warm = run.bytes_moved("GM") - cold
+        hit_rates = [
+            chip.l2_to_ub_rate if dst == "UB" else chip.l2_to_l1_rate
+            for src, dst in run.routes
+            if src == "GM"
+        ]
+        ports = (cold / chip.read_rate + warm / max([chip.read_rate, *hit_rates])) / cores
+        bus = cold / chip.bus_rate + warm / max(chip.bus_rate, chip.l2_rate)
+        loads = run.bytes_moved("L1", "L0A") / chip.l0a_rate + run.bytes_moved("L1", "L0B") / chip.l0b_rate
+        cycles = {
+            "HBM": max(cold / chip.read_rate / cores, cold / chip.bus_rate),
+            "MTE2": max(ports, bus),
+            "MTE1": loads / cores,
+            "V": self.amounts.get("V", 0) / cores,
+            "M": self.amounts.get("M", 0) / cores,
+            "FIX": self._drained / chip.fixpipe_rate / cores,
+            "MTE3": self.amounts.get("MTE3", 0) / chip.write_rate / cores,
+        }
+        return {name: ceil(cycles[name]) for name in self.amounts}

@@ -1,0 +1,84 @@
+"""The trace, summed by source line and by core."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ...machine.source import Site
+from ...machine.trace import PIPES, BlockTrace, S
+from ..run import Run
+from .path import Step
+
+
+@dataclass
+class Line:
+    """The instructions of one source line. Counts and bytes are over all cores."""
+
+    site: Site
+    instructions: int = 0
+    nbytes: int = 0
+    hbm_bytes: int = 0
+    busy: dict[str, float] = field(default_factory=dict)  # cycles by pipe, as a mean over the cores
+    path: Counter[str] = field(default_factory=Counter)  # cycles on the critical path, by kind
+
+    @property
+    def cycles(self) -> int:
+        """Cycles for which it kept pipes busy, as a mean over the cores."""
+        return round(sum(self.busy.values()))
+
+    @property
+    def critical(self) -> int:
+        """Its cycles on the critical path."""
+        return self.path.total()
+
+
+@dataclass
+class CoreUse:
+    """One core, and the blocks that it ran one after another."""
+
+    index: int
+    blocks: list[BlockTrace] = field(default_factory=list, repr=False)
+    cycles: int = 0  # when its last block ends
+    busy: Counter[str] = field(default_factory=Counter)  # cycles by pipe
+
+    def ratio(self, pipe: str) -> float:
+        """The share of this core's cycles in which a pipe was busy."""
+        return self.busy[pipe] / self.cycles if self.cycles else 0.0
+
+
+def by_line(run: Run, path: list[Step]) -> list[Line]:
+    """Files in the order in which the run met them, and the lines of each from the top."""
+    lines: dict[tuple[str, int], Line] = {}
+    for block in run.blocks:
+        reached = [0] * len(PIPES)  # where two instructions overlap on a pipe, the earlier has those cycles
+        for each in block.instructions:
+            key = each.site.file, each.site.line
+            if key not in lines:
+                lines[key] = Line(each.site)
+            line = lines[key]
+            busy = each.cost if each.pipe_id == S else each.end - max(each.start, reached[each.pipe_id])
+            reached[each.pipe_id] = each.end
+            line.instructions += 1
+            line.nbytes += each.nbytes
+            line.hbm_bytes += each.hbm_bytes
+            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy
+    for line in lines.values():
+        line.busy = {pipe: cycles / run.cores for pipe, cycles in line.busy.items()}
+    for step in path:
+        site = step.instruction.site
+        lines[site.file, site.line].path[step.kind] += step.cycles
+    files = list(dict.fromkeys(file for file, _ in lines))
+    return sorted(lines.values(), key=lambda line: (files.index(line.site.file), line.site.line))
+
+
+def by_core(run: Run) -> list[CoreUse]:
+    """The cores that were given a block."""
+    cores: dict[int, CoreUse] = {}
+    for block in run.blocks:
+        core = cores.setdefault(block.core, CoreUse(block.core))
+        core.blocks.append(block)
+        core.cycles = max(core.cycles, block.end)
+        for pipe_id, pipe in enumerate(PIPES):
+            core.busy[pipe] += block.busy_cycles(pipe_id)
+    return list(cores.values())
