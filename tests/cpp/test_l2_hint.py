@@ -4,7 +4,6 @@ from kernels import compiler
 
 import workbench as wb
 
-
 SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;

@@ -106,7 +106,7 @@ def NAME(x, y, z, size):
         "fewer_transfers",
         STAGES,
         {"= 256,": "= 2048,"},
-        chapter="09_tuning",
+        chapter="01_add",
         kind="make it faster",
         task="Every size here is a multiple of 2,048. Bring the transfers of this y = |x| down to an eighth.",
         reference=np.abs,
