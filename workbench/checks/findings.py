@@ -82,11 +82,12 @@ class Finding:
         sites = [self.site]
         if self.other and str(self.other) != str(self.site):
             sites = sorted([self.other, self.site], key=lambda site: site.line)
-        return [
-            (site, f"{'>' if site is self.site else ' '} {site.line:>3} | {site.text}")
-            for site in sites
-            if site.text
-        ]
+        return [(site, self._quote(site)) for site in sites if site.text]
+
+    def _quote(self, site: Site) -> str:
+        marker = ">" if site is self.site else " "
+        elsewhere = "" if site.file == self.site.file else f"   ({site})"
+        return f"{marker} {site.line:>3} | {site.text}{elsewhere}"
 
     def __repr__(self) -> str:
         quoted = [f"  {text}" for _, text in self._quoted()]

@@ -85,7 +85,7 @@ def instead_of(name: str, exported: Mapping[str, Any]) -> str:
     for kind in exported.values():
         if isinstance(kind, EnumMeta) and name in kind.__members__:
             return did_you_mean(name, [name], f"asc.{kind.__name__}.")
-    return did_you_mean(name, exported, "asc.")
+    return did_you_mean(name, [each for each in exported if each != "adv"], "asc.")
 
 
 def _refusal(operation: str, *operands: Any) -> TypeError:
