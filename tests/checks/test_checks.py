@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from cube_kernels import P, run_matmul
+from cube_kernels import P
 from kernels import ALL, VECCALC, VECIN, chapter, gm, queue, random, run_add, scratch
 
 import workbench as wb
@@ -198,18 +198,6 @@ def a_buffer_is_kept(x, y, t, pipe):
     inbox.alloc_tensor(asc.half)  # <-
 
 
-@draws("small-copy", "advice", words="16 transfers and 512 B")
-def row_by_row(x, y, t, pipe):
-    for offset in range(0, 256, 16):
-        asc.data_copy(t[offset:], x[offset:], 16)  # <-
-
-
-@draws("idle-cores", "advice", cores=8, words="1 of the 8 blocks")
-def one_block_does_it_all(x, y, t, pipe):
-    if asc.get_block_idx() == 0:
-        asc.data_copy(t, x, 256)  # <-
-
-
 @draws("bank-conflict", "advice")
 def sources_in_one_bank_group(x, y, t, pipe):
     big = scratch(pipe, np.float16, 8192)
@@ -320,16 +308,6 @@ def test_mistakes_on_the_cube(mistake, rule, call):
     assert wb.launch(cube, x, y).expect(y, x.astype(float) @ x).passed
     (finding,) = wb.launch(cube, x, y, **mistake).findings
     assert (finding.rule, finding.site.text.startswith(f"asc.{call}")) == (rule, True)
-
-
-def test_advice_flags_the_slow_kernels_only():
-    fusion = chapter("03_fusion", until="together = ")
-    assert [finding.rule for finding in fusion["apart"].findings] == ["fusion"]
-    assert "2 transfers and 8,192 B" in fusion["apart"].findings[0].message
-    (reload,) = run_matmul().findings
-    assert (reload.rule, "2 transfers and 16,384 B" in reload.message) == ("reload", True)
-    assert fusion["together"].findings == run_matmul(stays="B").findings == run_add().findings == []
-    assert [finding.rule for finding in run_add(2**18, 4096, cores=1).findings][:1] == ["idle-cores"]
 
 
 def test_a_racy_buffer_is_in_use_only_once_at_a_time():

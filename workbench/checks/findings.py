@@ -34,6 +34,7 @@ class Finding:
     fails: bool = False  # it fails the run, although it is only a warning
     cause: Finding | None = None  # the finding that this one follows from, and is shown under
     consequences: list[Finding] = field(default_factory=list)
+    saves: int = 0  # the cycles that taking this advice would save, as an estimate
 
     @classmethod
     def of(cls, statement: Statement, site: Site, **details: Any) -> Finding:

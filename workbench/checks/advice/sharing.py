@@ -1,0 +1,112 @@
+"""Work that is shared badly among the cores. The three rules have one cause, so at most one speaks."""
+
+from ...machine.memory import ceil_div
+from ...machine.trace import MTE2
+from ...messages import Mistake
+from .steps import time
+from .study import LEAST_CYCLES, LEAST_SHARE, Study, Tip, in_gm
+
+_STARTING_CORES = 2.5  # microseconds that a chip takes to start all its cores, which the model leaves out
+_NEARLY = 1.05  # fewer cores are advised if they take no more than this times as long
+
+IDLE_CORES = Mistake(
+    "idle-cores/of-chip",
+    "the work falls on {working} of the {cores} cores of {chip}.",
+    "Share it among {better} cores, by {api.get_block_idx}(): see 01_add and 09_tuning.",
+    "advice",
+)
+IDLE_BLOCKS = Mistake(
+    "idle-cores/of-launch",
+    "the work falls on {working} of the {blocks} blocks.",
+    "Share it among {better} cores, by {api.get_block_idx}(): see 06_tiling and 09_tuning.",
+    "advice",
+)
+LAST_WAVE = Mistake(
+    "last-wave/few-blocks",
+    "{blocks:,} blocks run on {cores} cores in {waves} waves, and the last wave keeps only {last} of them busy.",
+    "Launch {cores} blocks, and share the work evenly among them: see 09_tuning.",
+    "advice",
+)
+UNEVEN = Mistake(
+    "uneven-shares/busiest",
+    "core {core} has {ratio:.1f} times the mean work of the {cores} cores, and the run lasts until it is done.",
+    "Deal the work out evenly, in smaller pieces if need be: see 09_tuning.",
+    "advice",
+)
+
+
+def sharing(study: Study) -> Tip | None:
+    working = [block for block in study.blocks if any(i.reads or i.writes for i in block.instructions)]
+    if study.block not in working:
+        return None
+    cores = len({block.core for block in working})
+    evened = _gain(study, cores)
+    return _idle_cores(study, cores, evened) or _uneven(study, cores, len(working), evened)
+
+
+def _idle_cores(study: Study, working: int, evened: float) -> Tip | None:
+    chip, launched = study.chip, len(study.work_by_core)
+    available = chip.cores(study.block.kind)
+    most = min(available, int(_full_shares(study) * _pieces(study)))
+    if most <= working:
+        return None
+    gain = _gain(study, most)
+    if gain - evened < LEAST_SHARE * study.cycles:
+        return None
+    better = most
+    for fewer in (most * 2 // 3, most // 2, most // 3):  # past the bus's rate, more cores only wait
+        if fewer <= working or study.cycles - _gain(study, fewer) > (study.cycles - gain) * _NEARLY:
+            break
+        better = fewer
+    least = _STARTING_CORES * chip.clock_mhz if better > launched else LEAST_CYCLES
+    if not (saves := study.worth(gain, least)):
+        return None
+    if working < launched:
+        statement = IDLE_BLOCKS(working=working, blocks=len(study.blocks), better=better)
+    else:
+        statement = IDLE_CORES(working=working, cores=available, chip=chip, better=better)
+    return Tip(statement, study.block.instructions[0], saves)
+
+
+def _uneven(study: Study, cores: int, blocks: int, gain: float) -> Tip | None:
+    if not (saves := study.worth(gain)):
+        return None
+    if any(step.instruction.op == "sync_all" for step in study.steps):  # one core may be summing up for all
+        return None
+    waves, last = ceil_div(blocks, cores), blocks % cores
+    ratio = cores / _full_shares(study)
+    from_waves = waves * cores / blocks
+    if last and from_waves**2 >= ratio:  # they explain more of it than the sizes of the blocks do
+        statement = LAST_WAVE(blocks=blocks, cores=cores, waves=waves, last=last)
+    else:
+        statement = UNEVEN(core=study.block.core, ratio=ratio, cores=cores)
+    return Tip(statement, study.block.instructions[0], saves)
+
+
+def _full_shares(study: Study) -> float:
+    """All the work, counted in shares as large as that of the busiest core."""
+    return sum(study.work_by_core.values()) / study.work_by_core[study.block.core]
+
+
+def _pieces(study: Study) -> int:
+    """Into how many parts the block's work plainly falls: the tiles of its largest array."""
+    tiles = [{in_gm(copy).start: copy.nbytes for copy in copies} for copies in study.streams.values()]
+    if not tiles:
+        return sum(step.accesses for step in study.steps) // 64 or 1
+    pieces = len(max(tiles, key=lambda each: sum(each.values())))
+    if study.block.kind == "cube":  # steps along k add up to one result
+        results = sum(len(copies) for (_, pipe, _), copies in study.streams.items() if pipe != MTE2)
+        return max(min(pieces, results), 1)
+    return pieces
+
+
+def _gain(study: Study, cores: int) -> float:
+    """What even shares on this many cores would save."""
+    share = _full_shares(study) / cores  # of what the busiest core does now
+    if share > 1 - LEAST_SHARE:
+        return 0
+    cycles, edges = time(study.steps, study.crowd / share)
+    whole = cycles * study.scale
+    per_piece = whole * study.work[study.block] / study.work_by_core[study.block.core] / _pieces(study)
+    filling = max(edges - per_piece, 0)  # each core fills and drains its pipes, however little it does
+    return study.cycles - max((whole - filling) * share + filling, study.cycles * share)
