@@ -22,7 +22,8 @@ _RULES = (
     units.scalar_loop,
     units.bank_conflict,
     buffers.single_buffer,
-    sharing.sharing,
+    sharing.idle_cores,
+    sharing.uneven,
 )
 
 

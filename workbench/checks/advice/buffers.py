@@ -1,6 +1,6 @@
 """One buffer where two would let the pipes overlap."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from ...machine.memory import Buffer
 from ...machine.trace import Instruction, S
@@ -24,8 +24,7 @@ ONE_BY_HAND = Mistake(
 
 
 def single_buffer(study: Study) -> Tip | None:
-    sizes = Counter((buffer.group, buffer.site) for buffer in study.block.buffers)
-    single = {buffer for buffer in study.block.buffers if sizes[buffer.group, buffer.site] == 1}
+    single = {buffer for buffer in study.block.buffers if buffer.name == buffer.group}  # others are numbered
     refills = _refills(study.steps, single) if single else {}
     refilled = list(dict.fromkeys(refills.values()))
     needed: dict[str, int] = defaultdict(int)

@@ -2,7 +2,7 @@
 
 from ...machine import bus
 from ...machine.memory import Buffer
-from ...machine.trace import MTE2, Instruction
+from ...machine.trace import MTE2, BlockTrace, Instruction
 from ...messages import Mistake
 from ..traffic import Access, spans, union
 from .steps import Step, least_cycles, port_cycles, write_back_cycles
@@ -35,27 +35,28 @@ def same_line(study: Study) -> Tip | None:
     contended = [copy for copy in contended if stream_of(copy) not in study.needless]
     if not contended:
         return None
-    relief, readers = {}, {}
-    for array, first in {in_gm(copy).buffer: copy for copy in reversed(contended)}.items():
-        start = in_gm(first).start
-        readers[array] = len(
-            {each.block.core for each in study.traffic[array.storage] if each.region.start == start}
-        )
-        pieces = {copy.reads[0].start for copy in study.block.by_pipe[MTE2] if copy.reads[0].buffer is array}
-        apart = min(
-            (len(pieces) - 1) / max(readers[array] - 1, 1), 1
-        )  # with few pieces, some cores still meet
-        relief[array] = apart * (1 - 1 / bus._SAME_LINE)
-    eased = {copy: relief[in_gm(copy).buffer] for copy in contended}
+    readers = {array: _in_step(study, array) for array in {in_gm(copy).buffer for copy in contended}}
+    eased = dict.fromkeys(copy for copy in contended if readers[in_gm(copy).buffer] > 1)
     steps = [
-        step._replace(bus=step.bus * (1 - eased[step.instruction])) if step.instruction in eased else step
+        step._replace(bus=step.bus / bus._SAME_LINE) if step.instruction in eased else step
         for step in study.steps
     ]
-    if not (saves := study.saving(steps)):
+    if not eased or not (saves := study.saving(steps)):
         return None
-    worst = max(eased, key=lambda copy: eased[copy] * copy.nbytes)
+    worst = max(eased, key=lambda copy: copy.nbytes)
     array = in_gm(worst).buffer
     return Tip(SAME_LINE(cores=readers[array], array=array.name), worst, saves)
+
+
+def _in_step(study: Study, array: Buffer) -> int:
+    """How many cores start at the same piece of an array, or 0 if there are too few pieces to give each its own."""
+    starts: dict[BlockTrace, int] = {}
+    for access in study.traffic[array.storage]:
+        if access.region.buffer is array and not access.writes:
+            starts.setdefault(access.block, access.region.start)
+    cores = {block.core for block, start in starts.items() if start == starts[study.block]}
+    pieces = {copy.reads[0].start for copy in _loads(study, array)}
+    return len(cores) if len(pieces) >= len(cores) else 0
 
 
 def l2_overflow(study: Study) -> Tip | None:

@@ -43,7 +43,7 @@ def copy_loop(study: Study) -> Tip | None:
         for place in range(loop[0], loop[-1] + 1):
             step, copy = steps[place], steps[place].instruction
             if not copy.bus:  # a barrier between two of the copies
-                steps[place] = step.dropped()._replace(after=())
+                steps[place] = step.dropped()
                 continue
             least = least_cycles(copy) if place == loop[0] else burst_cycles(copy)
             step = step._replace(cost=max(least, port_cycles(study.chip, copy, copy.bus)))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from ...machine.history import History
-from ...machine.trace import FIX, MTE2, MTE3, BlockTrace, Instruction
+from ...machine.trace import FIX, MTE1, MTE2, MTE3, BlockTrace, Instruction, M, V
 from ...messages import Mistake
+from .steps import Step
 from .study import Study, Tip, in_gm, stream_of
 
 FUSION = Mistake(
@@ -28,11 +29,52 @@ def fusion(study: Study) -> Tip | None:
     if not both:
         return None
     wasted = _round_trips(study.block, both)
-    if not (saves := _without(study, wasted)):
+    if not wasted:
         return None
+    cycles = min(study.time(_without(study, wasted)), study.time(_fused(study.steps, set(wasted))))
+    if not (saves := study.worth(study.gain(cycles), least=0)):
+        return None
+    study.needless.update(map(stream_of, wasted))
     everywhere = [copy for block in study.blocks for copy in _round_trips(block, both)]
     array = in_gm(wasted[0]).buffer.name
     return Tip(FUSION(array=array, transfers=len(everywhere), nbytes=_bytes(everywhere)), wasted[0], saves)
+
+
+def _fused(steps: list[Step], wasted: set[Instruction]) -> list[Step]:
+    """The steps with the work of each second pass moved into the first, whose store then stands for both."""
+    fused, moved, hosts = [], [], []
+    latest: dict[int, int] = {}  # the place of each pipe's last step in a first pass
+    second_pass = between = False
+    for place, step in enumerate(steps):
+        is_store = step.pipe in (MTE3, FIX)
+        if step.instruction in wasted and not is_store:
+            second_pass, between = True, False
+        if second_pass:
+            if step.instruction not in wasted and step.pipe in (V, MTE2):
+                moved.append(step)
+            second_pass = not is_store
+            stays = step.accesses or step.pipe in (MTE1, M)
+            fused.append(step if stays else step.dropped())
+        elif between and step.instruction.op == "pipe_barrier":
+            fused.append(step.dropped())
+        else:
+            between = step.instruction in wasted
+            if between:
+                hosts.append(dict(latest))
+            latest[step.pipe] = place
+            fused.append(step)
+    for pipe in {step.pipe for step in moved}:
+        places = [host[pipe] for host in hosts if pipe in host]
+        if not places:
+            return steps
+        cost = sum(step.cost + (step.latency if pipe == V else 0) for step in moved if step.pipe == pipe)
+        on_bus = sum(step.bus for step in moved if step.pipe == pipe)
+        for place in places:
+            host = fused[place]
+            fused[place] = host._replace(
+                cost=host.cost + cost / len(places), bus=host.bus + on_bus / len(places)
+            )
+    return fused if hosts else steps
 
 
 def _round_trips(block: BlockTrace, storages: Iterable[object]) -> list[Instruction]:
@@ -71,7 +113,11 @@ def reload(study: Study) -> Tip | None:
         )
         if same + others > study.chip.capacity(home.memory):  # there is no choice
             continue
-        if saves := _without(study, again):
+        ahead = sum(
+            copy.cost for copy in _first_loads(study.block, again)[1:]
+        )  # they no longer overlap any work
+        if saves := study.worth(study.gain(study.time(_without(study, again))) - ahead, least=0):
+            study.needless.update(map(stream_of, again))
             everywhere = [copy for block in study.blocks for copy in _repeats(block, array)]
             statement = RELOAD(
                 same=same,
@@ -96,6 +142,16 @@ def _repeats(block: BlockTrace, array: object) -> list[Instruction]:
     return again
 
 
+def _first_loads(block: BlockTrace, again: list[Instruction]) -> list[Instruction]:
+    """The first load of each piece that is loaded again."""
+    array, pieces = again[0].reads[0].buffer, set(map(_piece, again))
+    first: dict[tuple[int, int, int], Instruction] = {}
+    for copy in block.by_pipe[MTE2]:
+        if copy.reads[0].buffer is array and _piece(copy) in pieces:
+            first.setdefault(_piece(copy), copy)
+    return list(first.values())
+
+
 def _piece(load: Instruction) -> tuple[int, int, int]:
     region = load.reads[0]
     return region.start, region.end, region.burst
@@ -105,14 +161,6 @@ def _bytes(copies: Iterable[Instruction]) -> int:
     return sum(copy.nbytes for copy in copies)
 
 
-def _without(study: Study, wasted: list[Instruction]) -> int:
-    """What dropping these copies would save. If that is worth telling, no other rule need look at them."""
-    if not wasted:
-        return 0
+def _without(study: Study, wasted: list[Instruction]) -> list[Step]:
     gone = set(wasted)
-    saves = study.saving(
-        [step.dropped() if step.instruction in gone else step for step in study.steps], least=0
-    )
-    if saves:
-        study.needless.update(map(stream_of, wasted))
-    return saves
+    return [step.dropped() if step.instruction in gone else step for step in study.steps]

@@ -1,4 +1,4 @@
-"""Work that is shared badly among the cores. The three rules have one cause, so at most one speaks."""
+"""Work that is shared badly among the cores."""
 
 from ...machine.memory import ceil_div
 from ...machine.trace import MTE2
@@ -12,13 +12,13 @@ _NEARLY = 1.05  # fewer cores are advised if they take no more than this times a
 IDLE_CORES = Mistake(
     "idle-cores/of-chip",
     "the work falls on {working} of the {cores} cores of {chip}.",
-    "Share it among {better} cores, by {api.get_block_idx}(): see 01_add and 09_tuning.",
+    "Share it evenly among {better} cores, by {api.get_block_idx}(): see 01_add and 09_tuning.",
     "advice",
 )
 IDLE_BLOCKS = Mistake(
     "idle-cores/of-launch",
     "the work falls on {working} of the {blocks} blocks.",
-    "Share it among {better} cores, by {api.get_block_idx}(): see 06_tiling and 09_tuning.",
+    "Share it evenly among {better} cores, by {api.get_block_idx}(): see 06_tiling and 09_tuning.",
     "advice",
 )
 LAST_WAVE = Mistake(
@@ -35,23 +35,17 @@ UNEVEN = Mistake(
 )
 
 
-def sharing(study: Study) -> Tip | None:
-    working = [block for block in study.blocks if any(i.reads or i.writes for i in block.instructions)]
-    if study.block not in working:
+def idle_cores(study: Study) -> Tip | None:
+    working = len({block.core for block in study.working})
+    if study.block not in study.working:
         return None
-    cores = len({block.core for block in working})
-    evened = _gain(study, cores)
-    return _idle_cores(study, cores, evened) or _uneven(study, cores, len(working), evened)
-
-
-def _idle_cores(study: Study, working: int, evened: float) -> Tip | None:
     chip, launched = study.chip, len(study.work_by_core)
     available = chip.cores(study.block.kind)
     most = min(available, int(_full_shares(study) * _pieces(study)))
     if most <= working:
         return None
     gain = _gain(study, most)
-    if gain - evened < LEAST_SHARE * study.cycles:
+    if gain - _gain(study, working) < LEAST_SHARE * study.cycles:  # even shares would do as well
         return None
     better = most
     for fewer in (most * 2 // 3, most // 2, most // 3):  # past the bus's rate, more cores only wait
@@ -68,8 +62,10 @@ def _idle_cores(study: Study, working: int, evened: float) -> Tip | None:
     return Tip(statement, study.block.instructions[0], saves)
 
 
-def _uneven(study: Study, cores: int, blocks: int, gain: float) -> Tip | None:
-    if not (saves := study.worth(gain)):
+def uneven(study: Study) -> Tip | None:
+    """`last-wave` and `uneven-shares` tell of the same wait, so only one of them speaks."""
+    cores, blocks = len({block.core for block in study.working}), len(study.working)
+    if study.block not in study.working or not (saves := study.worth(_gain(study, cores))):
         return None
     if any(step.instruction.op == "sync_all" for step in study.steps):  # one core may be summing up for all
         return None

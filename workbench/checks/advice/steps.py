@@ -26,7 +26,7 @@ class Step(NamedTuple):
     accesses: int = 0  # scalar ones
 
     def dropped(self) -> "Step":
-        return self._replace(issue=0, cost=0, latency=0, bus=0)
+        return Step(self.instruction, self.pipe, 0, 0, 0, 0, ())
 
 
 class Timing(NamedTuple):
@@ -35,12 +35,12 @@ class Timing(NamedTuple):
 
 
 def sample(chip: Chip, block: BlockTrace, most: int) -> list[Step]:
-    """The block's steps. If it has more than `most`, then that many, from its start, middle and end."""
+    """The block's steps. If it has more than `most`, then that many, from the middle of each third."""
     rows = _rows(block)
     windows = [range(len(rows))]
     if len(rows) > most:
         length = most // _WINDOWS
-        starts = [(len(rows) - length) * number // (_WINDOWS - 1) for number in range(_WINDOWS)]
+        starts = [(len(rows) * (2 * number + 1) // _WINDOWS - length) // 2 for number in range(_WINDOWS)]
         windows = [range(start, start + length) for start in starts]
     steps: list[Step] = []
     places: dict[Instruction, int] = {}

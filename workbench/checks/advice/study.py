@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...machine.launch import Launch
 from ...machine.memory import Buffer, Region
 from ...machine.source import Site
-from ...machine.trace import MTE2, BlockTrace, Instruction
+from ...machine.trace import MTE2, PIPES, BlockTrace, Instruction
 from ...messages import Statement
 from ..traffic import Traffic
 from .steps import Step, bus_cycles, sample, time
@@ -16,6 +16,7 @@ from .steps import Step, bus_cycles, sample, time
 LEAST_SHARE = 0.1  # of the run: a smaller saving is not worth telling
 LEAST_CYCLES = 1000  # nor is one of less than it takes to launch a kernel at all
 _SAMPLE, _SAMPLE_SHARE = 450, 0.05  # steps, or this share of the launch's instructions if that is more
+_SKEW = 0.06  # by how much a pipe's share of the work may differ in a sample
 _START_UP = 20  # the cycles that an instruction weighs beyond its cost
 
 Stream = tuple[Site, int, Buffer]  # the copies that one line makes on one pipe, from or to one array
@@ -55,12 +56,20 @@ class Study:
         self.needless: set[Stream] = set()  # the copies that earlier advice does away with
 
         instructions = sum(len(block.instructions) for block in self.blocks)
-        self.steps = sample(self.chip, self.block, max(_SAMPLE, round(instructions * _SAMPLE_SHARE)))
-        sampled = self._weigh(step.instruction for step in self.steps)
-        sampled += sum(
-            (step.accesses - 1) * (step.instruction.cost + _START_UP) for step in self.steps if step.accesses
-        )
+        self.steps, sampled = self._sample(max(_SAMPLE, round(instructions * _SAMPLE_SHARE)))
         self.scale = self.work_by_core[self.block.core] / sampled  # from the steps to all of that core's work
+
+    def _sample(self, most: int) -> tuple[list[Step], float]:
+        """Steps that share their work among the pipes as the whole block does, and how much work that is."""
+        steps = sample(self.chip, self.block, most)
+        by_pipe: list[list[Instruction]] = [[] for _ in PIPES]
+        for step in steps:
+            by_pipe[step.pipe] += [step.instruction] * (step.accesses or 1)
+        sampled = [self._weigh(instructions) for instructions in by_pipe]
+        for part, instructions in zip(sampled, self.block.by_pipe, strict=True):
+            if abs(part / sum(sampled) - self._weigh(instructions) / self.work[self.block]) > _SKEW:
+                return self._sample(most * 3)
+        return steps, sum(sampled)
 
     def _weigh(self, instructions: Iterable[Instruction]) -> float:
         """A measure of work that does not depend on who had to wait, or on who found its data in L2."""
@@ -69,6 +78,11 @@ class Study:
 
     def _rank(self, block: BlockTrace) -> tuple[int, int, int]:
         return round(self.work_by_core[block.core]), round(self.work[block]), block.end
+
+    @cached_property
+    def working(self) -> list[BlockTrace]:
+        """The blocks that touch any data."""
+        return [block for block in self.blocks if any(i.reads or i.writes for i in block.instructions)]
 
     @cached_property
     def streams(self) -> dict[Stream, list[Instruction]]:
