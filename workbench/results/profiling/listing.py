@@ -8,11 +8,11 @@ from itertools import groupby, pairwise
 from ...machine.source import Site
 from ...messages import say
 from . import words
-from .markup import Html, join, path_bar, row, section, table, tag
+from .markup import Html, path_bar, row, section, table, tag
 from .measures import Measures
 from .tallies import Line
 
-_LONGEST_GAP = 4  # lines with no instruction that are still shown, between two that are
+_LONGEST_GAP = 6  # lines with no instruction that are still shown, between two that are
 _LONGEST_CALL = 6
 
 
@@ -31,8 +31,7 @@ def listing(measures: Measures) -> Html:
         rows += _file(measures, list(lines), len(heads))
     note = say(
         "profile/source-note",
-        "Cycles on the critical path add up to the run's. Busy cycles are a mean over the cores, and overlap "
-        "between pipes. Instructions and bytes are counted over all cores.",
+        "The path's cycles add up to the run's. Busy cycles are a mean over the cores; count and bytes are totals.",
     )
     return section(say("profile/source", "Source"), note, table(heads, rows, "wb-source"))
 
@@ -71,7 +70,10 @@ def _figures(line: Line, longest: int, cycles: int) -> list[str]:
 
 
 def _code(number: str, text: str) -> Html:
-    return tag("div", join([tag("span", number, css="wb-number"), tag("code", text)]), css="wb-quote")
+    """A line that is too long goes on under itself, further in."""
+    hang = _indent(text) + 4
+    code = tag("code", text, style=f"padding-left:{hang}ch;text-indent:-{hang}ch")
+    return tag("div", tag("span", number, css="wb-number"), code, css="wb-quote")
 
 
 def _text(source: Sequence[str], number: int) -> str:

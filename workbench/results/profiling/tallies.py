@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ...machine.source import Site
-from ...machine.trace import PIPES, BlockTrace, S
+from ...machine.trace import PIPES, BlockTrace, Instruction, S
 from ..run import Run
 from .path import Step
 
@@ -47,22 +49,34 @@ class CoreUse:
         return self.busy[pipe] / self.cycles if self.cycles else 0.0
 
 
+def _shares(instructions: list[Instruction]) -> list[float]:
+    """The busy cycles of one pipe, by instruction. Those that are under way together share a cycle equally."""
+    starts = np.array([each.start for each in instructions])
+    ends = np.array([each.end for each in instructions])
+    moments = np.union1d(starts, ends)
+    under_way = np.searchsorted(starts, moments, "right") - np.searchsorted(ends, moments, "right")
+    stretches = np.diff(moments) / np.maximum(under_way[:-1], 1)
+    so_far = np.append(0, np.cumsum(stretches))
+    return list((so_far[np.searchsorted(moments, ends)] - so_far[np.searchsorted(moments, starts)]).tolist())
+
+
 def by_line(run: Run, path: list[Step]) -> list[Line]:
     """Files in the order in which the run met them, and the lines of each from the top."""
     lines: dict[tuple[str, int], Line] = {}
     for block in run.blocks:
-        reached = [0] * len(PIPES)  # where two instructions overlap on a pipe, the earlier has those cycles
+        busy = {each: float(each.cost) for each in block.by_pipe[S]}
+        for pipe_id, instructions in enumerate(block.by_pipe):
+            if pipe_id != S and instructions:
+                busy.update(zip(instructions, _shares(instructions), strict=True))
         for each in block.instructions:
             key = each.site.file, each.site.line
             if key not in lines:
                 lines[key] = Line(each.site)
             line = lines[key]
-            busy = each.cost if each.pipe_id == S else each.end - max(each.start, reached[each.pipe_id])
-            reached[each.pipe_id] = each.end
             line.instructions += 1
             line.nbytes += each.nbytes
             line.hbm_bytes += each.hbm_bytes
-            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy
+            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy[each]
     for line in lines.values():
         line.busy = {pipe: cycles / run.cores for pipe, cycles in line.busy.items()}
     for step in path:

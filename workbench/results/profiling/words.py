@@ -68,8 +68,8 @@ def floor(measures: Measures) -> str:
         )
     return say_count(
         "profile/floor",
-        "That is {distance} the floor of {floor:,} cycles, set by {what} on the chip's one core.",
-        "That is {distance} the floor of {floor:,} cycles, set by {what} on all {count} cores.",
+        "That is {distance} the floor on the chip's one core: {floor:,} cycles, set by {what}.",
+        "That is {distance} the floor on all {count} cores: {floor:,} cycles, set by {what}.",
         measures.chip_cores,
         distance=times(measures.distance),
         floor=measures.floor,
