@@ -66,7 +66,7 @@ def any_run(seed):
         m, k, n = (16 * int(size) for size in rng.integers(1, 9, 3))
         stays, buffers = rng.choice([None, "B"]), int(rng.integers(1, 3))
         return run_matmul(m, k, n, 32, 32, stays, cores=cores, chip=chip, buffers=buffers)
-    barriers = int(rng.integers(3)) if cores <= chip.vector_cores else 0
+    barriers = int(rng.integers(3)) if cores <= chip.vector_cores and chip.split else 0
     x, y = np.ones((2, 8192), np.float32)
     with wb.shared_l2():
         runs = [wb.launch(jumble, x, y, seed, barriers, cores=cores, chip=chip) for _ in range(2)]
@@ -189,6 +189,10 @@ def test_the_bytes_from_hbm_are_at_most_the_distinct_bytes_read(seed):
     copies = [each.reads[0] for block in run.blocks for each in block.instructions if each.pipe == "MTE2"]
     distinct = {(region.buffer.name, address) for region in copies for address in region.addresses().tolist()}
     assert 0 < wb.profile(run).amounts["HBM"] <= min(len(distinct), run.hbm_bytes)
+
+
+def test_short_vector_instructions_do_not_raise_the_floor():
+    assert {wb.profile(run_add(16384, tile)).amounts["V"] for tile in (16, 128, 2048)} == {16384 // 128}
 
 
 def test_what_an_earlier_launch_left_in_l2_need_not_come_from_hbm():

@@ -5,11 +5,12 @@ Each floor takes one resource alone, at its full rate, shared evenly by the core
 
 from __future__ import annotations
 
-from collections import Counter
 from math import ceil
 
 from ...checks.traffic import collect, spans, union
-from ...machine.trace import FIX, MTE2, M, V
+from ...machine.costs import _VECTOR_MINIMUM
+from ...machine.forms import LaneWise
+from ...machine.trace import FIX, MTE2, Instruction, M, V
 from ..run import Run
 
 
@@ -24,23 +25,32 @@ def compulsory_bytes(run: Run) -> int:
     return total
 
 
+def _vector_work(instruction: Instruction) -> float:
+    """The cycles that its elements would take in long instructions, with every lane in use and no bank conflict."""
+    assert isinstance(instruction.form, LaneWise)
+    grid, cycles = instruction.form.grid, instruction.cost - instruction.conflict
+    if cycles == _VECTOR_MINIMUM:  # this hides its rate, so take the fastest
+        cycles = min(cycles, grid.repeats)
+    return cycles * min(1, grid.count / max(grid.repeats * grid.width, 1))
+
+
 class Demand:
     """What a run asks of each resource, over all its cores. `amounts` are bytes, or cycles for "V" and "M"."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._drained = 0  # Fixpipe's rate counts the bytes that leave L0C
-        work: Counter[int] = Counter()
+        vector, cube = 0.0, 0
         for block in run.blocks:
             self._drained += sum(each.reads[0].nbytes for each in block.by_pipe[FIX])
-            for pipe_id in (V, M):
-                work[pipe_id] += sum(each.cost - each.conflict for each in block.by_pipe[pipe_id])
+            vector += sum(_vector_work(each) for each in block.by_pipe[V])
+            cube += sum(each.cost for each in block.by_pipe[M])
         amounts = {
             "HBM": compulsory_bytes(run),
             "MTE2": run.bytes_moved("GM"),
             "MTE1": run.bytes_moved("L1", "L0A") + run.bytes_moved("L1", "L0B"),
-            "V": work[V],
-            "M": work[M],
+            "V": ceil(vector),
+            "M": cube,
             "FIX": self._drained,
             "MTE3": run.bytes_moved("UB", "GM") + run.bytes_moved("L1", "GM"),
         }

@@ -70,7 +70,7 @@ def _path(measures: Measures) -> Html:
     ]
     return section(
         say("profile/path", "Critical path"),
-        say("profile/path-note", "What the end of the run waited for."),
+        say("profile/path-note", "What the end waited for."),
         table([path_bar(kinds, measures.cycles), say("profile/head-cycles", "cycles"), ""], rows, "wb-named"),
     )
 
@@ -92,7 +92,7 @@ def _floors(measures: Measures) -> str:
         rows.append(row(cells))
     return section(
         say("profile/floors", "Floors"),
-        say("profile/floors-note", "The fewest cycles for each alone. The highest binds."),
+        say("profile/floors-note", "Cycles for each alone. The highest binds."),
         table(["", say("profile/head-floor-bytes", "bytes"), *map(_on_cores, by_cores)], rows, "wb-named"),
     )
 
@@ -116,7 +116,7 @@ def _cores(measures: Measures) -> Html:
         every_core = folded(say("profile/every-core", "every core"), table(heads, each, "wb-named"))
     note = say(
         "profile/cores-note",
-        "{cores}. A column is a core, as tall as the time for which it ran, with a part for each block.",
+        "{cores}. Each column shows how long a core ran.",
         cores=words.cores(measures),
     )
     return section(
