@@ -25,10 +25,10 @@ from .enums import TPosition
 from .ops import exports as _instructions
 from .ops.exports import *  # noqa: F403
 from .ops.missing import stand_in as __getattr__  # noqa: F401
+from .ops.tiling import get_tiling_data, tiling_key_is
 from .queues import TBuf, TQue, TQueBind
-from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, sync_all, wait_flag
+from .sync import get_block_idx, get_block_num, pipe_barrier, set_flag, wait_flag
 from .tensors import GlobalTensor, LocalTensor
-from .tiling import get_tiling_data, tiling_key_is
 from .tpipe import TPipe
 
 float16 = half
@@ -41,7 +41,7 @@ __all__ = [  # noqa: RUF022
     "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
     "GlobalAddress", "GlobalTensor", "LocalTensor",
     "TPipe", "TQue", "TQueBind", "TBuf", "QuePosition",
-    "get_block_idx", "get_block_num", "set_flag", "wait_flag", "pipe_barrier", "sync_all",
+    "get_block_idx", "get_block_num", "set_flag", "wait_flag", "pipe_barrier",
     "TilingData", "get_tiling_data", "tiling_key_is",
 ]  # fmt: skip
 __all__ += _instructions.__all__

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter, deque
 from typing import Any
 
+from ..host.names import learner_frames, variable_name
 from ..machine.arguments import element_type, member, ranged
 from ..machine.core import Core
 from ..machine.dtypes import DType
@@ -18,7 +19,6 @@ from ..messages import nouns
 from ..messages import queues as mistakes
 from .call import enter
 from .enums import TPosition
-from .names import learner_frames, variable_name
 from .positions import ENDS, hop, memory_of
 from .sync import EVENT_IDS
 from .tensors import LocalTensor, require_tensor

@@ -8,8 +8,6 @@ from ..messages import nouns
 from ..messages import sync as mistakes
 from .call import enter
 from .enums import HardEvent, PipeID
-from .ops.support import require_910b
-from .ops.workspaces import require_workspaces
 
 EVENT_IDS = 8
 _ABSENT = {"cube": {V}, "vector": {MTE1, M, FIX}}
@@ -17,8 +15,9 @@ _PIPES_OF = {event: tuple(PIPES.index(pipe) for pipe in event.name.split("_")) f
 
 
 def get_block_idx() -> int:
-    """Which block this is, from 0."""
-    return enter().block
+    """Which block this is, from 0. The vector cores of a mixed kernel count on through all its blocks."""
+    trace = enter().trace
+    return trace.group if trace.group is not None and trace.kind == "cube" else trace.index
 
 
 def get_block_num() -> int:
@@ -30,7 +29,8 @@ def _flag_key(core: Core, event: HardEvent, event_id: int) -> tuple[int, int, in
     """The pipe that sets the flag, the pipe that waits for it, and its id."""
     event = member(HardEvent, event)
     source, target = _PIPES_OF[event]
-    if core.chip.split and core.memories and {source, target} & _ABSENT[core.trace.kind]:
+    of_one_kind = core.chip.split and bool(core.memories) and not core.launch.is_mixed
+    if of_one_kind and {source, target} & _ABSENT[core.trace.kind]:
         raise Fault(mistakes.NO_SUCH_PIPE[core.trace.kind](chip=core.chip, event=event))
     return source, target, ranged(event_id, nouns.EVENT_ID, EVENT_IDS - 1)
 
@@ -62,16 +62,3 @@ def pipe_barrier(pipe: PipeID) -> None:
         core.barrier_all()
     else:
         core.barrier(PIPES.index(pipe.name.removeprefix("PIPE_")))
-
-
-def sync_all(*workspaces: object) -> None:
-    """Wait until every block has finished its work so far. The software form takes a workspace in GM and one in UB."""
-    core = enter()
-    require_910b(core, "sync_all")
-    if workspaces:
-        require_workspaces(core, *workspaces)
-    blocks, cores = core.launch.block_count, core.chip.cores(core.trace.kind)
-    if blocks > cores:
-        raise Fault(mistakes.TOO_MANY_BLOCKS(blocks=blocks, chip=core.chip, cores=cores))
-    core.barrier_all("sync_all")
-    core.launch.scheduler.sync_all(core.block, core.site)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from ..host.names import learner_frames, variable_name
 from ..machine import costs
 from ..machine.arguments import ArgumentError, element_type, member, ranged, scalar_of, whole
 from ..machine.core import Core
@@ -16,7 +17,6 @@ from ..messages import nouns
 from ..messages import tensors as mistakes
 from .call import enter
 from .enums import CacheMode, TPosition
-from .names import learner_frames, variable_name
 from .ops.suggestions import WithoutArithmetic
 from .positions import memory_of
 

@@ -11,6 +11,7 @@ from ..machine.trace import FIX, MTE3, BlockTrace, Instruction, S
 from ..messages import Mistake, Statement
 from .base import Check
 from .findings import Finding
+from .linked_cores import are_linked
 from .places import describe
 from .traffic import CACHE_LINE, Access, spans, union
 
@@ -72,11 +73,13 @@ class CoreConflicts(Check):
             return
         region = instruction.writes[0]
         storage = region.buffer.storage
-        if block.index > 0 and region.start < self._furthest[storage]:
+        if len(self.launch.blocks) > 1 and region.start < self._furthest[storage]:
             self._changed[instruction] = np.packbits(region.take(storage.data) != stored)
         self._furthest[storage] = max(self._furthest[storage], region.end)
 
     def launch_ended(self) -> None:
+        if are_linked(self.launch.blocks):
+            return
         for accesses in self.traffic.values():
             phases = defaultdict(list)
             for access in accesses:
@@ -103,7 +106,7 @@ class CoreConflicts(Check):
 
 def _worded(clash: Clash) -> Statement:
     where = describe(clash.second.region.buffer, clash.start, clash.end)
-    return clash.mistake(core=clash.second.block.index, bytes=where, other=clash.first.block.index)
+    return clash.mistake(core=clash.second.block.name, bytes=where, other=clash.first.block.name)
 
 
 def _by_block(accesses: list[Access]) -> tuple[Array, Array, Array]:

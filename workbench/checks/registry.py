@@ -12,6 +12,7 @@ from .cores import CoreConflicts
 from .findings import Log
 from .layout import Layout
 from .leftovers import Leftovers
+from .linked_cores import LinkedCores
 from .outputs import Outputs
 from .overlap import Overlap
 from .races import Races
@@ -32,6 +33,7 @@ CHECKS: tuple[type[Check], ...] = (
     UnitFlags,
     Leftovers,
     CoreConflicts,
+    LinkedCores,
     ScalarCache,
     Outputs,
     Advice,
@@ -43,5 +45,6 @@ def attach_checks(launch: Launch) -> Log:
     log = Log()
     collect_traffic = cache(lambda: traffic.collect(launch.blocks))
     for check in CHECKS:
-        launch.attach(check(launch, log, collect_traffic))
+        if not (check is Advice and launch.is_mixed):  # its estimates take all cores to be alike
+            launch.attach(check(launch, log, collect_traffic))
     return log

@@ -15,7 +15,7 @@ from ..machine.budget import DEFAULT_LIMIT
 from ..machine.core import running
 from ..machine.dtypes import Array
 from ..machine.global_memory import GlobalAddress
-from ..machine.launch import MAX_BLOCKS
+from ..machine.launch import MAX_BLOCKS, Grouping
 from ..machine.source import python_site
 from ..messages import say
 from ..results.errors import KernelError
@@ -35,6 +35,8 @@ class Kernel:
     """A function that runs on the chip: `kernel[cores](*arguments)` launches it and returns a Run."""
 
     _default_chip: str | chips.Chip = "910B1"
+
+    _grouping: Grouping | None = None
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -122,8 +124,14 @@ def _admitted(name: str, value: Any, annotation: str = "") -> Any:
 
 
 def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Mark a function as a kernel. Compiler options are accepted, and have no effect here."""
-    return Kernel if function is None else Kernel(function)
+    """Mark a function as a kernel. Of the compiler's options, `kernel_type` and `matmul_cube_only` have an effect."""
+    if function is None:
+        return functools.partial(jit, **options)
+    kernel = Kernel(function)
+    if options.get("matmul_cube_only"):
+        kernel._grouping = Grouping(cubes=1, vectors=0, syncs=False)
+    kernel._grouping = getattr(options.get("kernel_type"), "grouping", kernel._grouping)
+    return kernel
 
 
 def _positive(value: Any, name: str, high: float) -> int:
@@ -172,6 +180,7 @@ def launch(
             say("launch/outputs", "outputs must list arrays that are among the kernel's arguments")
         )
     setting = Setting(chips.chip(chip or kernel._default_chip), cores, limit, outputs)
+    setting.grouping = kernel._grouping
     try:
         return unless_forgiven(functools.partial(kernel._launch, args, kwargs, setting))
     except KernelError as error:

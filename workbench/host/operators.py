@@ -161,6 +161,7 @@ class _PythonOperator(Operator):
     ) -> None:
         super().__init__(kernel._function if isinstance(kernel, Kernel) else kernel)
         self._host = host
+        self._grouping = kernel._grouping if isinstance(kernel, Kernel) else None
         *names, _ = inspect.signature(self._function).parameters or [""]
         self._has_workspace = names[-1:] == ["workspace"]
         if self._has_workspace:

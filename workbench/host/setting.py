@@ -9,7 +9,7 @@ from ..machine.budget import Sized
 from ..machine.chips import Chip
 from ..machine.dtypes import Array
 from ..machine.execution import Body, execute
-from ..machine.launch import Launch
+from ..machine.launch import Grouping, Launch, Regroup
 from ..machine.memory import NEVER_WRITTEN, GlobalArray
 from ..machine.source import Site
 from ..results.errors import KernelError
@@ -33,6 +33,7 @@ class Setting:
     outputs: Sequence[Array] = ()
     workspace: Array | None = None
     tiling_key: int = 0
+    grouping: Grouping | None = None  # that of the kernel's type, if it declares one
 
     def launch(
         self,
@@ -49,11 +50,17 @@ class Setting:
         the result is wrong or a size is out of range.
         """
         self._give_roles(arrays)
-        launch = Launch(entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key)
+        grouping = self.grouping if self.chip.split else None
+        launch = Launch(
+            entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key, grouping
+        )
         log = attach_checks(launch)
         for finding in known:
             log.add(replace(finding, blocks=set()), 0)
-        fault = execute(launch, with_errors_as_faults(body))
+        try:
+            fault = execute(launch, with_errors_as_faults(body))
+        except Regroup as regroup:
+            return replace(self, grouping=regroup.args[0]).launch(name, entry, arrays, body, known, suspects)
         suspects = [*suspects, *log.suspects.listed()]
         if fault is None:
             run = Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), False, suspects)

@@ -27,12 +27,13 @@ class Core:
     regions that it is given: tensors make them, and see that they are live, aligned and in bounds.
     """
 
-    def __init__(self, launch: Launch, block: int) -> None:
-        self.launch, self.chip, self.block = launch, launch.chip, block
-        self.trace = BlockTrace(block)
-        launch.blocks.append(self.trace)
+    def __init__(self, launch: Launch, trace: BlockTrace) -> None:
+        self.launch, self.chip, self.trace, self.block = launch, launch.chip, trace, trace.index
+        launch.blocks.append(trace)
+        self.peers = [self]  # the cores of its block, with the cube core first
         self.ordering = Ordering(self.trace)
         self.memories: dict[str, Memory] = {}
+        self._lacking: dict[str, Memory] = {}  # stand-ins for the memories of the other kind of core
         self.site = launch.entry  # the line of the call being made
         self.site_is_given = False  # the caller sets `site`, so Python's stack is not consulted
         self.atomic: DType | None = None  # while set, copies to GM add to what is there
@@ -44,9 +45,13 @@ class Core:
     # Memory
 
     def memory(self, name: str) -> Memory:
-        """One of this core's memories. On a split chip the first one used decides what kind of core this is."""
+        """One of this core's memories. If the kernel has no type, the first one used decides the kind of core."""
         if name not in self.memories:
             kind = "vector" if name == "UB" else "cube"
+            if self.launch.grouping and kind != self.trace.kind:
+                if name not in self._lacking:
+                    self._lacking[name] = Memory(name, np.zeros(self.chip.capacity(name), np.uint8))
+                return self._lacking[name]
             if self.chip.split and self.memories and kind != self.trace.kind:
                 raise Fault(words.MIXED_KERNEL(chip=self.chip))
             if kind == "cube":
@@ -68,6 +73,8 @@ class Core:
         for other in storage.buffers:
             if start is not None or other.aliases is storage:
                 buffer.aliases = other.aliases = storage
+        if memory in self._lacking:
+            return buffer
         self.trace.buffers.append(buffer)
         self.trace.reserved[memory] = max(self.trace.reserved.get(memory, 0), buffer.end)
         if buffer.end > len(storage.data) and not self.trace.overflowed:
@@ -76,7 +83,7 @@ class Core:
 
     def release(self) -> None:
         """Drop all but the trace."""
-        for memory in self.memories.values():
+        for memory in (*self.memories.values(), *self._lacking.values()):
             memory.release()
         self.tpipe = None
 
@@ -143,11 +150,14 @@ class Core:
         """Store an instruction's result, if it has one, in its first destination. Then append it to the trace."""
         pipe_id, trace = instruction.pipe_id, self.trace
         instruction.site = self.site
+        if self._lacking and self._is_for_other_kind(instruction):
+            return
         stored = None if values is None else values.ravel()
         if stored is not None and stored.dtype is not uint8.dtype:
             stored = stored.view(uint8.dtype)
-        for observer in self.launch.observers_by_pipe[pipe_id]:
-            observer.instruction(trace, instruction, stored)
+        if instruction.reads or instruction.writes:
+            for observer in self.launch.observers_by_pipe[pipe_id]:
+                observer.instruction(trace, instruction, stored)
         if stored is not None:
             self._store(instruction.writes[0], stored, taint)
 
@@ -163,6 +173,17 @@ class Core:
         for hazard in self.ordering.place(instruction):
             for observer in self.launch.observers:
                 observer.hazard(trace, instruction, hazard)
+
+    def _is_for_other_kind(self, instruction: Instruction) -> bool:
+        """Both kinds of core run all of a mixed kernel, and each skips the instructions that it has no unit for."""
+        for region in (*instruction.reads, *instruction.writes):
+            if region.buffer.memory in self._lacking:
+                if not self.launch.is_mixed:
+                    memory, kind = region.buffer.memory, self.trace.kind
+                    raise Fault(words.WRONG_CORE(call=instruction.op, memory=memory, kind=kind))
+                instruction.awaited = 0
+                return True
+        return False
 
     def set_flag(self, source: int, target: int) -> Flag:
         """A flag that vouches for all work so far on the source pipe."""
@@ -205,7 +226,7 @@ running: ContextVar[Core | None] = ContextVar("running", default=None)
 def _tile_of(instruction: Instruction) -> int:
     """Queues number their tiles. In other buffers a load from GM starts a tile, which then follows the data."""
     dst = instruction.writes[0].buffer if instruction.writes else None
-    if instruction.pipe_id == M:  # Mmads into one C go by their operand
+    if instruction.pipe_id == M and instruction.reads:  # Mmads into one C go by their operand
         dst = instruction.reads[0].buffer
     if dst is not None and dst.allocations:
         return dst.tile

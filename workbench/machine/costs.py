@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from . import banks
 from .chips import Chip
 from .dtypes import float32
 from .forms import Drain, Form, LaneGrid, LaneWise, Product
@@ -14,6 +13,7 @@ from .trace import FIX, MTE1, MTE2, MTE3, Instruction, M, V
 REPEAT = 256  # bytes that the vector unit takes in one step
 ISSUE = 2  # scalar cycles to hand a pipe one instruction or flag
 SCALAR_ACCESS = 11  # one get_value or set_value, with its share of the loop around it
+CROSS_CORE = 50  # for another core's signal to end a wait. No figure is published
 VECTOR_LATENCY = 22
 MMAD_AFTER_FLAG = 40  # more latency, for an Mmad that has waited for a flag
 _VECTOR_MINIMUM = 3
@@ -70,8 +70,6 @@ def fixpipe(chip: Chip, src: Region, dst: Region, form: Drain) -> Instruction:
 
 
 def vector(op: str, reads: tuple[Region, ...], dst: Region, form: LaneWise, cycles: int) -> Instruction:
-    """A vector instruction, at `cycles` for each repeat unless its operands clash in UB's banks."""
-    repeats = form.grid.repeats
-    clear = max(_VECTOR_MINIMUM, repeats * cycles)
-    cost = max(clear, banks.cycles(reads, dst, repeats, cycles))
-    return Instruction(op, V, reads, (dst,), cost, VECTOR_LATENCY, form=form, conflict=cost - clear)
+    """A vector instruction, at `cycles` for each repeat. asc/ops/banks.py adds what its operands' clashes take."""
+    cost = max(_VECTOR_MINIMUM, form.grid.repeats * cycles)
+    return Instruction(op, V, reads, (dst,), cost, VECTOR_LATENCY, form=form)

@@ -95,4 +95,14 @@ class Flush:
     line: Region | None  # a byte of the one line, or None for all
 
 
-Form = LaneWise | Strips | Fractals | Product | Drain | Flush
+@dataclass(slots=True)
+class Link:
+    """A signal to other cores, or a wait for theirs, which are then in the instruction's `after`."""
+
+    label: str  # which flag
+    core: int  # the index of its own trace
+    known: Array  # for each core and pipe, how many instructions it knows to be complete
+    waits: bool
+
+
+Form = Link | LaneWise | Strips | Fractals | Product | Drain | Flush

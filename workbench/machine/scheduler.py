@@ -1,14 +1,16 @@
-"""Whose turn it is. Blocks run one after the other, unless sync_all makes them wait for each other.
+"""Whose turn it is. Cores run one after the other on the launching thread, until one has to wait for another.
 
-Then block 0 stays on the launching thread. When it reaches a barrier, it runs each other block up to the same
-point, on a thread of its own. Only one thread ever runs at a time, so a launch stays deterministic.
+That one then runs the others, each on a thread of its own so that it can wait too. Only one thread ever runs at a
+time, so a launch stays deterministic.
 """
 
 import ctypes
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextvars import copy_context
 from functools import partial
+from typing import NamedTuple
 
 from ..messages import sync as mistakes
 from .faults import Fault
@@ -19,11 +21,20 @@ class Abandoned(BaseException):
     """Unwinds a suspended block when its launch has ended."""
 
 
+class Wait(NamedTuple):
+    """Why a core cannot go on."""
+
+    core: str
+    site: Site
+    call: str
+    ready: Callable[[], bool]
+
+
 class Suspendable:
-    """A block on its own thread, which moves only between a call of `resume` and its return."""
+    """A core on its own thread, which moves only between a call of `resume` and its return."""
 
     def __init__(self, work: Callable[[], None]) -> None:
-        self.waiting_at: Site | None = None
+        self.waiting: Wait | None = None
         self._go, self._paused = threading.Semaphore(0), threading.Semaphore(0)
         self._error: BaseException | None = None
         self._abandoned = False
@@ -36,6 +47,7 @@ class Suspendable:
             work()
         except BaseException as error:
             self._error = error
+        self.waiting = None
         self._paused.release()
 
     def _await_turn(self) -> None:
@@ -43,15 +55,15 @@ class Suspendable:
         if self._abandoned:
             raise Abandoned
 
-    def pause(self, site: Site) -> None:
-        """Called by the block itself, at a barrier."""
-        self.waiting_at = site
+    def pause(self, wait: Wait) -> None:
+        """Called by the core itself."""
+        self.waiting = wait
         self._paused.release()
         self._await_turn()
 
     def resume(self) -> None:
-        """Run the block to its next barrier, or to its end."""
-        self.waiting_at = None
+        """Run the core to its next wait, or to its end."""
+        self.waiting = None
         self._go.release()
         self._paused.acquire()
         if self._error:
@@ -69,37 +81,56 @@ class Suspendable:
 
 
 class Scheduler:
-    """Runs every block to its end, or raises. No block is left suspended when `run_all` returns."""
+    """Runs every core to its end, or raises. None is left suspended when `run_all` returns."""
 
-    def __init__(self, block_count: int) -> None:
-        self._block_count = block_count
+    def __init__(self) -> None:
+        self._unstarted: deque[int] = deque()
         self._suspended: dict[int, Suspendable] = {}
+        self._ended: list[int] = []
         self.over = False
 
-    def run_all(self, run_block: Callable[[int], None]) -> None:
-        self._run_block = run_block
+    def run_all(self, order: Iterable[int], run_core: Callable[[int], None]) -> None:
+        self._unstarted, self._run_core = deque(order), run_core
         try:
-            for index in range(self._block_count):
-                if other := self._suspended.get(index):
-                    other.resume()
-                    if other.waiting_at:
-                        raise Fault(mistakes.BARRIER_MISSED(waiting=index, ended=0), other.waiting_at)
-                else:
-                    run_block(index)
+            while self._unstarted or self._suspended:
+                if self._resume_one():
+                    continue
+                if not self._unstarted:
+                    raise self._deadlock()
+                index = self._unstarted.popleft()
+                run_core(index)
+                self._ended.append(index)
         finally:
             self.over = True
             for other in self._suspended.values():
                 other.abandon()
 
-    def sync_all(self, block: int, site: Site) -> None:
-        """Return once every block has come this far."""
-        if block != 0:
-            if block not in self._suspended:
-                raise Fault(mistakes.BARRIER_MISSED(waiting=block, ended=0), site)
-            return self._suspended[block].pause(site)
-        for index in range(1, self._block_count):
-            if index not in self._suspended:
-                self._suspended[index] = Suspendable(partial(self._run_block, index))
-            self._suspended[index].resume()
-            if not self._suspended[index].waiting_at:
-                raise Fault(mistakes.BARRIER_MISSED(waiting=0, ended=index), site)
+    def wait(self, index: int, wait: Wait) -> None:
+        """Called by a core. It returns once `wait.ready()`, and others run meanwhile."""
+        if index in self._suspended:
+            return self._suspended[index].pause(wait)
+        while not wait.ready():
+            if self._resume_one():
+                continue
+            if not self._unstarted:
+                raise self._deadlock(wait)
+            other = self._unstarted.popleft()
+            self._suspended[other] = Suspendable(partial(self._run_core, other))
+
+    def _resume_one(self) -> bool:
+        """Run the first suspended core that can move, until it waits or ends."""
+        for index, other in self._suspended.items():
+            if other.waiting is None or other.waiting.ready():
+                other.resume()
+                if other.waiting is None:
+                    del self._suspended[index]
+                    self._ended.append(index)
+                return True
+        return False
+
+    def _deadlock(self, *more: Wait) -> Fault:
+        waits = [*more, *(other.waiting for other in self._suspended.values() if other.waiting)]
+        if self._ended and all(wait.call == "sync_all" for wait in waits):
+            return Fault(mistakes.BARRIER_MISSED(waiting=waits[0].core, ended=self._ended[0]), waits[0].site)
+        places = [(wait.core, wait.call, str(wait.site)) for wait in waits]
+        return Fault(mistakes.deadlock(places, ended=len(self._ended)), waits[0].site)

@@ -28,10 +28,10 @@ class _Pipe:
 class _Simulation:
     """Every pipe with work left is in just one place: runnable, blocked, asking for the bus, or at a barrier."""
 
-    def __init__(self, chip: Chip, blocks: list[BlockTrace], bus: Bus) -> None:
+    def __init__(self, chip: Chip, blocks: list[BlockTrace], bus: Bus, mixed: bool) -> None:
         self.bus = bus
         self.blocks = blocks
-        self.cores = min(chip.cores(block.kind) for block in blocks)
+        self.cores = len(blocks) if mixed else min(chip.cores(block.kind) for block in blocks)
         self.runnable: list[_Pipe] = []
         self.blocked: dict[Instruction, list[_Pipe]] = {}
         self.requests: list[tuple[int, int, _Pipe]] = []
@@ -40,8 +40,8 @@ class _Simulation:
         self.at_barrier: list[_Pipe] = []
 
     def simulate(self) -> None:
-        for block in self.blocks[: self.cores]:
-            self.begin(block.index, 0)
+        for core in range(self.cores):
+            self.begin(core, 0)
         while True:
             while self.runnable:
                 self.advance(self.runnable.pop())
@@ -112,7 +112,7 @@ class _Simulation:
             self.runnable += self.blocked.pop(instruction)
 
 
-def schedule(chip: Chip, blocks: list[BlockTrace], arrays: list[GlobalArray]) -> None:
+def schedule(chip: Chip, blocks: list[BlockTrace], arrays: list[GlobalArray], mixed: bool = False) -> None:
     """Give every block its core, and every block and instruction its start and end."""
     if blocks:
-        _Simulation(chip, blocks, Bus(chip, arrays)).simulate()
+        _Simulation(chip, blocks, Bus(chip, arrays), mixed).simulate()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..messages import nouns
 from .forms import Form, Product
 from .memory import Buffer, Region
 from .source import Site
@@ -95,7 +96,10 @@ def busy_cycles(instructions: list[Instruction]) -> int:
 
 @dataclass(eq=False, repr=False)
 class BlockTrace:
-    """What one block did, in program order. It grows while the block runs, and gets its times afterwards."""
+    """What one core did for one block, in program order. It grows meanwhile, and gets its times afterwards.
+
+    A block of a mixed kernel is a group of cores, and so has several. All vector cores are numbered first.
+    """
 
     index: int
     core: int = 0
@@ -108,6 +112,15 @@ class BlockTrace:
     reserved: dict[str, int] = field(default_factory=dict)  # the most bytes at once, by memory
     overflowed: Buffer | None = None  # the first buffer that did not fit
     open_flags: dict[tuple[int, int, int], Flag] = field(default_factory=dict)  # set by hand, not yet awaited
+    group: int | None = None  # in a mixed kernel, its block
+    sub_block: int = 0  # which of that block's vector cores it is
+
+    @property
+    def name(self) -> str:
+        """Its number as the kernel sees it."""
+        if self.group is not None and self.kind == "cube":
+            return nouns.CUBE_CORE(group=self.group)
+        return str(self.index)
 
     def busy_cycles(self, pipe_id: int) -> int:
         """Cycles in which the pipe had work under way."""

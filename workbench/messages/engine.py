@@ -79,7 +79,19 @@ LIMIT = Mistake(
 SIZED = Mistake("limit/sized", "this launch ran only far enough to see if its buffers fit.")
 MIXED_KERNEL = Mistake(
     "unsupported/mixed-kernel",
-    "this block uses both UB and the cube's memories, which on {chip} sit in different cores.",
-    "Mixed cube and vector kernels are real Ascend C: the gap is ours, not your mistake. "
-    "Launch the two halves one after the other.",
+    "this block uses both UB and the cube's memories, which on {chip} sit in different cores, and the kernel "
+    "declares no type.",
+    "Declare the kernel type MIX_AIC_1_2, and give each kind of core its own branch. The vendor's compiler can infer "
+    "that type, and this emulator cannot.",
+)
+WRONG_CORE = Mistake(
+    "position/wrong-core",
+    "{call} uses {memory}, and this kernel's type gives it only {kind} cores, which lack that. The work would never run.",
+    "Declare a mixed kernel type, such as MIX_AIC_1_2. With a Matmul object, leave out the cube-only mode.",
+)
+TOO_MANY_GROUPS = Mistake(
+    "flag/too-many-groups",
+    "a mixed kernel's blocks must all run at once, and {chip} has {most} groups of cores for these {blocks} blocks.",
+    "Launch at most {most} blocks. Each has {vectors} vector cores, so a plan for n of those needs "
+    "n / {vectors} blocks, rounded up.",
 )

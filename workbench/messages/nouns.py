@@ -21,6 +21,7 @@ VIEW_END = Phrase("noun/view-end", "the end of a view")
 WIDE_PADDING = Phrase("noun/wide-padding", "the {field.padding_value} of a 64-bit type")
 
 # Places
+CUBE_CORE = Phrase("noun/cube-core", "{group} (cube)")
 LINE = Phrase("noun/line", "line {line}")
 
 # What an unsound value can reach

@@ -12,6 +12,8 @@ _IRREGULAR = {
     "bitwise_not": "Not",
     "enque": "EnQue",
     "deque": "DeQue",
+    "ib_set": "IBSet",
+    "ib_wait": "IBWait",
     "printf": "printf",
     "fetch_event_id": "FetchEventID",
     "alloc_event_id": "AllocEventID",

@@ -1,6 +1,6 @@
 """Mistakes with flags and barriers."""
 
-from .templates import Mistake
+from .templates import Mistake, Phrase, Statement
 
 NO_SUCH_PIPE = {
     "vector": Mistake(
@@ -35,7 +35,7 @@ SCALAR_BARRIER = Mistake(
 )
 TOO_MANY_BLOCKS = Mistake(
     "flag/too-many-blocks",
-    "{api.sync_all} waits for all {blocks} blocks, and {chip} runs only {cores} at once. The others "
+    "{call} waits for all {blocks} blocks, and {chip} runs only {cores} at once. The others "
     "cannot start until these end, so the chip would hang.",
     "Launch at most {cores} blocks.",
 )
@@ -44,3 +44,28 @@ BARRIER_MISSED = Mistake(
     "block {waiting} waits at this {api.sync_all}, and block {ended} ends without reaching it. The chip would hang.",
     "Every block must call {api.sync_all} the same number of times, even one with no work.",
 )
+_WAITER = Phrase("deadlock/waiter", "core {cores} in {call} at {place}")
+_WAITERS = Phrase("deadlock/waiters", "cores {cores} in {call} at {place}")
+_ALL_WAIT = Mistake(
+    "flag/deadlock",
+    "every core is waiting, so the chip would hang: {waiters}.",
+    "Each waits for a flag that another would set only after its own wait. Set before you wait, on one side at least.",
+)
+_OTHERS_ENDED = Mistake(
+    "flag/deadlock-ended",
+    "these cores wait for ever, as all the others have ended: {waiters}. The chip would hang.",
+    "Give every wait a set with the same id, also on a core with no work. A cube core's wait needs a set from each "
+    "of its vector cores.",
+)
+
+
+def deadlock(places: list[tuple[str, str, str]], ended: int) -> Statement:
+    """Each place is a waiting core, its call and its line. Cores that wait at one line are named together."""
+    by_line: dict[tuple[str, str], list[str]] = {}
+    for core, call, place in places:
+        by_line.setdefault(("sync_all" if call == "sync_wait" else call, place), []).append(core)
+    waiters = [
+        (_WAITER if len(cores) == 1 else _WAITERS)(cores=", ".join(cores), call=call, place=place)
+        for (call, place), cores in by_line.items()
+    ]
+    return (_OTHERS_ENDED if ended else _ALL_WAIT)(waiters="; ".join(waiters))

@@ -136,8 +136,20 @@ class Run:
 
     @cached_property
     def _busy(self) -> list[int]:
-        totals = (sum(block.busy_cycles(pipe_id) for block in self.blocks) for pipe_id in range(len(PIPES)))
-        return [round(total / max(self.cores, 1)) for total in totals]
+        """In a mixed kernel, a pipe that both kinds of core have counts as the busier kind's."""
+        kinds = [self.blocks]
+        if self._is_mixed:
+            kinds = [[block for block in self.blocks if block.kind == kind] for kind in ("cube", "vector")]
+
+        def mean(blocks: list[BlockTrace], pipe_id: int) -> int:
+            cores = len({block.core for block in blocks})
+            return round(sum(block.busy_cycles(pipe_id) for block in blocks) / max(cores, 1))
+
+        return [max(mean(blocks, pipe_id) for blocks in kinds) for pipe_id in range(len(PIPES))]
+
+    @property
+    def _is_mixed(self) -> bool:
+        return any(block.group is not None for block in self.blocks)
 
     def busy_cycles(self, pipe: str) -> int:
         """Cycles in which a pipe had work under way, as a mean over the cores."""
@@ -305,6 +317,16 @@ class Run:
         chrome.save(self.chip, self.blocks, path)
 
     def _title(self) -> str:
+        if self._is_mixed:
+            cubes = sum(block.kind == "cube" for block in self.blocks)
+            return say(
+                "run/title-mixed",
+                "{name}, {cubes} cube + {vectors} vector cores of {chip}",
+                name=self.name,
+                cubes=cubes,
+                vectors=len(self.blocks) - cubes,
+                chip=self.chip,
+            )
         if len(self.blocks) > self.cores:
             return say_count(
                 "run/title-in-waves",

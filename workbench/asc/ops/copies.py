@@ -7,6 +7,7 @@ from ...machine.memory import DATA_BLOCK, Region
 from ...messages import Mistake, Statement, nouns
 from ..call import enter
 from ..tensors import Tensor
+from .banks import with_conflicts
 from .declare import instruction
 from .loads import nd_to_nz
 from .missing import lacking
@@ -78,7 +79,7 @@ def data_copy(
 def _copy(core: Core, source: Region, target: Region) -> None:
     if source.buffer.storage is target.buffer.storage and core.chip.family == "310B":
         core.remark(_WITHIN_UB.rule, lambda: _WITHIN_UB(chip=core.chip))
-    move(core, costs.copy("data_copy", core.chip, source, target))
+    move(core, with_conflicts(costs.copy("data_copy", core.chip, source, target), 1))
 
 
 def _report_lost_tail(core: Core, dst: Tensor, asked: int, moved: int) -> None:

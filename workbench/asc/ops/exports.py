@@ -15,6 +15,11 @@ from .comparison import compare
 from .comparison import compare_scalar
 from .comparison import select
 from .copies import data_copy
+from .cross_core import cross_core_set_flag
+from .cross_core import cross_core_wait_flag
+from .cross_core import sync_all
+from .cross_core import ib_set
+from .cross_core import ib_wait
 from .cube import mmad
 from .cube import fixpipe
 from .elementwise import add
@@ -56,6 +61,12 @@ from .group_reductions import pair_reduce_sum
 from .group_reductions import reduce_repeat
 from .group_reductions import reduce_data_block
 from .group_reductions import reduce_pair_elem
+from .kernel_types import KernelType
+from .kernel_types import ascend_is_aic
+from .kernel_types import ascend_is_aiv
+from .kernel_types import get_sub_block_idx
+from .kernel_types import get_sub_block_num
+from .kernel_types import get_task_ratio
 from .loads import load_data
 from .loads import load_data_with_transpose
 from .moves import set_atomic_add
@@ -106,6 +117,7 @@ __all__ = [
     "FixpipeParamsV220",
     "GatherMaskParams",
     "HardEvent",
+    "KernelType",
     "LoadData2DParams",
     "LoadData2dTransposeParams",
     "MmadParams",
@@ -122,6 +134,8 @@ __all__ = [
     "add",
     "add_relu",
     "adds",
+    "ascend_is_aic",
+    "ascend_is_aiv",
     "axpy",
     "bitwise_and",
     "bitwise_not",
@@ -135,6 +149,8 @@ __all__ = [
     "compare_scalar",
     "copy",
     "create_vec_index",
+    "cross_core_set_flag",
+    "cross_core_wait_flag",
     "data_cache_clean_and_invalid",
     "data_copy",
     "data_copy_pad",
@@ -146,6 +162,11 @@ __all__ = [
     "fused_mul_add",
     "gather",
     "gather_mask",
+    "get_sub_block_idx",
+    "get_sub_block_num",
+    "get_task_ratio",
+    "ib_set",
+    "ib_wait",
     "leaky_relu",
     "ln",
     "load_data",
@@ -177,6 +198,7 @@ __all__ = [
     "sqrt",
     "sub",
     "sub_relu",
+    "sync_all",
     "whole_reduce_max",
     "whole_reduce_min",
     "whole_reduce_sum",

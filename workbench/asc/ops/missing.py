@@ -20,7 +20,7 @@ FUNCTIONS = """
     BilinearInterpolation RepeatReduceSum GetAccVal GetCmpMask SetCmpMask GetReduceMaxMinCount
     SetMaskCount SetVectorMask SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
     InitConstValue InitGlobalMemory InitOutput SetFmatrix SetHF32Mode Gemm Conv2D
-    CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait AscendIsAic AscendIsAiv
+    AscendIsAic AscendIsAiv
 """.split()  # noqa: SIM905
 CLASSES = [
     "Matmul",

@@ -16,6 +16,7 @@ from ...machine.memory import Region
 from ...machine.shadow import Taint
 from ...messages import Mistake, nouns
 from ..tensors import LocalTensor, mixed_types, require_tensor
+from .banks import with_conflicts
 from .lanes import Lanes, either_form
 from .overflow import taint_overflow
 
@@ -109,7 +110,7 @@ def finish(
     instruction = costs.vector(op, reads, target, LaneWise(lanes, lanewise_sources), cycles)
     if work is not None:
         instruction.writes += (work,)
-    core.issue(instruction, values, taint)
+    core.issue(with_conflicts(instruction, cycles), values, taint)
 
 
 def _feeds_itself(reads: tuple[Region, ...], target: Region) -> bool:

@@ -22,7 +22,7 @@ _NOT_ZERO = Mistake(
 
 
 def require_workspaces(core: Core, in_gm: object, in_ub: object = None, used_cores: object = 0) -> None:
-    """Both hold a data block for each block of the launch, and the one in GM starts as zeros."""
+    """Both hold a data block for each vector core of the launch, and the one in GM starts as zeros."""
     if not (isinstance(in_gm, GlobalTensor) and isinstance(in_ub, LocalTensor)):
         raise ArgumentError(
             say(
@@ -30,7 +30,8 @@ def require_workspaces(core: Core, in_gm: object, in_ub: object = None, used_cor
                 "{api.sync_all} takes nothing, or a GlobalTensor and a LocalTensor",
             )
         )
-    blocks = core.launch.block_count
+    launch = core.launch
+    blocks = launch.core_count - launch.block_count if launch.is_mixed else launch.block_count
     ranged(used_cores, "used_cores", blocks)
     needed = blocks * DATA_BLOCK
     for tensor in (in_gm, in_ub):

@@ -8,8 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from .dtypes import Array
-from .memory import DATA_BLOCK, Region
+from ...machine.dtypes import Array
+from ...machine.forms import LaneWise
+from ...machine.memory import DATA_BLOCK
+from ...machine.trace import Instruction
 
 _GROUPS, _ROWS_IN_A_SET = 16, 2048
 _OUT_OF_STEP = 1.75  # cycles for a repeat whose write overlaps part of the banks that a source is read from
@@ -17,12 +19,15 @@ _OUT_OF_STEP = 1.75  # cycles for a repeat whose write overlaps part of the bank
 Shape = tuple[int, int, bytes | None]  # a region, without its buffer
 
 
-def cycles(reads: tuple[Region, ...], target: Region, repeats: int, least: int) -> int:
-    """What the repeats of a vector instruction take, at `least` cycles each when nothing clashes."""
-    shapes = [
-        (r.start, r.burst, None if r.offsets is None else r.offsets.tobytes()) for r in (target, *reads)
-    ]
-    return _cycles(repeats, least, *shapes)
+def with_conflicts(instruction: Instruction, least: int) -> Instruction:
+    """Add to a vector instruction's cost what its clashes take. Without any, a repeat takes `least` cycles."""
+    if isinstance(instruction.form, LaneWise):
+        operands = (instruction.writes[0], *instruction.reads)
+        shapes = [(r.start, r.burst, None if r.offsets is None else r.offsets.tobytes()) for r in operands]
+        needed = _cycles(instruction.form.grid.repeats, least, *shapes)
+        instruction.conflict = max(0, needed - instruction.cost)
+        instruction.cost += instruction.conflict
+    return instruction
 
 
 def _rows(shape: Shape, repeats: int) -> Array | None:

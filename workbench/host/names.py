@@ -28,7 +28,7 @@ def _variables(frame: FrameType) -> Iterator[tuple[str, object]]:
     variables = list(frame.f_locals.items())
     for name, holder in variables:
         yield name, holder
-        if not callable(holder) and not type(holder).__module__.startswith(__package__):
+        if not callable(holder) and not type(holder).__module__.startswith("workbench.asc"):
             members = list(getattr(holder, "__dict__", {}).items())
             yield from members
             for label, value in [(name, holder), *members]:

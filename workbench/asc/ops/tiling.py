@@ -4,12 +4,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..host.structs import TilingData
-from ..machine.arguments import ArgumentError
-from ..machine.faults import Fault
-from ..machine.global_memory import GlobalAddress
-from ..messages import engine as words
-from .call import enter
+from ...host.structs import TilingData
+from ...machine.arguments import ArgumentError
+from ...machine.faults import Fault
+from ...machine.global_memory import GlobalAddress
+from ...messages import engine as words
+from ..call import enter
 
 T = TypeVar("T", bound=TilingData)
 

@@ -1,0 +1,180 @@
+"""Conflicts between cores that flags link, and flags that are set faster than they are awaited.
+
+One access comes before another if the second's core had waited for a signal that knew the first to be complete.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..machine.dtypes import Array
+from ..machine.forms import Flush, Link
+from ..machine.trace import PIPES, BlockTrace, Instruction, S
+from ..messages import Mistake, Phrase
+from .base import Check
+from .findings import Finding
+from .places import describe
+from .traffic import CACHE_LINE, Access
+
+READ_UNORDERED = Mistake(
+    "core-conflict/unordered-read",
+    "core {core} reads {bytes}, which core {other} writes ({pipe}, {place}), and no flag orders the two. On the chip "
+    "it may get old or new values.",
+)
+WRITE_UNORDERED = Mistake(
+    "core-conflict/unordered-write",
+    "core {core} writes {bytes}, and so does core {other} ({pipe}, {place}). No flag orders the two, so either may "
+    "land last.",
+)
+STILL_CACHED = Mistake(
+    "core-conflict/flag-before-flush",
+    "core {core} uses {bytes}, which core {other} stored with {api.set_value} at {place}. That store may still be in "
+    "its data cache, which no flag flushes.",
+    "Call {api.data_cache_clean_and_invalid} after the store, and before the flag.",
+)
+_OTHER_KIND = Phrase(
+    "core-conflict/use-flag",
+    "After the earlier one, call {api.cross_core_set_flag} on its pipe, and before the later one "
+    "{api.cross_core_wait_flag}. A place that is used again needs a flag in the other direction too.",
+)
+_SAME_KIND = Phrase(
+    "core-conflict/use-share",
+    "Give each core its own part, by {api.get_block_idx}(), or put a flag or {api.sync_all} between the two.",
+)
+COUNTER_FULL = Mistake(
+    "flag/counter-full",
+    "cross-core flag {id} gets {count} sets ahead of core {core}'s waits, and its counter holds only 15. "
+    "The chip would fault.",
+    "Let the setting core wait for a flag back, at least once in 15 sets.",
+)
+_MOST_SETS = 15
+_NEVER = 2**31 - 1
+
+
+def are_linked(blocks: list[BlockTrace]) -> bool:
+    """Whether any core waits for another's signal."""
+    return any(isinstance(instruction.form, Link) for block in blocks for instruction in block.by_pipe[S])
+
+
+class LinkedCores(Check):
+    """Takes the place of CoreConflicts in a launch with such flags."""
+
+    def launch_ended(self) -> None:
+        if not are_linked(self.launch.blocks):
+            return
+        knowledge, known_by = _knowledge(self.launch.blocks)
+        for accesses in self.traffic.values():
+            for write, other, only_cached in _unordered(accesses, knowledge, known_by):
+                self._report(write, other, only_cached)
+        for block in self.launch.blocks:
+            self._check_counters(block)
+
+    def _report(self, write: Access, other: Access, only_cached: bool) -> None:
+        site, theirs = other.instruction.site, write.instruction
+        shared = other.region.shared(write.region)
+        if not shared or self.log.again("core-conflict", site, other.block.index):
+            return
+        mistake = WRITE_UNORDERED if other.writes else READ_UNORDERED
+        hint = _SAME_KIND() if write.block.kind == other.block.kind else _OTHER_KIND()
+        if only_cached:
+            mistake, hint = STILL_CACHED, ""
+        statement = mistake(
+            core=other.block.name,
+            other=write.block.name,
+            bytes=describe(other.region.buffer, *shared),
+            pipe=theirs.pipe,
+            place=theirs.site.beside(site),
+            hint=hint,
+        )
+        finding = Finding.of(
+            statement, site, other=theirs.site, marks=(write.mark, other.mark), region=other.region
+        )
+        self.log.add(finding, other.block.index)
+
+    def _check_counters(self, block: BlockTrace) -> None:
+        """This one rule goes by the model's times, as a slow core is what lets a counter fill."""
+        waits: dict[str, list[Instruction]] = defaultdict(list)
+        for instruction in block.by_pipe[S]:
+            if instruction.op == "cross_core_wait_flag" and isinstance(instruction.form, Link):
+                waits[instruction.form.label].append(instruction)
+        for label, in_order in waits.items():
+            sets = [max(_signals(wait), key=lambda sent: sent.end) for wait in in_order]
+            for wait, later_set in zip(in_order, sets[_MOST_SETS:], strict=False):
+                if later_set.end < wait.start:
+                    count = sum(sent.end < wait.start for sent in sets) - in_order.index(wait)
+                    statement = COUNTER_FULL(id=label, count=count, core=block.name)
+                    self.log.add(Finding.of(statement, later_set.site, other=wait.site), block.index)
+                    break
+
+
+def _signals(wait: Instruction) -> list[Instruction]:
+    return [each for each in wait.after if isinstance(each.form, Link) and not each.form.waits]
+
+
+def _knowledge(blocks: list[BlockTrace]) -> tuple[Array, dict[Instruction, int]]:
+    """All that any wait knew, and for each instruction the row that its core knew when it was issued."""
+    rows = [np.zeros((len(blocks), len(PIPES)), np.int32)]
+    known_by = {}
+    for block in blocks:
+        row = 0
+        for instruction in block.instructions:
+            if isinstance(instruction.form, Link) and instruction.form.waits:
+                row = len(rows)
+                rows.append(instruction.form.known)
+            known_by[instruction] = row
+    return np.stack(rows), known_by
+
+
+def _visible_from(access: Access) -> int:
+    """How many instructions of its pipe must be complete for others to see it. A scalar store needs a flush."""
+    instruction, region = access.instruction, access.region
+    if instruction.pipe_id != S or not access.writes:
+        return instruction.seq
+    scalar = access.block.by_pipe[S]
+    for number in range(instruction.seq, len(scalar)):
+        flush = scalar[number].form
+        if isinstance(flush, Flush) and (
+            flush.line is None
+            or (flush.line.buffer.storage, flush.line.start // CACHE_LINE)
+            == (region.buffer.storage, region.start // CACHE_LINE)
+        ):
+            return number + 1
+    return _NEVER
+
+
+def _unordered(
+    accesses: list[Access], knowledge: Array, known_by: dict[Instruction, int]
+) -> Iterator[tuple[Access, Access, bool]]:
+    """Each write with each access of another core that may meet it, and whether only a flush is missing."""
+    accesses = sorted(accesses, key=lambda access: access.region.start)
+    facts = [
+        (
+            a.region.start,
+            a.region.end,
+            a.block.index,
+            a.instruction.pipe_id,
+            a.instruction.seq,
+            known_by[a.instruction],
+            a.phase,
+        )
+        for a in accesses
+    ]
+    start, end, core, pipe, seq, row, phase = np.array(facts).T
+    atomic = np.array([access.instruction.atomic for access in accesses])
+    writes = np.array([access.writes for access in accesses])
+    longest = int((end - start).max())
+    for w in np.flatnonzero(writes):
+        near = np.arange(np.searchsorted(start, start[w] - longest, "right"), np.searchsorted(start, end[w]))
+        near = near[(end[near] > start[w]) & (core[near] != core[w]) & (phase[near] == phase[w])]
+        near = near[~(atomic[near] & atomic[w])]
+        if not len(near):
+            continue
+        they_know = knowledge[row[near], core[w], pipe[w]]
+        come_before = knowledge[row[w], core[near], pipe[near]] >= seq[near]
+        come_after = they_know >= seq[w]
+        for other in near[~come_before & ~come_after & ~(writes[near] & (near < w))]:
+            yield accesses[w], accesses[other], False
+        if pipe[w] == S:
+            for other in near[come_after & (they_know < _visible_from(accesses[w]))]:
+                yield accesses[w], accesses[other], True
