@@ -62,6 +62,7 @@ class Widgets:
         if canvas is None:
             return None
         controls = [s for s in states if len(s.get("_options_labels", ())) > 1 and s["index"] is not None]
+        controls = [s for s in controls if "wb-tabs" not in s["_dom_classes"]]
         setting = [f"{s['description']}: {s['_options_labels'][s['index']]}" for s in controls]
         return {"state": dict(canvas), "setting": "  ·  ".join(setting)}
 

@@ -42,7 +42,8 @@ def _file(measures: Measures, lines: list[Line], columns: int) -> list[Html]:
     longest = max(line.critical for line in measures.lines)
     advised = {finding.line for finding in measures.advice if finding.file == site.file}
     blank = [""] * (columns - 1)
-    rows = [row([*blank, str(site).rpartition(":")[0]], "wb-file")]
+    name = tag("div", str(site).rpartition(":")[0], style="text-align:left")
+    rows = [row([*blank, name], "wb-file")]
     shown = _shown(site.source, set(by_number), advised)
     for previous, number in pairwise([shown[0] - 1, *shown]):
         if number > previous + 1:
@@ -72,8 +73,8 @@ def _figures(line: Line, longest: int, cycles: int) -> list[str]:
 def _code(number: str, text: str) -> Html:
     """A line that is too long goes on under itself, further in."""
     hang = _indent(text) + 4
-    code = tag("code", text, style=f"padding-left:{hang}ch;text-indent:-{hang}ch")
-    return tag("div", tag("span", number, css="wb-number"), code, css="wb-quote")
+    code = tag("code", text, style=f"--hang:{hang}ch")
+    return tag("div", tag("span", number, css="wb-number"), code, css="wb-quote", style="text-align:left")
 
 
 def _text(source: Sequence[str], number: int) -> str:

@@ -1,4 +1,7 @@
-"""The pieces of HTML that a profile is made of. A `str` is text, and is escaped here; `Html` is not."""
+"""The pieces of HTML that a profile is made of. A `str` is text, and is escaped here; `Html` is not.
+
+JupyterLab drops the style sheet of a notebook that has not been run, so what a page cannot do without is inline.
+"""
 
 from __future__ import annotations
 
@@ -63,7 +66,7 @@ def path_bar(cycles: Mapping[str, int], whole: int) -> Html:
         for kind, colour in KIND_COLOURS.items()
         if cycles[kind]
     ]
-    return tag("div", *parts, css="wb-stack")
+    return tag("div", *parts, css="wb-stack", style="display:flex;min-width:70px;height:10px")
 
 
 def kind_name(kind: str) -> Html:

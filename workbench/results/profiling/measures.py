@@ -73,8 +73,9 @@ class Measures:
 
     @property
     def advice(self) -> list[Finding]:
-        """The run's advice, in the order in which the run ranks it."""
-        return [finding for finding in self.run.findings if finding.severity == "advice"]
+        """The run's advice, with the largest saving first."""
+        advice = [finding for finding in self.run.findings if finding.severity == "advice"]
+        return sorted(advice, key=lambda finding: finding.saves, reverse=True)
 
     def mean_ratio(self, pipe: str) -> float:
         """The share of the used cores' cycles in which a pipe was busy."""

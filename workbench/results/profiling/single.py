@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import cycle
+
 from ...messages import say, say_count
 from . import words
 from .listing import listing, quoted
@@ -10,6 +12,7 @@ from .measures import Measures
 from .tallies import CoreUse
 
 _TOP_LINES = 3  # in the text form
+_WAVE_COLOURS = ("#009e73", "#7fceb9")
 _MOST_WAVES = 12  # more than these are drawn as one bar
 
 
@@ -101,7 +104,9 @@ def _cores(measures: Measures) -> Html:
     """A column for each core of the chip, as tall as the time for which it ran, and msprof's figures."""
     idle = [CoreUse(index) for index in range(len(measures.cores), measures.chip_cores)]
     columns = [_core_column(core, measures.cycles) for core in measures.cores + idle]
-    chart = tag("div", *columns, css="wb-cores", style=f"max-width:{len(columns) * 40}px")
+    chart = tag(
+        "div", *columns, css="wb-cores", style=f"display:flex;height:48px;max-width:{len(columns) * 40}px"
+    )
     heads = ["", words.column(measures, "total_cycles")]
     heads += [words.pipe_column(measures, pipe) for pipe in measures.pipes]
     by_time = sorted(measures.cores, key=lambda core: core.cycles)
@@ -142,6 +147,9 @@ def _core_column(core: CoreUse, cycles: int) -> Html:
     spells = [block.end - block.start for block in core.blocks]
     if len(spells) > _MOST_WAVES:
         spells = [core.cycles]
-    parts = [tag("div", style=f"height:{spell / cycles:.1%}") for spell in spells]
+    parts = [
+        tag("div", style=f"height:{spell / cycles:.1%};background:{colour}")
+        for spell, colour in zip(spells, cycle(_WAVE_COLOURS))
+    ]
     title = say("profile/core-hover", "{core}: {cycles:,} cycles", core=_core_name(core), cycles=core.cycles)
-    return tag("div", *parts, title=title)
+    return tag("div", *parts, title=title, style="flex:1")

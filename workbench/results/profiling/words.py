@@ -105,12 +105,12 @@ def cores(measures: Measures) -> str:
 
 def advice(finding: Finding) -> str:
     """One piece of advice, in a few words."""
-    if saves := getattr(finding, "saves", None):
+    if finding.saves:
         return say(
             "profile/advice-saves",
             "{rule} at line {line} (saves about {saves:,} cycles)",
             rule=finding.rule,
             line=finding.line,
-            saves=saves,
+            saves=finding.saves,
         )
     return say("profile/advice-at-line", "{rule} at line {line}", rule=finding.rule, line=finding.line)
