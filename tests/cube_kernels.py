@@ -116,3 +116,36 @@ def run_matmul(m=1984, k=256, n=32, tile_m=992, tile_n=16, stays=None, dtype="fl
     c = np.full((m, n), -1, np.int32 if dtype == "int8" else np.float32)
     run = wb.launch(matmul, a, b, c, m, k, n, tile_m, tile_n, stays, cores=cores, **settings)
     return run.expect(c, a.astype(float) @ b.astype(float))
+
+
+def placed(dtype, position, size=4096, address=0):
+    return asc.LocalTensor(dtype, position, address, size)
+
+
+def settle():
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+
+def fractals(matrix, k_outside=False):
+    """A matrix whose rows run along k, padded and laid out for L0A, or with `k_outside` for L0B."""
+    c0, (rows, k) = 32 // matrix.itemsize, matrix.shape
+    padded = np.pad(matrix, ((0, up(rows) - rows), (0, up(k, c0) - k)))
+    order = (2, 0, 1, 3) if k_outside else (0, 2, 1, 3)
+    return padded.reshape(up(rows) // 16, 16, -1, c0).transpose(order).ravel().copy()
+
+
+def operands(a, b):
+    """Room for a result, and two arrays of `fractals` in L0A and L0B."""
+    loaded = []
+    for address, position in ((a, P.A2), (b, P.B2)):
+        size = gm(address).get_size()
+        loaded.append(placed(address.dtype, position, size))
+        count = size * address.dtype.sizeof() // 512
+        asc.load_data(loaded[-1], gm(address), asc.LoadData2DParams(0, count, 1))
+    settle()
+    return placed(asc.int32 if a.dtype == asc.int8 else asc.float32, P.CO1, 16384), *loaded
+
+
+def whole_numbers(rng, shape, dtype, reach=8):
+    """Their products are exact in every type."""
+    return rng.integers(-reach, reach + 1, shape).astype(dtype)

@@ -8,11 +8,12 @@ from .enums import TPosition as P
 from .ops.missing import unsupported
 
 _MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB"}
-_MEMORIES |= {P.A1: "L1", P.B1: "L1", P.A2: "L0A", P.B2: "L0B", P.CO1: "L0C"}
+_MEMORIES |= {P.A1: "L1", P.B1: "L1", P.A2: "L0A", P.B2: "L0B", P.CO1: "L0C", P.C1: "L1", P.C2: "BT"}
 
 # A TQue is a TQueBind whose other end follows from its position.
 ENDS = {P.VECIN: (P.GM, P.VECIN), P.VECOUT: (P.VECOUT, P.GM), P.CO1: (P.CO1, P.CO2), P.CO2: (P.CO2, P.GM)}
 ENDS |= {P.A1: (P.GM, P.A1), P.B1: (P.GM, P.B1), P.A2: (P.A1, P.A2), P.B2: (P.B1, P.B2)}
+ENDS |= {P.C1: (P.GM, P.C1), P.C2: (P.C1, P.C2)}
 
 # From, to: where the buffers live, the pipe that fills them and the pipe that drains them.
 HOPS = {
@@ -22,6 +23,8 @@ HOPS = {
     (P.VECCALC, P.VECCALC): (P.VECCALC, V, V),
     (P.GM, P.A1): (P.A1, MTE2, MTE1),
     (P.GM, P.B1): (P.B1, MTE2, MTE1),
+    (P.GM, P.C1): (P.C1, MTE2, MTE1),
+    (P.C1, P.C2): (P.C2, MTE1, M),
     (P.A1, P.A2): (P.A2, MTE1, M),
     (P.B1, P.B2): (P.B2, MTE1, M),
     (P.GM, P.A2): (P.A2, MTE2, M),
@@ -36,14 +39,12 @@ def memory_of(core: Core, position: P) -> str:
     """The memory in which a buffer at this position lies."""
     if position in _MEMORIES:
         return _MEMORIES[position]
-    if position in (P.GM, P.CO2):
-        raise Fault(mistakes.GLOBAL_POSITION(position=position, chip=core.chip))
-    raise unsupported(mistakes.A_POSITION(position=position))
+    raise Fault(mistakes.GLOBAL_POSITION(position=position, chip=core.chip))
 
 
 def hop(src: P, dst: P) -> tuple[P, int, int]:
     """The row of HOPS for a queue between these positions."""
-    if {src, dst} & {P.C1, P.C2} or (src is P.VECOUT and dst in (P.A1, P.B1)):
+    if src is P.VECOUT and dst in (P.A1, P.B1, P.C1):
         raise unsupported(mistakes.A_QUEUE(src=src, dst=dst))
     if (src, dst) not in HOPS:
         joins = ", ".join(mistakes.JOIN(src=a, dst=b) for a, b in HOPS)

@@ -106,7 +106,7 @@ MEMBERS = {
     "GlobalTensor": "GetShapeInfo SetShapeInfo",
     "LocalTensor": "GetPosition GetShapeInfo GetUserTag Print SetAddrWithOffset SetShapeInfo SetUserTag "
     "ToFile",
-    "MmadParams": "disableGemv enSsparse enWinogradA enWinogradB fmOffset kDirectionAlign",
+    "MmadParams": "disableGemv enSsparse enWinogradA enWinogradB fmOffset",
     "OpAICoreDef": "LaunchWithZeroEleOutputTensors SetOpSelectFormat SetOpSpecInfo SetOpSupportInfo "
     "SetParamGeneralize",
     "OpDef": "AICPU EnableFallBack FormatMatchMode HostCPU MC2",

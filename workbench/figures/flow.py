@@ -14,15 +14,16 @@ from .views import PIPE_COLOURS, View, Window, coarse
 Route = tuple[str, str]
 
 _UNITS = {"V": "Vector", "M": "Cube"}
-_COLUMNS = {"GM": 0, "UB": 1, "L1": 1, "Vector": 2, "L0A": 2, "L0B": 2, "Cube": 3, "L0C": 4}
+_COLUMNS = {"GM": 0, "UB": 1, "L1": 1, "Vector": 2, "L0A": 2, "L0B": 2, "BT": 2, "Cube": 3, "L0C": 4}
 # Arrows are level, each on a track, and a box spans the tracks that touch it. Other routes go underneath.
 _TRACKS = {
     ("GM", "L0A"): -1,
     **dict.fromkeys([("GM", "UB"), ("UB", "Vector"), ("GM", "L1"), ("L1", "L0A"), ("L0A", "Cube")], 0),
     **dict.fromkeys([("UB", "GM"), ("Vector", "UB"), ("L1", "L0B"), ("L0B", "Cube"), ("Cube", "L0C")], 1),
     ("GM", "L0B"): 2,
-    ("L0C", "L1"): 3,
-    ("L0C", "GM"): 4,
+    **dict.fromkeys([("L1", "BT"), ("BT", "Cube")], 3),
+    ("L0C", "L1"): 4,
+    ("L0C", "GM"): 5,
 }
 _TITLE = 20  # pixels, like every height here
 _HIT = "#8fd19e"
@@ -99,7 +100,7 @@ def flow_plot(views: list[View], window: Window) -> Spec:
         labels.add(0, top + 9, title + (_l2_caption(flow) if flow else " moved no data"), "middle right")
         top += _TITLE
         columns = sorted({_COLUMNS[node] for route in flow for node in route})
-        tracks = sorted({_TRACKS.get(route, 5) for route in flow})
+        tracks = sorted({_TRACKS.get(route, 6) for route in flow})
         crowded = len(columns) > 3
         pitch, width = (38, 8.5) if crowded else (34, 12)
         stride = (100 - width) / max(len(columns) - 1, 1)
@@ -107,7 +108,7 @@ def flow_plot(views: list[View], window: Window) -> Spec:
         levels = defaultdict(list)
         trim = 10 if crowded and tracks[-1] == _TRACKS["L0C", "GM"] else 0  # its label takes one line
         for (src, dst), traffic in flow.items():
-            level = top + tracks.index(_TRACKS.get((src, dst), 5)) * pitch
+            level = top + tracks.index(_TRACKS.get((src, dst), 6)) * pitch
             levels[src].append(level)
             levels[dst].append(level)
             ends = left[src] + width + 0.6, left[dst] - 0.6

@@ -7,7 +7,7 @@ from typing import Any
 from ..messages import engine as words
 
 KIB = 1024
-LOCAL_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C")
+LOCAL_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C", "BT")
 MEMORIES = ("GM", *LOCAL_MEMORIES)
 
 
@@ -46,9 +46,11 @@ class Chip:
     saturates: bool = False  # half and integer results clamp, rather than reach inf or wrap
     calibrated: bool = False  # published timings of this very chip stand behind the model
     assumed: frozenset[str] = frozenset()
+    bt: int = KIB  # the bias table
+    bt_rate: int = 32
 
     def capacity(self, memory: str) -> int:
-        """Bytes in one core's UB, L1, L0A, L0B or L0C."""
+        """Bytes in one core's UB, L1, L0A, L0B, L0C or BT."""
         if memory not in LOCAL_MEMORIES:
             raise ValueError(words.NOT_ON_CHIP(memory=memory, choices=", ".join(LOCAL_MEMORIES)))
         return int(getattr(self, memory.lower()))
@@ -61,7 +63,9 @@ class Chip:
         return self.name
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{memory} {self.capacity(memory) / KIB:g} KiB" for memory in LOCAL_MEMORIES)
+        sizes = ", ".join(
+            f"{name} {self.capacity(name) / KIB:g} KiB" for name in LOCAL_MEMORIES if name != "BT"
+        )
         cores = f"{self.cube_cores} cube + {self.vector_cores} vector" if self.split else self.vector_cores
         timing = "" if self.calibrated else "; timing uncalibrated"
         return f"<Chip {self.name}: {cores} cores at {self.clock_mhz} MHz; {sizes}{timing}>"

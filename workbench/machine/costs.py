@@ -54,7 +54,7 @@ def copy(op: str, chip: Chip, src: Region, dst: Region, form: Form | None = None
         instruction = vector(op, (src,), dst, LaneWise(every_byte, sources=1), 1)
         instruction.nbytes = nbytes
         return instruction
-    rate = chip.l0a_rate if dst.buffer.memory == "L0A" else chip.l0b_rate
+    rate = {"L0A": chip.l0a_rate, "L0B": chip.l0b_rate, "BT": chip.bt_rate}[dst.buffer.memory]
     return Instruction(op, MTE1, (src,), (dst,), ceil_div(nbytes, rate) + 1, _LOAD_LATENCY, nbytes, form=form)
 
 

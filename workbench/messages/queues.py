@@ -3,7 +3,6 @@
 from .templates import Mistake, Phrase
 
 # Positions
-A_POSITION = Phrase("noun/position", "position {position}")
 A_QUEUE = Phrase("noun/queue", "a queue from {src} to {dst}")
 JOIN = Phrase("noun/join", "{src} to {dst}")
 GLOBAL_POSITION = Mistake(

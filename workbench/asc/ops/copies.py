@@ -8,13 +8,14 @@ from ...messages import Mistake, Statement, nouns
 from ..call import enter
 from ..tensors import Tensor
 from .banks import with_conflicts
+from .bias import copy_to_table
 from .declare import instruction
 from .loads import nd_to_nz
 from .missing import lacking
 from .moves import move, require_route
 from .params import DataCopyParams, Nd2NzParams, require_in_range
 
-_ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("UB", "UB")}
+_ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("L1", "BT"), ("UB", "UB")}
 
 _NZ_INTO_UB = Mistake(
     "unsupported/nz-into-ub",
@@ -60,6 +61,8 @@ def data_copy(
             raise lacking(_NZ_INTO_UB)
         return nd_to_nz(core, dst, src, how)
     require_route(core, op, dst, src, _ROUTES)
+    if dst._buffer.memory == "BT":
+        return copy_to_table(core, dst, src, how)
     if isinstance(how, DataCopyParams):
         require_in_range(how, DataCopyParams)
         burst = how.block_len * DATA_BLOCK

@@ -4,21 +4,24 @@ Mmad takes no strides. It works out where each fractal is from its own m, n and 
 for another shape is misread here just as it is on the chip.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...machine import costs, shadow
-from ...machine.arguments import member, ranged
+from ...machine.arguments import ArgumentError, member, ranged
 from ...machine.core import Core
 from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
 from ...machine.faults import Fault
 from ...machine.forms import FLIPS, Drain, Product
-from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div
+from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div, round_up
 from ...machine.trace import FIX, M
 from ...messages import Mistake, Phrase, say
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
 from ..tensors import LocalTensor, Tensor, mixed_types, require_tensor
 from .apart import require_distinct_writes
+from .bias import bias_row, down_the_rows
 from .declare import Form, instruction
 from .missing import lacking
 from .moves import require_route, store
@@ -47,7 +50,6 @@ _NO_CONVERSION = Mistake(
     "The chip never infers a conversion.",
     "NoQuant keeps float and int32; F322F16 makes half.",
 )
-_BIAS = Mistake("unsupported/mmad-bias", "{api.mmad} with a bias is real Ascend C that this emulator lacks.")
 _INTO_L1 = Mistake(
     "unsupported/fixpipe-into-l1", "{api.fixpipe} into L1 is real Ascend C that this emulator lacks."
 )
@@ -92,23 +94,40 @@ def _to_nz(matrix: Array) -> Array:
     return matrix.reshape(len(matrix), -1, 16).swapaxes(0, 1).ravel()
 
 
-@instruction(
-    "dst, fm, filter, params",
-    "dst, fm, filter, params: wb::In, more: const MmadParams&",  # with a bias, which comes fourth
-)
-def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams, *more: object) -> None:
-    """dst = fm @ filter, or dst += that if `cmatrix_init_val` is false. fm is in Zz, filter in Zn, dst in NZ."""
-    core, op, p = enter(), "mmad", params
-    if more or (isinstance(p, MmadParams) and p.cmatrix_source and not p.cmatrix_init_val):
-        raise lacking(_BIAS)
+@instruction("dst, fm, filter, params: const MmadParams&", "dst, fm, filter, bias, params: const MmadParams&")
+def mmad(
+    dst: LocalTensor,
+    fm: LocalTensor,
+    filter: LocalTensor,
+    params: MmadParams | LocalTensor | None = None,
+    *more: MmadParams,
+    bias: LocalTensor | None = None,
+) -> None:
+    """dst = fm @ filter, or dst += that if `cmatrix_init_val` is false. fm is in Zz, filter in Zn, dst in NZ.
+
+    `mmad(dst, fm, filter, bias, params)` starts every row from a bias in BT. It too needs `cmatrix_init_val` false.
+    """
+    core, op = enter(), "mmad"
+    p: Any = params
+    if len(more) == 1 and isinstance(params, Tensor):
+        bias, p = params, more[0]
+    elif more or isinstance(params, Tensor):
+        raise ArgumentError(
+            say("argument/mmad", "{api.mmad} takes (c, a, b, params), or (c, a, b, bias, params)")
+        )
     require_in_range(p, MmadParams)
     _require_operands(dst, fm, filter)
     if not (p.m and p.n and p.k):
         return
-    form = Product(p.m, p.n, p.k, fm.dtype, accumulates=not p.cmatrix_init_val, unit_flag=p.unit_flag)
+    table = bias_row(core, dst, bias, p)
+    accumulates = table is None and not p.cmatrix_init_val
+    form = Product(p.m, p.n, p.k, fm.dtype, accumulates, p.unit_flag)
     m1, n1, k1 = form.fractals
     gemv = p.m == 1  # one row is read as it lies, not as fractals
-    left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
+    if p.k_direction_align and fm.dtype is float32 and not gemv:
+        left = fm._region(core, op, k1 * FRACTAL, ((m1, round_up(k1, 2) * FRACTAL),), align=FRACTAL)
+    else:
+        left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
     right = filter._region(core, op, k1 * n1 * FRACTAL, align=FRACTAL)
     target = dst._region(core, op, m1 * n1 * 16 * _C_ROW, align=2 * FRACTAL)
 
@@ -125,7 +144,12 @@ def mmad(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadPar
     )
     taint = _to_nz(np.broadcast_to(taint, (16 * m1, 16 * n1))) if taint is not None and taint.any() else None
     reads: tuple[Region, ...] = (left, right)
-    if not p.cmatrix_init_val:
+    if table:
+        row, row_taint = core.read(table, dst.dtype)
+        product, reads = product + down_the_rows(row, 16 * m1), (*reads, table)
+        if row_taint is not None:
+            taint = shadow.worst(taint, down_the_rows(row_taint, 16 * m1))
+    if accumulates:
         before, old_taint = core.read(target, dst.dtype)
         product, taint, reads = product + before, shadow.worst(taint, old_taint), (*reads, target)
     result = (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype)

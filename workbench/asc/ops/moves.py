@@ -30,7 +30,7 @@ def _ways_out(memory: str) -> str:
     if memory == "L1":
         return say(
             "position/from-l1",
-            "From L1, {api.load_data} reaches L0A and L0B, and {api.data_copy} reaches GM.",
+            "From L1, {api.load_data} reaches L0A and L0B, and {api.data_copy} reaches GM and BT.",
         )
     if memory == "L0C":
         return say("position/from-l0c", "From L0C, {api.fixpipe} reaches GM.")
@@ -53,7 +53,7 @@ def require_route(
     if route not in routes:
         hint = _ways_out(route[0]) if routes else say("position/other-chip", "Choose a 910B chip.")
         raise Fault(mistake(chip=core.chip, call=op, src=route[0], dst=route[1], hint=hint))
-    if dst.dtype is not src.dtype and op != "fixpipe":
+    if dst.dtype is not src.dtype and route[0] != "L0C" and route[1] != "BT":  # those two may convert
         raise mixed_types(op, dst, src)
 
 

@@ -122,10 +122,14 @@ class LoadData2dTransposeParams:
     addr_mode: int = upto(U8)
 
 
-@Struct(fewest=3, switches={"is_bias": {"cmatrix_init_val": False}})
+@Struct(
+    order="m n k unit_flag cmatrix_source cmatrix_init_val",
+    fewest=3,
+    switches={"is_bias": {"cmatrix_init_val": False}},
+)
 @dataclass(slots=True)
 class MmadParams:
-    """An m x k matrix times a k x n one. With `cmatrix_init_val` false, the product is added to C."""
+    """An m x k matrix times a k x n one. With `cmatrix_init_val` false, the product is added to C or to a bias."""
 
     m: int = upto(4095)
     n: int = upto(4095)
@@ -133,6 +137,7 @@ class MmadParams:
     unit_flag: int = upto(3)
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
+    k_direction_align: bool = False  # each row of A's fractals of float is padded to a k of 16, not 8
 
 
 @Struct(

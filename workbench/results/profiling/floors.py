@@ -48,7 +48,7 @@ class Demand:
         amounts = {
             "HBM": compulsory_bytes(run),
             "MTE2": run.bytes_moved("GM"),
-            "MTE1": run.bytes_moved("L1", "L0A") + run.bytes_moved("L1", "L0B"),
+            "MTE1": sum(run.bytes_moved("L1", memory) for memory in ("L0A", "L0B", "BT")),
             "V": ceil(vector),
             "M": cube,
             "FIX": self._drained,
@@ -69,6 +69,7 @@ class Demand:
         ports = (cold / chip.read_rate + warm / max([chip.read_rate, *hit_rates])) / cores
         bus = cold / chip.bus_rate + warm / max(chip.bus_rate, chip.l2_rate)
         loads = run.bytes_moved("L1", "L0A") / chip.l0a_rate + run.bytes_moved("L1", "L0B") / chip.l0b_rate
+        loads += run.bytes_moved("L1", "BT") / chip.bt_rate
         cycles = {
             "HBM": max(cold / chip.read_rate / cores, cold / chip.bus_rate),
             "MTE2": max(ports, bus),

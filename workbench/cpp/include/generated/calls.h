@@ -50,8 +50,8 @@ template <bool isAivOnly = true> void IBWait(wb::In gmWorkspace, wb::In ubWorksp
 
 template <class Named = void, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params); }
 template <class Named, class, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params); }
-template <class Named = void, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, wb::In params, const MmadParams& more, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params, more); }
-template <class Named, class, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, wb::In params, const MmadParams& more, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params, more); }
+template <class Named = void, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, wb::In bias, const MmadParams& params, WB_HERE) { wb::tell("mmad:bias,params", wb_site, dst, fm, filter, bias, params); }
+template <class Named, class, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, wb::In bias, const MmadParams& params, WB_HERE) { wb::tell("mmad:bias,params", wb_site, dst, fm, filter, bias, params); }
 
 template <class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR> void Fixpipe(wb::In dst, wb::In src, const FixpipeParamsV220& params, WB_HERE) { wb::tell("fixpipe:", wb_site, dst, src, params, Config.format); }
 

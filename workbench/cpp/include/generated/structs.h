@@ -69,8 +69,9 @@ struct MmadParams {
     wb::Int unitFlag = 0;
     bool cmatrixSource = false;
     bool cmatrixInitVal = true;
+    bool kDirectionAlign = false;
     bool isBias = false;
-    WB_FIELDS(MmadParams, 3, 6, "m n k unit_flag cmatrix_source cmatrix_init_val is_bias", m, n, k, unitFlag, cmatrixSource, cmatrixInitVal, isBias)
+    WB_FIELDS(MmadParams, 3, 6, "m n k unit_flag cmatrix_source cmatrix_init_val k_direction_align is_bias", m, n, k, unitFlag, cmatrixSource, cmatrixInitVal, kDirectionAlign, isBias)
 };
 
 struct FixpipeParamsV220 {
