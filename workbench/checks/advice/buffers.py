@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from ...machine.memory import Buffer
-from ...machine.trace import Instruction, S
+from ...machine.trace import Instruction, S, V
 from ...messages import Mistake
 from .steps import Step
-from .study import Study, Tip
+from .study import Study, Tip, in_gm, on_chip
 
 ONE_IN_A_QUEUE = Mistake(
     "single-buffer/queue",
@@ -25,6 +25,7 @@ ONE_BY_HAND = Mistake(
 
 def single_buffer(study: Study) -> Tip | None:
     single = {buffer for buffer in study.block.buffers if buffer.name == buffer.group}  # others are numbered
+    single -= _taking_turns(study)
     refills = _refills(study.steps, single) if single else {}
     refilled = list(dict.fromkeys(refills.values()))
     needed: dict[str, int] = defaultdict(int)
@@ -40,6 +41,15 @@ def single_buffer(study: Study) -> Tip | None:
     names = ", ".join(dict.fromkeys(buffer.group for buffer in doubled))
     statement = ONE_BY_HAND(buffers=names) if by_hand else ONE_IN_A_QUEUE(buffers=names)
     return Tip(statement, next(iter(refills)), saves)
+
+
+def _taking_turns(study: Study) -> set[Buffer]:
+    """The buffers outside any queue that share an array's tiles with another, and so are double already."""
+    users: dict[tuple[int, Buffer], set[Buffer]] = defaultdict(set)
+    for step in study.steps:
+        if step.bus and not (buffer := on_chip(step.instruction).buffer).allocations:
+            users[step.pipe, in_gm(step.instruction).buffer].add(buffer)
+    return {buffer for buffers in users.values() if len(buffers) > 1 for buffer in buffers}
 
 
 def _refills(steps: list[Step], single: set[Buffer]) -> dict[Instruction, Buffer]:
@@ -88,7 +98,16 @@ def _with_two(steps: list[Step], refills: dict[Instruction, Buffer], keep_barrie
         if instruction.op == "sync_all" or (instruction.op == "pipe_barrier" and keep_barriers):
             after += latest.values()
         elif instruction.op != "pipe_barrier":
-            after += [needed for needed in step.after if steps[needed].pipe == pipe or pipe == S]
+            after += _own_waits(steps, step)
         latest[pipe] = place
         changed.append(Step(*step[:6], tuple(after), step.accesses))
     return changed
+
+
+def _own_waits(steps: list[Step], step: Step) -> list[int]:
+    """The waits that another buffer does not lift: the scalar unit's, and those that a pipe puts on itself."""
+    if step.pipe == S:
+        return list(step.after)
+    own = [needed for needed in step.after if steps[needed].pipe == step.pipe]
+    handed_back = len(own) < len(step.after)  # another pipe's flag vouches for this pipe's earlier work too
+    return [] if handed_back and step.pipe != V else own

@@ -51,12 +51,13 @@ def same_line(study: Study) -> Tip | None:
 def _in_step(study: Study, array: Buffer) -> int:
     """How many cores start at the same piece of an array, or 0 if there are too few pieces to give each its own."""
     starts: dict[BlockTrace, int] = {}
-    for access in study.traffic[array.storage]:
-        if access.region.buffer is array and not access.writes:
-            starts.setdefault(access.block, access.region.start)
+    loads = [each for each in study.traffic[array.storage] if each.region.buffer is array and not each.writes]
+    for access in loads:
+        starts.setdefault(access.block, access.region.start)
+    readers = {access.block.core for access in loads if access.region.start == starts[study.block]}
     cores = {block.core for block, start in starts.items() if start == starts[study.block]}
     pieces = {copy.reads[0].start for copy in _loads(study, array)}
-    return len(cores) if len(pieces) >= len(cores) else 0
+    return len(cores) if len(pieces) >= len(readers) else 0
 
 
 def l2_overflow(study: Study) -> Tip | None:

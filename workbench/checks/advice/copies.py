@@ -156,7 +156,7 @@ def _room_to_grow(study: Study, small: dict[Stream, list[Instruction]], element_
             needed[buffer.memory] += min(
                 buffer.nbytes, 4 * each
             )  # a float tile may stand beside one of bytes
-    return min(1 + study.room(memory) // nbytes for memory, nbytes in needed.items())
+    return min(1 + study.room(memory) // nbytes for memory, nbytes in needed.items() if nbytes)
 
 
 def _with_larger_tiles(
@@ -177,7 +177,7 @@ def _with_larger_tiles(
             cost /= factor
         steps.append(Step(instruction, pipe, issue / factor, cost, latency / factor, on_bus, after, accesses))
     cycles = study.time(steps)
-    in_turn = sum(max(step.cost, step.bus * study.crowd) for step in steps)
+    in_turn = sum(max(step.cost, step.bus * study.crowd) + step.latency for step in steps)
     overlapped = max(
         in_turn - cycles, 0
     )  # the first and the last tile overlap with nothing, and they have grown

@@ -147,7 +147,7 @@ def _first_loads(block: BlockTrace, again: list[Instruction]) -> list[Instructio
     array, pieces = again[0].reads[0].buffer, set(map(_piece, again))
     first: dict[tuple[int, int, int], Instruction] = {}
     for copy in block.by_pipe[MTE2]:
-        if copy.reads[0].buffer is array and _piece(copy) in pieces:
+        if copy.bus and copy.reads[0].buffer is array and _piece(copy) in pieces:
             first.setdefault(_piece(copy), copy)
     return list(first.values())
 

@@ -1,7 +1,7 @@
 """Work that is shared badly among the cores."""
 
 from ...machine.memory import ceil_div
-from ...machine.trace import MTE2
+from ...machine.trace import MTE2, S
 from ...messages import Mistake
 from .steps import time
 from .study import LEAST_CYCLES, LEAST_SHARE, Study, Tip, in_gm
@@ -36,27 +36,29 @@ UNEVEN = Mistake(
 
 
 def idle_cores(study: Study) -> Tip | None:
-    working = len({block.core for block in study.working})
     if study.block not in study.working:
         return None
-    chip, launched = study.chip, len(study.work_by_core)
+    chip, working, launched = study.chip, _cores_at_work(study), len(study.work_by_core)
     available = chip.cores(study.block.kind)
-    most = min(available, int(_full_shares(study) * _pieces(study)))
+    pieces = round(_full_shares(study) * _pieces(study))
+    most = _fewest_as_good(pieces, available)
     if most <= working:
         return None
-    gain = _gain(study, most)
+    gain = _gain_by_pieces(study, pieces, most)
     if gain - _gain(study, working) < LEAST_SHARE * study.cycles:  # even shares would do as well
         return None
     better = most
     for fewer in (most * 2 // 3, most // 2, most // 3):  # past the bus's rate, more cores only wait
-        if fewer <= working or study.cycles - _gain(study, fewer) > (study.cycles - gain) * _NEARLY:
+        if fewer <= working:
+            break
+        if study.cycles - _gain_by_pieces(study, pieces, fewer) > (study.cycles - gain) * _NEARLY:
             break
         better = fewer
     least = _STARTING_CORES * chip.clock_mhz if better > launched else LEAST_CYCLES
     if not (saves := study.worth(gain, least)):
         return None
     if working < launched:
-        statement = IDLE_BLOCKS(working=working, blocks=len(study.blocks), better=better)
+        statement = IDLE_BLOCKS(working=len(study.working), blocks=len(study.blocks), better=better)
     else:
         statement = IDLE_CORES(working=working, cores=available, chip=chip, better=better)
     return Tip(statement, study.block.instructions[0], saves)
@@ -64,19 +66,31 @@ def idle_cores(study: Study) -> Tip | None:
 
 def uneven(study: Study) -> Tip | None:
     """`last-wave` and `uneven-shares` tell of the same wait, so only one of them speaks."""
-    cores, blocks = len({block.core for block in study.working}), len(study.working)
+    cores, blocks = _cores_at_work(study), len(study.blocks)
     if study.block not in study.working or not (saves := study.worth(_gain(study, cores))):
         return None
-    if any(step.instruction.op == "sync_all" for step in study.steps):  # one core may be summing up for all
+    if any(each.op == "sync_all" for each in study.block.by_pipe[S]):  # one core may be summing up for all
         return None
     waves, last = ceil_div(blocks, cores), blocks % cores
     ratio = cores / _full_shares(study)
     from_waves = waves * cores / blocks
-    if last and from_waves**2 >= ratio:  # they explain more of it than the sizes of the blocks do
+    in_waves = blocks > len(study.work_by_core)
+    if in_waves and last and from_waves**2 >= ratio:  # they explain more of it than the blocks' sizes do
         statement = LAST_WAVE(blocks=blocks, cores=cores, waves=waves, last=last)
     else:
         statement = UNEVEN(core=study.block.core, ratio=ratio, cores=cores)
     return Tip(statement, study.block.instructions[0], saves)
+
+
+def _cores_at_work(study: Study) -> int:
+    """If some core has two blocks with work, then every core counts: an idle one has only drawn empty blocks."""
+    cores = len({block.core for block in study.working})
+    return len(study.work_by_core) if len(study.working) > cores else cores
+
+
+def _fewest_as_good(pieces: int, cores: int) -> int:
+    """The fewest cores among which none has more pieces than it would among this many."""
+    return ceil_div(pieces, ceil_div(pieces, cores))
 
 
 def _full_shares(study: Study) -> float:
@@ -84,8 +98,13 @@ def _full_shares(study: Study) -> float:
     return sum(study.work_by_core.values()) / study.work_by_core[study.block.core]
 
 
-def _pieces(study: Study) -> int:
-    """Into how many parts the block's work plainly falls: the tiles of its largest array."""
+def _pieces(study: Study) -> float:
+    """Into how many parts the busiest core's work plainly falls."""
+    return _tiles(study) * study.work_by_core[study.block.core] / study.work[study.block]
+
+
+def _tiles(study: Study) -> int:
+    """The tiles of the block's largest array."""
     tiles = [{in_gm(copy).start: copy.nbytes for copy in copies} for copies in study.streams.values()]
     if not tiles:
         return sum(step.accesses for step in study.steps) // 64 or 1
@@ -96,13 +115,18 @@ def _pieces(study: Study) -> int:
     return pieces
 
 
-def _gain(study: Study, cores: int) -> float:
+def _gain_by_pieces(study: Study, pieces: int, cores: int) -> float:
+    """What this many cores would save, if no piece is cut."""
+    return _gain(study, pieces / ceil_div(pieces, cores))
+
+
+def _gain(study: Study, cores: float) -> float:
     """What even shares on this many cores would save."""
     share = _full_shares(study) / cores  # of what the busiest core does now
     if share > 1 - LEAST_SHARE:
         return 0
     cycles, edges = time(study.steps, study.crowd / share)
     whole = cycles * study.scale
-    per_piece = whole * study.work[study.block] / study.work_by_core[study.block.core] / _pieces(study)
+    per_piece = whole / _pieces(study)
     filling = max(edges - per_piece, 0)  # each core fills and drains its pipes, however little it does
     return study.cycles - max((whole - filling) * share + filling, study.cycles * share)

@@ -15,7 +15,8 @@ from .steps import Step, bus_cycles, sample, time
 
 LEAST_SHARE = 0.1  # of the run: a smaller saving is not worth telling
 LEAST_CYCLES = 1000  # nor is one of less than it takes to launch a kernel at all
-_SAMPLE, _SAMPLE_SHARE = 450, 0.05  # steps, or this share of the launch's instructions if that is more
+_SAMPLE_SHARE = 0.06  # of the launch's instructions, which keeps advice cheap beside the launch
+_LEAST_SAMPLE = {"vector": 150, "cube": 450}  # steps: enough for several passes of a kernel's loop
 _SKEW = 0.06  # by how much a pipe's share of the work may differ in a sample
 _START_UP = 20  # the cycles that an instruction weighs beyond its cost
 
@@ -55,8 +56,8 @@ class Study:
         self.block = max(self.blocks, key=self._rank)
         self.needless: set[Stream] = set()  # the copies that earlier advice does away with
 
-        instructions = sum(len(block.instructions) for block in self.blocks)
-        self.steps, sampled = self._sample(max(_SAMPLE, round(instructions * _SAMPLE_SHARE)))
+        affordable = round(sum(len(block.instructions) for block in self.blocks) * _SAMPLE_SHARE)
+        self.steps, sampled = self._sample(max(_LEAST_SAMPLE[self.block.kind], affordable))
         self.scale = self.work_by_core[self.block.core] / sampled  # from the steps to all of that core's work
 
     def _sample(self, most: int) -> tuple[list[Step], float]:
@@ -135,4 +136,4 @@ class Study:
 
     def room(self, memory: str) -> int:
         """The bytes of a memory that the block leaves free."""
-        return self.chip.capacity(memory) - self.block.reserved.get(memory, 0)
+        return max(self.chip.capacity(memory) - self.block.reserved.get(memory, 0), 0)
