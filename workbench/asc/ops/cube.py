@@ -1,4 +1,4 @@
-"""The cube unit: Mmad on the fractals in L0A and L0B, and Fixpipe out of L0C.
+"""The cube unit: Mmad on the fractals in L0A and L0B.
 
 Mmad takes no strides. It works out where each fractal is from its own m, n and k, so data that was laid out
 for another shape is misread here just as it is on the chip.
@@ -9,30 +9,23 @@ from typing import Any
 import numpy as np
 
 from ...machine import costs, shadow
-from ...machine.arguments import ArgumentError, member, ranged
+from ...machine.arguments import ArgumentError
 from ...machine.core import Core
 from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
 from ...machine.faults import Fault
 from ...machine.forms import FLIPS, Drain, Product
-from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div, round_up
+from ...machine.memory import DATA_BLOCK, FRACTAL, Region, round_up
 from ...machine.trace import FIX, M
 from ...messages import Mistake, Phrase, say
 from ..call import enter
-from ..enums import CO2Layout, QuantModes
 from ..tensors import LocalTensor, Tensor, mixed_types, require_tensor
-from .apart import require_distinct_writes
 from .bias import bias_row, down_the_rows
-from .declare import Form, instruction
-from .missing import lacking
-from .moves import require_route, store
-from .overflow import taint_overflow
-from .params import FixpipeParamsV220, MmadParams, require_in_range
+from .declare import instruction
+from .params import MmadParams, require_in_range
 from .support import warn_on_310b
-from .vector import saturate
 
 _RESULTS = {half: float32, bfloat16: float32, float32: float32, int8: int32}
-_CONVERSIONS = {QuantModes.F322F16: (float32, half), QuantModes.F322BF16: (float32, bfloat16)}
-_C_ROW = 64  # bytes in one row of a result fractal: 16 elements of 32 bits
+C_ROW = 64  # bytes in one row of a result fractal: 16 elements of 32 bits
 
 _MISPLACED = Mistake(
     "position/mmad-operand",
@@ -43,22 +36,6 @@ _NO_PRODUCT = Mistake(
     "dtype/mmad",
     "the cube has no {api.mmad} from {src} to {dst}. It has {pairs}.",
     "Accumulate in 32 bits, and let {api.fixpipe} convert the result.",
-)
-_NO_CONVERSION = Mistake(
-    "dtype/fixpipe",
-    "{api.fixpipe} with {field.quant_pre} {mode} does not turn {src} into {dst}. "
-    "The chip never infers a conversion.",
-    "NoQuant keeps float and int32; F322F16 makes half.",
-)
-_INTO_L1 = Mistake(
-    "unsupported/fixpipe-into-l1", "{api.fixpipe} into L1 is real Ascend C that this emulator lacks."
-)
-_CHANNEL_SPLIT = Mistake(
-    "unsupported/channel-split",
-    "{api.fixpipe} with {field.is_channel_split} is real Ascend C that this emulator lacks.",
-)
-_QUANT_MODE = Mistake(
-    "unsupported/quant-mode", "{api.fixpipe} with {mode} is real Ascend C that this emulator lacks."
 )
 _UNIT_FLAG_1 = Mistake(
     "field-range/unit-flag",
@@ -129,7 +106,7 @@ def mmad(
     else:
         left = fm._region(core, op, k1 * (DATA_BLOCK if gemv else m1 * FRACTAL), align=FRACTAL)
     right = filter._region(core, op, k1 * n1 * FRACTAL, align=FRACTAL)
-    target = dst._region(core, op, m1 * n1 * 16 * _C_ROW, align=2 * FRACTAL)
+    target = dst._region(core, op, m1 * n1 * 16 * C_ROW, align=2 * FRACTAL)
 
     def a_rows(flat: Array) -> Array:
         return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
@@ -154,14 +131,14 @@ def mmad(
         product, taint, reads = product + before, shadow.worst(taint, old_taint), (*reads, target)
     result = (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype)
     if p.unit_flag:
-        _hand_over(core, p.unit_flag, FIX, M, target)
+        hand_over(core, p.unit_flag, FIX, M, target)
     issued = costs.mmad(reads, target, form)
     core.issue(issued, result, taint)
     if issued.awaited:
         issued.latency += costs.MMAD_AFTER_FLAG
 
 
-def _hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Region) -> None:
+def hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Region) -> None:
     """With unit_flag, wait for the other pipe's last use of this part of L0C, if that use flipped the flag."""
     if unit_flag == 1:
         raise Fault(_UNIT_FLAG_1())
@@ -174,66 +151,3 @@ def _hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Regio
                 flag.clock[giver] = earlier.seq  # it vouches for no later work
                 core.wait_flag(flag)
             return
-
-
-@instruction(
-    Form(
-        "dst, src, params",
-        template="class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR",
-        computed={"config": "Config.format"},
-    )
-)
-def fixpipe(
-    dst: Tensor, src: LocalTensor, params: FixpipeParamsV220, config: CO2Layout = CO2Layout.ROW_MAJOR
-) -> None:
-    """Write a result from L0C to GM (on a 310B also to UB), by default row-major. It can apply ReLU and narrow."""
-    core, op, p = enter(), "fixpipe", params
-    require_in_range(p, FixpipeParamsV220)
-    if isinstance(dst, LocalTensor) and dst._buffer.memory == "L1":
-        raise lacking(_INTO_L1)
-    routes = [("L0C", "GM")] if core.chip.split else [("L0C", "GM"), ("L0C", "UB")]
-    require_route(core, op, dst, src, routes)
-    mode = member(QuantModes, p.quant_pre)
-    if p.is_channel_split:
-        raise lacking(_CHANNEL_SPLIT)
-    if mode and mode not in _CONVERSIONS:
-        raise lacking(_QUANT_MODE, mode=mode)
-    pair = src.dtype, dst.dtype
-    if pair != _CONVERSIONS.get(mode, (src.dtype, src.dtype)) or src.dtype not in (float32, int32):
-        right = next((str(mode) for mode, ends in _CONVERSIONS.items() if ends == pair), None)
-        hint = ""
-        if right:
-            hint = say("dtype/set-quant-pre", "Set {field.quant_pre} to QuantModes.{mode}.", mode=right)
-        raise Fault(_NO_CONVERSION(mode=mode, src=src.dtype, dst=dst.dtype, hint=hint))
-    if not (p.m_size and p.n_size and p.nd_num):
-        return
-    ranged(p.dst_stride, "FixpipeParamsV220.dst_stride", 2**32 - 1, low=1)
-    size, strips = dst.dtype.itemsize, ceil_div(p.n_size, 16)
-    matrices = p.nd_num, p.src_nd_stride * 2 * FRACTAL
-    source = src._region(
-        core, op, p.m_size * _C_ROW, (matrices, (strips, p.src_stride * _C_ROW)), align=_C_ROW
-    )
-    matrices = p.nd_num, p.dst_nd_stride * size
-    values, taint = core.read(source, src.dtype)
-    if member(CO2Layout, config) is CO2Layout.NZ:
-        burst, dims = p.m_size * 16 * size, (matrices, (strips, p.dst_stride * DATA_BLOCK))
-    else:
-        ranged(p.m_size, "FixpipeParamsV220.m_size", 8192)
-        burst, dims = p.n_size * size, (matrices, (p.m_size, p.dst_stride * size))
-
-        def to_rows(flat: Array) -> Array:
-            rows = flat.reshape(p.nd_num, strips, p.m_size, 16).swapaxes(1, 2).reshape(-1, 16 * strips)
-            return rows[:, : p.n_size].ravel()
-
-        values, taint = to_rows(values), None if taint is None else to_rows(taint)
-    target = dst._region(core, op, burst, dims)
-    require_distinct_writes(core, op, target, burst, dims)
-    result = (np.maximum(values, 0) if p.relu_en else values).astype(dst.dtype.dtype)
-    if mode:
-        taint = taint_overflow(core, op, result, [values], taint)
-    if p.unit_flag:
-        _hand_over(core, p.unit_flag, M, FIX, source)
-    instruction = costs.fixpipe(core.chip, source, target, Drain(strips, p.src_stride, p.unit_flag))
-    if not target.buffer.storage.is_global:
-        instruction.bus = 0
-    store(core, instruction, saturate(core, result), taint)

@@ -21,7 +21,6 @@ from .cross_core import sync_all
 from .cross_core import ib_set
 from .cross_core import ib_wait
 from .cube import mmad
-from .cube import fixpipe
 from .elementwise import add
 from .elementwise import sub
 from .elementwise import mul
@@ -51,6 +50,7 @@ from .elementwise import relu
 from .elementwise import reciprocal
 from .elementwise import rsqrt
 from .elementwise import duplicate
+from .fixpipe import fixpipe
 from .group_reductions import whole_reduce_sum
 from .group_reductions import whole_reduce_max
 from .group_reductions import whole_reduce_min
