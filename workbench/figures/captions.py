@@ -87,7 +87,7 @@ def _named(name: str, text: str) -> str:
 def of_routes(views: list[View]) -> list[str]:
     """What each variant moved between its memories, over all cores."""
     lines = []
-    for view in views:
+    for view in {view.variant: view for view in views}.values():
         routes = [
             say_count(
                 "caption/route",
@@ -100,7 +100,7 @@ def of_routes(views: list[View]) -> list[str]:
             )
             for (src, dst), (count, size) in view.run.routes.items()
         ]
-        lines.append(_named(view.label, "; ".join(routes)))
+        lines.append(_named(view.variant, "; ".join(routes)))
     return lines
 
 
@@ -130,7 +130,7 @@ def of_pipes(views: list[View]) -> list[str]:
         text = say(
             "caption/pipes",
             "block {block} takes {cycles:,} cycles (model estimate); busy: {pipes}",
-            block=view.block.index,
+            block=view.block.index if view.block.group is None else view.block.group,
             cycles=view.block.end - view.block.start,
             pipes="; ".join(f"{pipe} {cycles:,}" for pipe, cycles in busy.items() if cycles),
         )

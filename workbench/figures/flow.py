@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..machine.trace import BlockTrace, Instruction
+from ..messages import say
 from . import theme
-from .theme import Outline, Spec, plain, size
-from .views import PIPE_COLOURS, View, Window, coarse
+from .theme import Outline, Spec, size
+from .views import PIPE_COLOURS, View, Window, coarse, without_twins
 
 Route = tuple[str, str]
 
@@ -35,6 +37,15 @@ class _Traffic:
     nbytes: int = 0
     hits: int = 0  # of those, the bytes that were read from L2
     instructions: list[Instruction] = field(default_factory=list)
+
+
+@dataclass
+class _Box:
+    node: str
+    left: float
+    right: float
+    high: float
+    low: float
 
 
 _counted: WeakKeyDictionary[BlockTrace, dict[Route, _Traffic]] = (
@@ -68,6 +79,43 @@ def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
     return found
 
 
+class _Part(NamedTuple):
+    """One diagram: a core, or the vector cores of a group together."""
+
+    title: str
+    flow: dict[Route, _Traffic]
+    in_group: bool
+    joins_above: bool = False  # it shares its GM with the diagram before
+
+
+def _parts(views: list[View]) -> list[_Part]:
+    parts = []
+    for view in without_twins(views):
+        group = view.block.group
+        if group is None or view.block.kind == "cube":
+            parts.append(_Part(view.title("Data flow"), _traffic(view.block), group is not None))
+            continue
+        cores = [block for block in view.run.blocks if (block.group, block.kind) == (group, "vector")]
+        title = view.place
+        if len(cores) > 1:
+            title = say(
+                "flow/vector-cores", "vector cores {one} and {other}", one=cores[0].name, other=cores[1].name
+            )
+        parts.append(_Part(title, _together(cores), in_group=True, joins_above=True))
+    return parts
+
+
+def _together(blocks: list[BlockTrace]) -> dict[Route, _Traffic]:
+    found: dict[Route, _Traffic] = defaultdict(_Traffic)
+    for block in blocks:
+        for route, traffic in _traffic(block).items():
+            found[route].pipe = traffic.pipe
+            found[route].nbytes += traffic.nbytes
+            found[route].hits += traffic.hits
+            found[route].instructions += traffic.instructions
+    return found
+
+
 def _l2_caption(flow: dict[Route, _Traffic]) -> str:
     """The key to the green part of the arrows from GM, if any read was a hit."""
     reads = [traffic for (src, _), traffic in flow.items() if src == "GM"]
@@ -86,23 +134,26 @@ def _arrow(tail: float, tip: float, y: float, half: float) -> Outline:
 
 
 def flow_plot(views: list[View], window: Window) -> Spec:
-    """One diagram for each view, with arrows on one scale."""
-    flows = [_traffic(view.block) for view in views]
-    most = max((traffic.nbytes for flow in flows for traffic in flow.values()), default=1)
+    """One diagram for each view, with arrows on one scale. The cores of a group meet in one box for GM."""
+    parts = _parts(views)
+    most = max((traffic.nbytes for part in parts for traffic in part.flow.values()), default=1)
     labels = theme.Labels()
-    boxes = []
+    boxes: list[_Box] = []
+    gm_above: _Box | None = None
     hits = []
     highlights = []
     arrows: dict[str, list[Outline]] = defaultdict(list)
     top = 0.0
-    for view, flow in zip(views, flows, strict=True):
-        title = f"<b>{plain(view.label, 40) or 'Data flow'}</b> · core {view.block.core}"
-        labels.add(0, top + 9, title + (_l2_caption(flow) if flow else " moved no data"), "middle right")
+    for title, flow, in_group, joins_above in parts:
+        gm_above = gm_above if joins_above else None
+        words = title + (_l2_caption(flow) if flow else " moved no data")
+        labels.add(10 if gm_above else 0, top + 9, words, "middle right")
         top += _TITLE
         columns = sorted({_COLUMNS[node] for route in flow for node in route})
         tracks = sorted({_TRACKS.get(route, 6) for route in flow})
         crowded = len(columns) > 3
-        pitch, width = (38, 8.5) if crowded else (34, 12)
+        pitch = 38 if crowded else 34
+        width = 8.5 if crowded or in_group else 12
         stride = (100 - width) / max(len(columns) - 1, 1)
         left = {node: columns.index(_COLUMNS[node]) * stride for route in flow for node in route}
         levels = defaultdict(list)
@@ -138,10 +189,17 @@ def flow_plot(views: list[View], window: Window) -> Spec:
         for node, at in levels.items():
             high = min(at) + 2
             low = min(max(at) + pitch, top + len(tracks) * pitch - trim) - 2
-            boxes.append(theme.rectangle(left[node], left[node] + width, high, low))
-            labels.add(left[node] + width / 2, (high + low) / 2, f"<b>{node}</b>")
+            if node == "GM" and gm_above:
+                gm_above.low = low
+                continue
+            boxes.append(_Box(node, left[node], left[node] + width, high, low))
+            if node == "GM":
+                gm_above = boxes[-1]
         top += len(tracks) * pitch + 4 - trim
-    data = [theme.shapes(boxes, theme.PANEL, theme.EDGE)]
+    for box in boxes:
+        labels.add((box.left + box.right) / 2, (box.high + box.low) / 2, f"<b>{box.node}</b>")
+    frames = [theme.rectangle(box.left, box.right, box.high, box.low) for box in boxes]
+    data = [theme.shapes(frames, theme.PANEL, theme.EDGE)]
     data += [theme.shapes(outlines, colour, width=0) for colour, outlines in arrows.items()]
     if hits:
         data.append(theme.shapes(hits, _HIT, width=0) | {"name": "L2 hits"})

@@ -12,7 +12,7 @@ from ..results.occupancy import occupancies
 from . import theme
 from .finding_marks import FindingMarks, findings_of
 from .theme import Outline, Spec, plain, size
-from .views import View, Window, coarse, group_colours
+from .views import View, Window, coarse, group_colours, without_twins
 
 States = dict[Buffer, dict[str, list[tuple[int, int]]]]  # for each buffer and colour, when it is lit
 
@@ -88,7 +88,7 @@ class _Map:
         self.top = 0
 
     def add(self, view: View) -> None:
-        name = f"<b>{plain(view.label, 18) or 'Memory map'}</b>"
+        name = f"<b>{plain(view.label, 18 if view.block.group is None else 32) or 'Memory map'}</b>"
         states = _states(view.block)
         if not view.memories:
             self.labels.add(0, self.top + 9, f"{name} · no buffers", "middle right")
@@ -225,6 +225,7 @@ class _Map:
 
 def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
     """One map for each view, on one scale."""
+    views = without_twins(views)
     drawn = _Map(views, window)
     for view in views:
         drawn.add(view)

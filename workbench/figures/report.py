@@ -87,7 +87,7 @@ def _figures(run: Run) -> list[str]:
     if not any(block.instructions for block in run.blocks):
         note = say("report/nothing-to-draw", "No core ran an instruction, so there is nothing to draw.")
         return [f"<p>{note}</p>"]
-    core = views_of(run)[0].block.index
+    core = views_of(run)[0].block.name
     plots: dict[str, Callable[[Run], Figure]] = {
         say("report/coverage", "Coverage of global memory"): coverage,
         say("report/dataflow", "Data flow on core {core}", core=core): dataflow,

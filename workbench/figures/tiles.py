@@ -60,9 +60,11 @@ def tile_plot(views: list[View], window: Window) -> Spec:
     fills: dict[str, list[Outline]] = defaultdict(list)
     bottom = 0
     for view in views:
+        if view.block.group is not None and view.block.kind == "vector":
+            continue
         top, matrices = bottom, _matrices(view.block)
         bottom += _PITCH if matrices else 24
-        title = f"<b>{plain(view.label, 30) or 'Tiles'}</b> · core {view.block.core}"
+        title = view.title("Tiles", 30)
         labels.add(
             0, top + 9, title + ("" if matrices else " moved no 2-D array for the cube"), "middle right"
         )

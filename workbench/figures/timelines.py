@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ..checks.findings import Finding
+from ..machine.forms import Link
 from ..machine.trace import PIPES, BlockTrace, Instruction
 from ..messages import say
 from ..results.lineage import tile_of
 from . import theme
 from .finding_marks import FindingMarks, findings_of, instructions_at_fault
+from .flag_arrows import flag_arrows
 from .player import player_spec, spells
 from .rows import Bar, Row, leaves_pipe, shown_until
 from .theme import Outline, Spec, plain
@@ -58,6 +60,8 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
     ]
     if sources or targets:
         rows.insert(1, plain(f"{sources} → {targets}"))
+    if isinstance(first.form, Link):
+        rows[0] += f" · {plain(first.form.label)}"
     if cause := first.waited_for:
         rows.append(
             plain(f"waited for {cause.site.spelled(cause.op)} on {_name(block, cause)} ({cause.site})")
@@ -191,14 +195,14 @@ class Timeline:
         labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
         labels.add(self.window[1], 9, self._key(), "middle left", theme.FAINT)
         ticks = {}
+        heights: dict[BlockTrace, dict[str, int]] = {}
         top = 14 if self.merged or self.views[0].label else 0  # beside the key, only a short title fits
         for variant, view in enumerate(self.views):
-            title = f"<b>{plain(view.label, 40) or 'Pipes'}</b> · core {view.block.core}"
-            labels.add(self.window[0], top + 9, title, "middle right")
+            labels.add(self.window[0], top + 9, view.title("Pipes"), "middle right")
             top += 18
             rows = [row for row in self.rows if row.variant == variant]
             bottom = top + pitch * len(rows)
-            levels = {}
+            levels = heights[view.block] = {}
             for row in rows:
                 y = top + pitch // 2
                 ticks[y], levels[row.pipe] = row.pipe, y
@@ -209,9 +213,15 @@ class Timeline:
         pipes = theme.axis(
             range=[top, 0], tickvals=list(ticks), ticktext=list(ticks.values()), showgrid=False
         )
+        flags = flag_arrows(self.rows, heights, self.window)
         return {
             "name": "timeline",
-            "data": [*drawing.traces(), *finding_marks.traces(), labels.trace()],
+            "data": [
+                *drawing.traces(),
+                *flag_arrows(self.rows, heights, self.window),
+                *finding_marks.traces(),
+                labels.trace(),
+            ],
             "layout": timed_layout(top, self.window, pipes),
             "highlights": drawing.highlights,
             "timed": True,
@@ -227,6 +237,10 @@ class Timeline:
                 "timeline/merged-key",
                 "{count:,} instructions merged · height: share of time busy",
                 count=self.count,
+            )
+        if any(view.block.group is not None for view in self.views):
+            return say(
+                "timeline/group-key", "colour: tile · thin tail: latency · dotted: waiting · arrow: flag"
             )
         return say("timeline/key", "colour: tile · thin tail: latency · dotted: waiting")
 

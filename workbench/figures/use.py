@@ -10,7 +10,7 @@ from ..results.occupancy import Occupancy, occupancies
 from . import theme
 from .theme import Outline, Spec, plain, size
 from .timelines import timed_layout
-from .views import View, Window, group_colours
+from .views import View, Window, group_colours, without_twins
 
 _MOST_BANDS = 8
 _LIMITS = {"capacity": theme.BAD, "reserved": theme.FAINT}
@@ -131,7 +131,7 @@ class _Panels:
         """The title, then as much of the key as fits. The memory map has the same colours."""
         title = f"{memory} in use"
         if label:
-            title = f"{label[:18]} · {title}"
+            title = f"{label[:32]} · {title}"
         if thinned:
             title += " (peaks)"
         keys = [(len(name) + 4, f"{theme.swatch(colour)} {plain(name)}") for name, colour in bands]
@@ -147,7 +147,7 @@ class _Panels:
 
 def use_plot(views: list[View], window: Window, in_lab: bool = False) -> Spec:
     """A panel for each memory of each view, with a band for each queue. A lab has room for L1 and UB only."""
-    every = views
+    every = views = without_twins(views)
     if in_lab:  # a variant that stopped at once would get an empty panel, and shrink the others
         views = [view for view in views if view.block.instructions]
     pairs = [(view, memory) for view in views for memory in view.main_memories]

@@ -34,11 +34,32 @@ _GROUP_COLOURS = (theme.SKY, theme.PINK, theme.GREEN, theme.OLIVE, theme.VIOLET)
 
 @dataclass(frozen=True)
 class View:
-    """One block of one variant. The label is empty when there is nothing to compare with."""
+    """One core of one variant. A mixed kernel has a view for each core of a group, with the cube core first."""
 
-    label: str
+    variant: str  # empty when there is nothing to compare with
     run: Run
     block: BlockTrace
+    is_twin: bool = False  # the other vector core of a group, which plots of memory leave out
+
+    @property
+    def label(self) -> str:
+        """What tells it from the other views."""
+        if self.block.group is None:
+            return self.variant
+        return f"{self.variant} · {self.place}" if self.variant else self.place
+
+    @property
+    def place(self) -> str:
+        """Its core, by the number that the kernel sees."""
+        if self.block.group is None:
+            return say("figure/core", "core {number}", number=self.block.core)
+        if self.block.kind == "cube":
+            return say("figure/cube-core", "cube core {number}", number=self.block.group)
+        return say("figure/vector-core", "vector core {number}", number=self.block.index)
+
+    def title(self, unnamed: str, longest: int = 40) -> str:
+        """The heading of its part of a plot, as markup."""
+        return f"<b>{theme.plain(self.variant, longest) or unnamed}</b> · {self.place}"
 
     @property
     def memories(self) -> list[str]:
@@ -97,7 +118,7 @@ def at_fault(runs: Iterable[Run]) -> int | None:
 
 
 def views_of(runs: Runs, core: int | None = None) -> list[View]:
-    """Block `core` of each run, or its last if it has fewer. By default the first, or the one at fault."""
+    """Block `core` of each run, or its last if it has fewer, with its group. By default the first, or the one at fault."""
     named = labelled(runs)
     count = max(len(run.blocks) for run in named.values())
     if core is not None and not 0 <= core < count:
@@ -109,8 +130,21 @@ def views_of(runs: Runs, core: int | None = None) -> list[View]:
         index = core
         if index is None:
             index = at_fault([run] if run.stopped else named.values()) or 0
-        views.append(View(label, run, run.blocks[min(index, len(run.blocks) - 1)]))
+        views += _group_of(label, run, run.blocks[min(index, len(run.blocks) - 1)])
     return views
+
+
+def _group_of(label: str, run: Run, chosen: BlockTrace) -> list[View]:
+    if chosen.group is None:
+        return [View(label, run, chosen)]
+    *vectors, cube = (block for block in run.blocks if block.group == chosen.group)
+    shown = vectors[0] if chosen is cube else chosen
+    return [View(label, run, cube), *(View(label, run, block, block is not shown) for block in vectors)]
+
+
+def without_twins(views: list[View]) -> list[View]:
+    """The views, with only one vector core of each group."""
+    return [view for view in views if not view.is_twin]
 
 
 def whole(views: list[View]) -> Window:

@@ -12,15 +12,14 @@ from ..machine.execution import Body, execute
 from ..machine.launch import Grouping, Launch, Regroup
 from ..machine.memory import NEVER_WRITTEN, GlobalArray
 from ..machine.source import Site
+from ..messages import Phrase
 from ..results.errors import KernelError
 from ..results.run import Run
 from .going_on import with_errors_as_faults
 
-_OF_SIZES = (
-    "out-of-bounds",
-    "capacity",
-    "field-range",
-)  # the stops that a wrong type or a wrapped size explains
+_WRAPPED = Phrase("launch/wrapped", "The likely cause is a number that wraps, at {place}.")
+# The stops that a wrong type or a wrapped size explains.
+_OF_SIZES = ("out-of-bounds", "capacity", "field-range")
 
 
 @dataclass
@@ -72,6 +71,8 @@ class Setting:
         likely = [
             each for each in suspects if each.rule in ("dtype", "field-range") and stop.rule in _OF_SIZES
         ]
+        if wrap := next((each for each in likely if each.rule == "field-range"), None):
+            stop.hint = _WRAPPED(place=wrap.site.beside(stop.site))
         run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *likely, *log.listed()], stopped=True)
         run.tiling_key = self.tiling_key
         if isinstance(fault, Sized):

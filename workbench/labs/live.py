@@ -250,8 +250,9 @@ class Lab(Lasting, ipywidgets.VBox):
         if self._at_fault is not None and (self._at_fault != before or isinstance(self.error, KernelError)):
             chosen = self._at_fault
         with self._held(), self.core.hold_sync():
-            if len(self.core.options) != max(len(blocks), 1):
-                self.core.options = range(max(len(blocks), 1))
+            options = tuple((block.name, number) for number, block in enumerate(blocks)) or (("0", 0),)
+            if self.core.options != options:
+                self.core.options = options
             self.core.value = chosen if chosen < len(blocks) else 0
             self.core.description = _picker_title(in_waves=any(b.core != b.index for b in blocks))
             self.core.layout.display = None if len(blocks) > 1 else "none"

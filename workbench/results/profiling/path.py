@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ...machine.forms import Link
 from ...machine.trace import BlockTrace, Instruction, S
 
 KINDS = ("work", "latency", "bus", "issuing")
@@ -37,6 +38,7 @@ class _Walk:
 
     def __init__(self, blocks: Sequence[BlockTrace]) -> None:
         self.blocks = [block for block in blocks if block.instructions]
+        self.by_index = {block.index: block for block in blocks}
         self.time = max((block.end for block in self.blocks), default=0)
         self.steps: list[Step] = []
         self.positions: dict[Instruction, int] = {}  # in program order, for the blocks visited
@@ -82,8 +84,9 @@ class _Walk:
 
     def from_start(self, block: BlockTrace, instruction: Instruction) -> Move:
         for needed in instruction.after:
-            if needed.end == self.time:
-                return partial(self.from_end, block, needed)
+            if needed.end == self.time:  # a signal is another core's
+                theirs = self.by_index[needed.form.core] if isinstance(needed.form, Link) else block
+                return partial(self.from_end, theirs, needed)
         scalar, earlier = instruction.scalar, _before_on_pipe(block, instruction)
         issued = scalar.end + instruction.tick - scalar.tick if scalar else block.start + instruction.tick
         if earlier and issued < self.time:

@@ -1,0 +1,45 @@
+"""Flags between the cores of a group, as arrows on the timeline: from each set to the wait that it ends."""
+
+from ..machine.forms import Link
+from ..machine.trace import BlockTrace
+from . import theme
+from .rows import Row
+from .theme import Spec
+from .views import Window
+
+_MOST_ARROWS = 96  # more would hide the bars. Zooming in brings them back
+
+
+def flag_arrows(rows: list[Row], heights: dict[BlockTrace, dict[str, int]], window: Window) -> list[Spec]:
+    """One trace of arrows, or none. `heights` has the y of each pipe of each core that is drawn."""
+    x: list[int | None] = []
+    y: list[int | None] = []
+    for row in rows:
+        senders = {block.index: block for block in row.view.run.blocks if block in heights}
+        for wait in row.instructions:
+            if not (isinstance(wait.form, Link) and wait.form.waits and wait.end <= window[1]):
+                continue
+            for sent in wait.after:
+                if isinstance(sent.form, Link) and sent.form.core in senders.keys() - {wait.form.core}:
+                    x += [sent.end, wait.end, None]
+                    y += [
+                        heights[senders[sent.form.core]][sent.pipe],
+                        heights[row.view.block][row.pipe],
+                        None,
+                    ]
+    count = len(x) // 3
+    if not 0 < count <= _MOST_ARROWS:
+        return []
+    heads = {"symbol": "arrow", "angleref": "previous", "size": [0, 8, 0] * count, "line": {"width": 0}}
+    return [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": "flags",
+            "x": x,
+            "y": y,
+            "line": {"color": theme.VIOLET, "width": 1},
+            "marker": heads | {"color": theme.VIOLET, "opacity": 1},
+            "hoverinfo": "skip",
+        }
+    ]
