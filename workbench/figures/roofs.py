@@ -59,7 +59,8 @@ def _measure(run: Run) -> tuple[float, float, int, int]:
     peak = max((_PEAKS.get(dtype.itemsize, _PEAKS[2]) for dtype in widths if dtype), default=_PEAKS[2])
     operations = 2 * sum(map(math.prod, shapes))
     bandwidth = min(run.cores * run.chip.read_rate, run.chip.bus_rate)
-    return operations / moved, operations / run.cycles, run.cores * peak, bandwidth
+    cubes = len({block.core for block in run.blocks if block.kind == "cube"})
+    return operations / moved, operations / run.cycles, cubes * peak, bandwidth
 
 
 def _bandwidths(run: Run, from_hbm: int) -> dict[str, int]:
@@ -74,7 +75,7 @@ def roofline(run: Runs) -> Figure:
     runs = {label or each.name: each for label, each in labelled(run).items()}
     left_out = {name: obstacle for name, each in runs.items() if (obstacle := _obstacle(name, each))}
     points = {name: _measure(each) for name, each in runs.items() if name not in left_out}
-    if all(not each.stopped and each.blocks[0].kind == "vector" for each in runs.values()):
+    if all(not each.stopped and each.blocks[-1].kind == "vector" for each in runs.values()):
         raise ValueError(
             say("figure/roofline-vector", "a roofline needs a cube run, and this has no {api.mmad}")
         )

@@ -218,7 +218,7 @@ class Timeline:
             "name": "timeline",
             "data": [
                 *drawing.traces(),
-                *flag_arrows(self.rows, heights, self.window),
+                *flags,
                 *finding_marks.traces(),
                 labels.trace(),
             ],

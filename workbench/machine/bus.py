@@ -28,9 +28,8 @@ class Bus:
         self._places: dict[Buffer, tuple[int, int]] = {array: self._l2.place(array) for array in arrays}
         self._free = 0.0  # when the bus has served all requests so far
         self._bypass_until = 0.0  # when it has served the last read that bypasses L2
-        self._reads: dict[
-            tuple[int, int], tuple[int, int]
-        ] = {}  # by first sector: the core, and when it is served
+        # By first sector: the core that reads it, and when that is served.
+        self._reads: dict[tuple[int, int], tuple[int, int]] = {}
         self._last_read: dict[int, tuple[int, int]] = {}  # each core's key in that table
 
     def serve(self, copy: Instruction, core: int) -> int:
@@ -44,11 +43,14 @@ class Bus:
         load = copy.bus + bursts * _BURST_OVERHEAD
         if reads:
             copy.missed = min(absent, copy.nbytes)
+            # L2 fetches whole sectors, however little of each is asked for.
+            unasked = 0 if region.bypasses_l2 else absent - copy.missed
+            self._free += unasked / self._chip.bus_rate
             served = self._read(copy, core, load, (allocation, (region.start + shift) // l2.SECTOR))
         else:
-            copy.missed = copy.nbytes if region.bypasses_l2 else 0
+            copy.missed, unasked = copy.nbytes if region.bypasses_l2 else 0, 0
             served = self._write(copy, load)
-        copy.hbm_bytes = copy.missed + written_back
+        copy.hbm_bytes = copy.missed + unasked + written_back
         return max(copy.start + copy.cost, ceil(served))
 
     def _read(self, copy: Instruction, core: int, load: float, line: tuple[int, int]) -> float:

@@ -38,9 +38,8 @@ class L2:
         self._capacity = self._free = nbytes // SECTOR
         self._page_size = max(64, self._capacity // _PAGES // 8 * 8)  # in sectors
         self._pages: dict[tuple[int, int], _Page] = {}
-        self._oldest_first: OrderedDict[tuple[_Page, int], None] = (
-            OrderedDict()
-        )  # each page with each of its ages
+        # Each page, with each of its ages.
+        self._oldest_first: OrderedDict[tuple[_Page, int], None] = OrderedDict()
         self._touched = 0  # sectors so far, each counted once in an age
         self._allocations: dict[int, Array] = {}  # kept alive, so that their ids stay theirs
 

@@ -57,7 +57,7 @@ class Instruction:
     start: int = -1
     end: int = -1
     missed: int = 0  # of its bytes, those that came from HBM or went there, and not from or to L2
-    hbm_bytes: int = 0  # those, and the dirty bytes that it pushed out of L2
+    hbm_bytes: int = 0  # those, the rest of their sectors, and the dirty bytes that it pushed out of L2
     contended: bool = False  # another core was reading the same line
     waited_for: Instruction | None = None  # the instruction whose end let it start
 

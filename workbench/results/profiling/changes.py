@@ -96,13 +96,9 @@ class Changes:
         return [figure for figure in figures if any(figure.values)]
 
     def _ratios(self) -> list[_Figure]:
-        runs = list(self._timed.values())
-        pipes = {words.pipe_column(each, pipe): pipe for each in runs for pipe in each.pipes}
-        figures = []
-        for name, pipe in pipes.items():
-            ratios = [each.mean_ratio(pipe) if words.pipe_column(each, pipe) == name else 0 for each in runs]
-            figures.append(_Figure(name, ratios, "{:.2f}".format))
-        return figures
+        runs = [words.ratios(each) for each in self._timed.values()]
+        names = dict.fromkeys(name for ratios in runs for name in ratios)
+        return [_Figure(name, [ratios.get(name, 0) for ratios in runs], "{:.2f}".format) for name in names]
 
     def _lines(self) -> list[_Figure]:
         """Cycles on the critical path, the largest change first. Lines are matched by text, since edits move them."""

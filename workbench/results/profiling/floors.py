@@ -56,8 +56,10 @@ class Demand:
         }
         self.amounts = {name: amount for name, amount in amounts.items() if amount}
 
-    def floors(self, cores: int) -> dict[str, int]:
-        """The cycles that each resource needs on this many cores."""
+    def floors(self, by_kind: dict[str, int]) -> dict[str, int]:
+        """The cycles that each resource needs on this many cube and vector cores."""
+        cores = max(sum(by_kind.values()), 1)
+        cubes, vectors = by_kind.get("cube") or cores, by_kind.get("vector") or cores
         run, chip = self._run, self._run.chip
         cold = self.amounts.get("HBM", 0)
         warm = run.bytes_moved("GM") - cold
@@ -73,10 +75,10 @@ class Demand:
         cycles = {
             "HBM": max(cold / chip.read_rate / cores, cold / chip.bus_rate),
             "MTE2": max(ports, bus),
-            "MTE1": loads / cores,
-            "V": self.amounts.get("V", 0) / cores,
-            "M": self.amounts.get("M", 0) / cores,
-            "FIX": self._drained / chip.fixpipe_rate / cores,
-            "MTE3": self.amounts.get("MTE3", 0) / chip.write_rate / cores,
+            "MTE1": loads / cubes,
+            "V": self.amounts.get("V", 0) / vectors,
+            "M": self.amounts.get("M", 0) / cubes,
+            "FIX": self._drained / chip.fixpipe_rate / cubes,
+            "MTE3": self.amounts.get("MTE3", 0) / chip.write_rate / vectors,
         }
         return {name: ceil(cycles[name]) for name in self.amounts}

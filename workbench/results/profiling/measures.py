@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import math
+from collections import Counter
 
 from ...checks.findings import Finding
 from ...machine.trace import PIPES
@@ -25,11 +27,27 @@ class Measures:
         self.lines = by_line(timed, self.critical_path)
         self.cores = by_core(timed)
         self.kind = "cube" if any(block.kind == "cube" for block in run.blocks) else "vector"
-        self.chip_cores = max(run.chip.cores(self.kind), run.cores)
+        used = {self.kind: run.cores}
+        if run._is_mixed:
+            used = Counter(block.kind for block in run.blocks)
+        on_chip = {kind: max(run.chip.cores(kind), count) for kind, count in used.items()}
+        self.chip_cores = sum(on_chip.values())
         demand = Demand(timed)
         self.amounts = demand.amounts
-        self.floors = demand.floors(self.chip_cores)
-        self.floors_on_cores_used = demand.floors(max(run.cores, 1))
+        self.floors = demand.floors(on_chip)
+        self.floors_on_cores_used = demand.floors(used)
+
+    def by_kind(self) -> list[Measures]:
+        """For the figures of cores: itself, or a mixed run as its cube cores alone and its vector cores alone."""
+        if not self.run._is_mixed:
+            return [self]
+        parts = []
+        for kind in ("cube", "vector"):
+            part = copy.copy(self)
+            part.kind, part.chip_cores = kind, self.run.chip.cores(kind)
+            part.cores = [core for core in self.cores if core.blocks[0].kind == kind]
+            parts.append(part)
+        return [part for part in parts if part.cores]
 
     @property
     def floor(self) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import cycle
 
-from ...messages import say, say_count
+from ...messages import Phrase, say, say_count
 from . import words
 from .listing import listing, quoted
 from .markup import Html, folded, join, kind_name, page, path_bar, row, section, table, tag
@@ -13,6 +13,10 @@ from .tallies import CoreUse
 
 _TOP_LINES = 3  # in the text form
 _WAVE_COLOURS = ("#009e73", "#7fceb9")
+_KIND_TITLES = {
+    "cube": Phrase("profile/cube-cores", "Cube cores"),
+    "vector": Phrase("profile/vector-cores", "Vector cores"),
+}
 _MOST_WAVES = 12  # more than these are drawn as one bar
 
 
@@ -28,7 +32,7 @@ class Profile(Measures):
             if cycles
         ]
         top = sorted(self.lines, key=lambda line: line.critical, reverse=True)[:_TOP_LINES]
-        ratios = [f"{words.pipe_column(self, pipe)} {self.mean_ratio(pipe):.2f}" for pipe in self.pipes]
+        ratios = [f"{name} {ratio:.2f}" for name, ratio in words.ratios(self).items()]
         lines = [
             words.headline(self),
             words.doubt(self),
@@ -60,7 +64,7 @@ def body(measures: Measures) -> Html:
             *(Html(finding._repr_html_()) for finding in measures.advice),
             tag("div", _path(measures), _floors(measures), css="wb-columns"),
             listing(measures),
-            _cores(measures),
+            *map(_cores, measures.by_kind()),
         ]
     )
 
@@ -114,8 +118,8 @@ def _cores(measures: Measures) -> Html:
     rows = [row(mean + [f"{measures.mean_ratio(pipe):.2f}" for pipe in measures.pipes])]
     every_core = Html()
     if len(by_time) > 1:
-        first = say("profile/first-core", "first to end: core {core}", core=by_time[0].index)
-        last = say("profile/last-core", "last to end: core {core}", core=by_time[-1].index)
+        first = say("profile/first-core", "first to end: core {core}", core=by_time[0].name)
+        last = say("profile/last-core", "last to end: core {core}", core=by_time[-1].name)
         rows += [_core_row(measures, first, by_time[0]), _core_row(measures, last, by_time[-1])]
         each = [_core_row(measures, _core_name(core), core) for core in measures.cores]
         every_core = folded(say("profile/every-core", "every core"), table(heads, each, "wb-named"))
@@ -124,9 +128,10 @@ def _cores(measures: Measures) -> Html:
         "{cores}. Each column shows how long a core ran.",
         cores=words.cores(measures),
     )
-    return section(
-        say("profile/cores-title", "Cores"), note, chart, table(heads, rows, "wb-named"), every_core
-    )
+    title = say("profile/cores-title", "Cores")
+    if measures.run._is_mixed:
+        title = _KIND_TITLES[measures.kind]()
+    return section(title, note, chart, table(heads, rows, "wb-named"), every_core)
 
 
 def _core_name(core: CoreUse) -> str:
@@ -135,7 +140,7 @@ def _core_name(core: CoreUse) -> str:
         "core {core}, {count} block",
         "core {core}, {count} blocks",
         len(core.blocks),
-        core=core.index,
+        core=core.name,
     )
 
 

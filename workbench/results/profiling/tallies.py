@@ -44,6 +44,11 @@ class CoreUse:
     cycles: int = 0  # when its last block ends
     busy: Counter[str] = field(default_factory=Counter)  # cycles by pipe
 
+    @property
+    def name(self) -> str:
+        """Its number, as a mixed kernel sees it."""
+        return self.blocks[0].name if self.blocks and self.blocks[0].group is not None else str(self.index)
+
     def ratio(self, pipe: str) -> float:
         """The share of this core's cycles in which a pipe was busy."""
         return self.busy[pipe] / self.cycles if self.cycles else 0.0
@@ -63,11 +68,13 @@ def _shares(instructions: list[Instruction]) -> list[float]:
 def by_line(run: Run, path: list[Step]) -> list[Line]:
     """Files in the order in which the run met them, and the lines of each from the top."""
     lines: dict[tuple[str, int], Line] = {}
+    of_kind = Counter(block.kind for block in run.blocks)
     for block in run.blocks:
         busy = {each: float(each.cost) for each in block.by_pipe[S]}
         for pipe_id, instructions in enumerate(block.by_pipe):
             if pipe_id != S and instructions:
                 busy.update(zip(instructions, _shares(instructions), strict=True))
+        cores = of_kind[block.kind] if block.group is not None else run.cores
         for each in block.instructions:
             key = each.site.file, each.site.line
             if key not in lines:
@@ -76,9 +83,7 @@ def by_line(run: Run, path: list[Step]) -> list[Line]:
             line.instructions += 1
             line.nbytes += each.nbytes
             line.hbm_bytes += each.hbm_bytes
-            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy[each]
-    for line in lines.values():
-        line.busy = {pipe: cycles / run.cores for pipe, cycles in line.busy.items()}
+            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy[each] / cores
     for step in path:
         site = step.instruction.site
         lines[site.file, site.line].path[step.kind] += step.cycles

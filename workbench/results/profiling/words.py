@@ -42,6 +42,13 @@ def pipe_column(measures: Measures, pipe: str) -> str:
     return column(measures, f"{_MSPROF_PIPES[pipe]}_ratio")
 
 
+def ratios(measures: Measures) -> dict[str, float]:
+    """The mean for each pipe that had work, by msprof's name."""
+    return {
+        pipe_column(part, pipe): part.mean_ratio(pipe) for part in measures.by_kind() for pipe in part.pipes
+    }
+
+
 def times(ratio: float) -> str:
     return f"{ratio:,.2f}×" if ratio < 10 else f"{ratio:,.1f}×"
 
