@@ -149,3 +149,37 @@ def operands(a, b):
 def whole_numbers(rng, shape, dtype, reach=8):
     """Their products are exact in every type."""
     return rng.integers(-reach, reach + 1, shape).astype(dtype)
+
+
+@asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_2)
+def matmul_then_relu(a, b, c, y, m, k, n, tile_m):
+    """The cube core writes C tile by tile, and each of its vector cores takes half of every tile from there."""
+    group, half_tile = asc.get_block_idx() // asc.get_task_ratio(), tile_m * n // 2
+    rows = range(group * tile_m, m, asc.get_block_num() * tile_m)
+    if asc.ascend_is_aic():
+        op = Matmul(a.dtype, k, tile_m, n, k, 2, 2, (1, n))
+        kept = op.fetch_b(gm(b), n, n)
+        for row in rows:
+            a_tile = op.fetch(op.a1, gm(a + row * k), tile_m, k, k, tile_m)
+            op.multiply(gm(c + row * n), n, a_tile, tile_m, kept, n)
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+            op.a1.free_tensor(a_tile)
+        op.b1.free_tensor(kept)
+        return
+    tile = placed(asc.float32, P.VECCALC, half_tile)
+    for row in rows:
+        start = row * n + asc.get_sub_block_idx() * half_tile
+        asc.cross_core_wait_flag(0)
+        asc.data_copy(tile, gm(c + start), half_tile)
+        settle()
+        asc.relu(tile, tile, half_tile)
+        settle()
+        asc.data_copy(gm(y + start), tile, half_tile)
+        settle()
+
+
+def run_mixed(m=512, k=64, n=128, tile_m=64, cores=2):
+    a, b = random((m, k), "float16", 1, -2, 2), random((k, n), "float16", 2, -2, 2)
+    c, y = np.full((2, m, n), -1, np.float32)
+    run = wb.launch(matmul_then_relu, a, b, c, y, m, k, n, tile_m, cores=cores)
+    return run.expect(y, np.maximum(a.astype(float) @ b.astype(float), 0))

@@ -100,6 +100,15 @@ def test_strided_reads_bring_only_their_own_sectors():
     assert hits == [0.5, 0.25, 0]
 
 
+def test_narrow_columns_bring_their_whole_sectors_from_hbm():
+    def kernel(x):
+        tile = scratch(asc.TPipe(), np.uint8, 32 * KIB)
+        for column in range(0, 128, 32):
+            asc.data_copy(tile[column * 100 :], gm(x + column), asc.DataCopyParams(100, 1, 3, 0))
+
+    assert wb.launch(kernel, np.zeros((100, 128), np.uint8)).hbm_bytes == 100 * 128
+
+
 def test_the_models_memory_is_bounded_by_the_caches_size():
     with wb.shared_l2():
         for _ in range(3):

@@ -1,13 +1,20 @@
 """Flags between the cores of a group, as arrows on the timeline: from each set to the wait that it ends."""
 
 from ..machine.forms import Link
-from ..machine.trace import BlockTrace
+from ..machine.trace import BlockTrace, Instruction
 from . import theme
 from .rows import Row
 from .theme import Spec
-from .views import Window
+from .views import View, Window
 
 _MOST_ARROWS = 96  # more would hide the bars. Zooming in brings them back
+
+
+def without_signals(on_pipe: list[Instruction], view: View) -> list[Instruction]:
+    """In a group, a set is the tail of an arrow and needs no bar, unless it is all that its pipe does."""
+    if view.block.group is None:
+        return on_pipe
+    return [each for each in on_pipe if not isinstance(each.form, Link) or each.form.waits] or on_pipe
 
 
 def flag_arrows(rows: list[Row], heights: dict[BlockTrace, dict[str, int]], window: Window) -> list[Spec]:

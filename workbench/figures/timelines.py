@@ -11,7 +11,7 @@ from ..messages import say
 from ..results.lineage import tile_of
 from . import theme
 from .finding_marks import FindingMarks, findings_of, instructions_at_fault
-from .flag_arrows import flag_arrows
+from .flag_arrows import flag_arrows, without_signals
 from .player import player_spec, spells
 from .rows import Bar, Row, leaves_pipe, shown_until
 from .theme import Outline, Spec, plain
@@ -177,7 +177,7 @@ class Timeline:
             Row.within(window, variant, view, on_pipe)
             for variant, view in enumerate(views)
             for pipe in PIPE_COLOURS
-            if (on_pipe := view.block.by_pipe[PIPES.index(pipe)])
+            if (on_pipe := without_signals(view.block.by_pipe[PIPES.index(pipe)], view))
         ]
         self.count = sum(len(row.instructions) for row in self.rows)
         self.merged = self.count > theme.MAX_MARKS

@@ -42,8 +42,8 @@ class Demand:
         self._drained = 0  # Fixpipe's rate counts the bytes that leave L0C
         vector, cube = 0.0, 0
         for block in run.blocks:
-            self._drained += sum(each.reads[0].nbytes for each in block.by_pipe[FIX])
-            vector += sum(_vector_work(each) for each in block.by_pipe[V])
+            self._drained += sum(each.reads[0].nbytes for each in block.by_pipe[FIX] if each.reads)
+            vector += sum(_vector_work(each) for each in block.by_pipe[V] if each.writes)
             cube += sum(each.cost for each in block.by_pipe[M])
         amounts = {
             "HBM": compulsory_bytes(run),

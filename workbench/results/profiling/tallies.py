@@ -72,8 +72,9 @@ def by_line(run: Run, path: list[Step]) -> list[Line]:
     for block in run.blocks:
         busy = {each: float(each.cost) for each in block.by_pipe[S]}
         for pipe_id, instructions in enumerate(block.by_pipe):
-            if pipe_id != S and instructions:
-                busy.update(zip(instructions, _shares(instructions), strict=True))
+            work = [each for each in instructions if each.cost]  # a flag for other cores holds no pipe
+            if pipe_id != S and work:
+                busy.update(zip(work, _shares(work), strict=True))
         cores = of_kind[block.kind] if block.group is not None else run.cores
         for each in block.instructions:
             key = each.site.file, each.site.line
@@ -83,7 +84,7 @@ def by_line(run: Run, path: list[Step]) -> list[Line]:
             line.instructions += 1
             line.nbytes += each.nbytes
             line.hbm_bytes += each.hbm_bytes
-            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy[each] / cores
+            line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy.get(each, 0) / cores
     for step in path:
         site = step.instruction.site
         lines[site.file, site.line].path[step.kind] += step.cycles
