@@ -35,7 +35,7 @@ def test_controls_come_from_the_choices_and_the_signature():
     assert lab._repr_mimebundle_()["text/plain"].splitlines() == [
         "<lab: tile, dtype, size>",
         "tile=128, dtype=float16, size=small",
-        f"✓ matches NumPy exactly · {lab.runs[''].summary}",
+        f"✓ matches NumPy exactly · {lab.runs[''].summary} · idle-cores, small-copy",
     ]
 
 
