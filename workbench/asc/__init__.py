@@ -18,7 +18,7 @@ from ..machine.dtypes import (
     uint64,
 )  # fmt: skip
 from ..machine.global_memory import GlobalAddress
-from . import adv
+from . import adv, lib
 from .adv import exports as _library
 from .adv.exports import *  # noqa: F403
 from .enums import TPosition
@@ -36,7 +36,7 @@ float_ = float32
 QuePosition = TPosition
 
 __all__ = [  # noqa: RUF022
-    "jit", "ConstExpr", "adv",
+    "jit", "ConstExpr", "adv", "lib",
     "half", "float16", "bfloat16", "float32", "float_", "float64", "bool_",
     "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
     "GlobalAddress", "GlobalTensor", "LocalTensor",

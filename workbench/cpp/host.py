@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..asc.lib.platform import PlatformAscendC
 from ..checks.findings import Finding
 from ..machine.chips import Chip
 from ..machine.faults import Fault
@@ -18,6 +19,7 @@ from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, CoreMemType, Option, SocVersion
+from .host_planners import Planners
 
 _STORED_AS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
 _MAX_WORKSPACE = 2**30
@@ -134,6 +136,17 @@ class Plan(OpDef):
         self._gm, self._chip, self._values = arena, chip, values
         self.template: tuple[int, ...] = ()
         self.warnings: list[Finding] = []
+        self._planners = Planners(chip, self.warnings)
+
+    def serve(self) -> None:
+        try:
+            super().serve()
+        except Fault as fault:
+            raise self._planners.cause_of(fault) from None
+
+    def on_planner(self, request: str, *items: Any) -> Any:
+        """The calls of wb_planners.h."""
+        return getattr(self._planners, request)(self.site, *items)
 
     def _array(self, is_output: bool, index: int) -> Any:
         names = [parameter.name for parameter in self.parameters if parameter.is_output == is_output]
@@ -186,6 +199,9 @@ class Plan(OpDef):
 
     def on_cores(self, kind: str) -> int:
         return self._chip.cores(kind)
+
+    def on_groups(self, slices: int, cube_cores: int, vector_cores: int) -> int:
+        return PlatformAscendC(self._chip).calc_tsch_num_blocks(slices, cube_cores, vector_cores)
 
     def on_soc(self) -> int:
         return SocVersion.ASCEND910B if self._chip.family == "910B" else SocVersion.ASCEND310B

@@ -64,6 +64,8 @@ def _snake_case(name: str) -> str:
 def _member(name: str, kind: str, length: int) -> str:
     """The C++ declaration of a tiling struct's field. A length of 0 means that it is no array."""
     declaration = f"{_SPELLINGS.get(kind, kind)} {name}"
+    if kind == "TCubeTiling":  # the host's is a macro struct, and those are aligned to 8 B
+        declaration = f"alignas(8) {declaration}"
     return f"{declaration}[{length}];" if length else f"{declaration};"
 
 

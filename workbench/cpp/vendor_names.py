@@ -52,7 +52,7 @@ NAMES = """
     LogicalAnds LogicalAndsConfig LogicalNot LogicalNotConfig LogicalOr LogicalOrConfig LogicalOrs
     LogicalOrsConfig LogicalXor LogicalXorConfig LoopMode LoopModeParams MASK_PLACEHOLDER MC2_BUFFER_LOCATION
     MM_CFG_BB MakeIntegerSequence MaskMergeMode MaskMode MaskPattern MaskReg MatmulApiStaticTiling
-    MatmulApiTilingBase MatmulBatchParams MatmulConfigMode MatmulConfigParams MatmulFuncParams
+    MatmulBatchParams MatmulConfigMode MatmulFuncParams
     MatmulGetTmpBufSize MatmulGetTmpBufSizeV2 MatmulQuantParams MatmulShapeParams MatrixMadType MatrixOffset
     MatrixTraverse Mc2CcTilingConfig MeanParams MemDsbT MetricsProfStart MetricsProfStop MicroAPI
     MmadBitModeConfig0 MmadBitModeParams MmadMx MmadWithSparse MrgSort4Info MrgSortSrcList MulAddRelu Mull
@@ -111,7 +111,7 @@ MEMBERS = {
     "SetParamGeneralize",
     "OpDef": "AICPU EnableFallBack FormatMatchMode HostCPU MC2",
     "OpParamDef": "DataTypeForBinQuery Follow FormatForBinQuery InitValue ScalarList To Version",
-    "PlatformAscendC": "CalcTschBlockDim CalcTschNumBlocks GetCoreMemBw GetCoreNumVector GetCurNpuArch "
+    "PlatformAscendC": "GetCoreMemBw GetCoreNumVector GetCurNpuArch "
     "GetResCubeGroupWorkSpaceSize GetResGroupBarrierWorkSpaceSize GetVecRegLen "
     "ReserveLocalMemory",
     "RoundMode": "CAST_HYBRID",

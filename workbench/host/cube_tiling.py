@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ..messages import cpp_call, cpp_field, speaking_cpp
 from .structs import TilingData
 
 if TYPE_CHECKING:
@@ -63,3 +64,32 @@ class TCubeTiling(TilingData):
     c_layout_info_s2: int32
     batch_num: int32
     mx_type_para: int32
+
+
+_IRREGULAR = {
+    "m": "M",
+    "n": "N",
+    "k_a": "Ka",
+    "k_b": "Kb",
+    "step_k_a": "stepKa",
+    "step_k_b": "stepKb",
+    "share_l0c_size": "shareL0CSize",
+    "depth_a_l1_cache_ub": "depthAL1CacheUB",
+    "depth_b_l1_cache_ub": "depthBL1CacheUB",
+    "db_l0a": "dbL0A",
+    "db_l0b": "dbL0B",
+    "db_l0c": "dbL0C",
+    "batch_num": "BatchNum",
+}
+
+
+def cpp_name(field: str) -> str:
+    """The C++ name of one of its fields."""
+    if "_layout_info_" in field:
+        return cpp_call(field)
+    return _IRREGULAR.get(field) or cpp_field(field)
+
+
+def field_name(field: str) -> str:
+    """One of its fields in the learner's language."""
+    return cpp_name(field) if speaking_cpp() else field

@@ -19,6 +19,7 @@ from ..results.errors import KernelError, stop
 from ..results.run import Run
 from .arrays import require_array
 from .kernel import Kernel, launch
+from .planning import planning_for
 from .setting import Setting
 from .structs import TilingData
 from .tracebacks import at_learners_line
@@ -181,7 +182,8 @@ class _PythonOperator(Operator):
     def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         arrays = list(self._named(args).values())
         context = TilingContext(arrays, setting.chip, kwargs)
-        self._host(context)
+        with planning_for(setting.chip):
+            self._host(context)
         if not context._blocks or context._tiling is None:
             missing_call = "get_tiling_data" if context._blocks else "set_block_dim"
             raise ValueError(

@@ -15,6 +15,7 @@ from ..machine.source import Site
 from ..messages import Phrase
 from ..results.errors import KernelError
 from ..results.run import Run
+from .failed_plans import failure_among
 from .going_on import with_errors_as_faults
 
 _WRAPPED = Phrase("launch/wrapped", "The likely cause is a number that wraps, at {place}.")
@@ -49,6 +50,8 @@ class Setting:
         the result is wrong or a size is out of range.
         """
         self._give_roles(arrays)
+        if failure := failure_among(arrays.values()):
+            known, body = [failure.warning(), *known], failure.blamed_for(body)
         grouping = self.grouping if self.chip.split else None
         launch = Launch(
             entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key, grouping

@@ -25,8 +25,6 @@ FUNCTIONS = """
 CLASSES = [
     "Matmul",
     "MatmulType",
-    "MultiCoreMatmulTiling",
-    "MatmulApiTiling",
     "TBufPool",
     "LocalMemAllocator",
 ]

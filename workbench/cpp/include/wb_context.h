@@ -209,6 +209,8 @@ struct PlatformAscendC {
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
     uint32_t GetCoreNumAiv() const { return wb::ask("cores", wb::nowhere, "vector"); }
     uint32_t GetCoreNumAic() const { return wb::ask("cores", wb::nowhere, "cube"); }
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube, uint32_t vector) const { return wb::ask("groups", wb::nowhere, slices, cube, vector); }
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cube, uint32_t vector) const { return CalcTschNumBlocks(slices, cube, vector); }
     uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
     SocVersion GetSocVersion() const { return wb::ask<SocVersion>("soc", wb::nowhere); }
 };

@@ -66,7 +66,8 @@ namespace optiling {
 #define WB_CUBE_FIELD(name) TILING_DATA_FIELD_DEF(int32_t, name)
 BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA_DEF
 }  // namespace optiling
-namespace matmul_tiling {}
+
+#include "wb_planners.h"
 
 namespace ops {
 #define WB_IGNORED(Self, Name) template <class... A> Self& Name(const A&...) { return *this; }

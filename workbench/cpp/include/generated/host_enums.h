@@ -45,3 +45,87 @@ enum class SocVersion : int {
     RESERVED_VERSION = 99999,
 };
 }
+
+namespace matmul_tiling {
+enum class TPosition : int {
+    GM = 0,
+    A1 = 1,
+    A2 = 2,
+    B1 = 3,
+    B2 = 4,
+    C1 = 5,
+    C2 = 6,
+    CO1 = 7,
+    CO2 = 8,
+    VECIN = 9,
+    VECOUT = 10,
+    VECCALC = 11,
+    SPM = 12,
+    TSCM = 13,
+    LCM = 11,
+    SHM = 12,
+};
+}
+
+namespace matmul_tiling {
+enum class CubeFormat : int {
+    ND = 0,
+    NZ = 1,
+    ZN = 2,
+    ZZ = 3,
+    NN = 4,
+    ND_ALIGN = 5,
+    SCALAR = 6,
+    VECTOR = 7,
+};
+}
+
+namespace matmul_tiling {
+enum class DataType : int {
+    DT_FLOAT = 0,
+    DT_FLOAT16 = 1,
+    DT_INT8 = 2,
+    DT_INT32 = 3,
+    DT_UINT8 = 4,
+    DT_INT16 = 6,
+    DT_UINT16 = 7,
+    DT_UINT32 = 8,
+    DT_INT64 = 9,
+    DT_UINT64 = 10,
+    DT_DOUBLE = 11,
+    DT_BOOL = 12,
+    DT_BF16 = 27,
+    DT_UNDEFINED = 28,
+    DT_INT4 = 29,
+    DT_BFLOAT16 = 33,
+};
+}
+
+namespace matmul_tiling {
+enum class MatrixTraverse : int {
+    NOSET = 0,
+    FIRSTM = 1,
+    FIRSTN = 2,
+};
+}
+
+namespace matmul_tiling {
+enum class DequantType : int {
+    SCALAR = 0,
+    TENSOR = 1,
+};
+}
+
+namespace matmul_tiling {
+enum class ScheduleType : int {
+    INNER_PRODUCT = 0,
+    OUTER_PRODUCT = 1,
+};
+}
+
+namespace matmul_tiling {
+enum class MatrixMadType : int {
+    NORMAL = 0,
+    HF32 = 1,
+};
+}
