@@ -5,8 +5,9 @@ It follows machine/timing.py for one core. The other cores are there only as a c
 
 from typing import NamedTuple
 
-from ...machine import bus, costs
+from ...machine import bus, costs, l2
 from ...machine.chips import Chip
+from ...machine.memory import round_up
 from ...machine.trace import FIX, MTE2, PIPES, BlockTrace, Instruction, S
 
 _WINDOWS = 3  # a long block is sampled in this many stretches
@@ -127,12 +128,29 @@ def bus_cycles(chip: Chip, copy: Instruction) -> float:
     if copy.contended:
         load = round(load * bus._SAME_LINE)
     hit = 1 - missed if copy.pipe_id == MTE2 else (1 - missed) * bus._STORE
-    return load * (missed / chip.bus_rate + hit / chip.l2_rate) + write_back_cycles(chip, copy)
+    cycles = load * (missed / chip.bus_rate + hit / chip.l2_rate)
+    if copy.hbm_bytes > copy.missed:
+        cycles += _unasked(copy) / chip.bus_rate + write_back_cycles(chip, copy)
+    return cycles
+
+
+def _unasked(copy: Instruction) -> int:
+    """About how many bytes HBM sent only to fill the sectors that a load touched."""
+    if copy.pipe_id != MTE2 or not copy.missed:
+        return 0
+    region = copy.reads[0]
+    reach = round_up((region.start - region.buffer.start) % l2.SECTOR + region.burst, l2.SECTOR)
+    return min(bursts(copy) * reach - copy.nbytes, copy.hbm_bytes - copy.missed)
+
+
+def written_back_bytes(copy: Instruction) -> int:
+    """The dirty bytes that a copy pushed out of L2."""
+    return copy.hbm_bytes - copy.missed - _unasked(copy)
 
 
 def write_back_cycles(chip: Chip, copy: Instruction) -> float:
-    """The part of that which went to dirty bytes that it pushed out of L2."""
-    return (copy.hbm_bytes - copy.missed) * bus._WRITE_BACK / chip.bus_rate
+    """For how long they kept the bus."""
+    return written_back_bytes(copy) * bus._WRITE_BACK / chip.bus_rate
 
 
 def port_cycles(chip: Chip, copy: Instruction, nbytes: float, missed: float | None = None) -> float:
