@@ -31,14 +31,13 @@ def refusal(body, before=""):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("if ASCEND_IS_AIV { Abs(a, a, 64); }", "ASCEND_IS_AIV is real"),
         ("a = a + a;", "an operator between two LocalTensors"),
         ("Gather(a, a, a, 0u, 64, 1, 8);", "Gather with 7 arguments"),
         ("Cast<float, int32_t, RoundMode::CAST_RINT>(2.5f);", "Cast with 1 argument,"),
         ("MmadParams p; p.kDirectionAlign = false;", "MmadParams::kDirectionAlign"),
         ("a.SetUserTag(1);", "LocalTensor::SetUserTag"),
         ("auto at = TPosition::TSCM;", "TPosition::TSCM"),
-        ("AscendC::GetTaskRatio();", "GetTaskRatio is real"),
+        ("AscendC::GetArchVersion();", "GetArchVersion is real"),
         ("SliceInfo slices[2];", "SliceInfo is real"),
         ("ReadGmByPassDCache<int>((int*)x);", "ReadGmByPassDCache is real"),
         ("GetErfMaxMinTmpSize();", "GetErfMaxMinTmpSize is real"),

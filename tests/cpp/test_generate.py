@@ -32,6 +32,7 @@ ENUMS = {
     "ReduceType": asc.ReduceType,
     "CacheLine": asc.CacheLine,
     "DcciDst": asc.DcciDst,
+    "CacheMode": asc.CacheMode,
 }
 
 
@@ -56,7 +57,8 @@ def test_an_editor_completes_every_name(checkout, prefix, module):
 
 
 def test_every_enum_member_has_the_same_number_in_cpp(capsys):
-    assert set(ENUMS.values()) == {kind for kind in vars(asc).values() if isinstance(kind, EnumType)}
+    in_python = {kind for kind in vars(asc).values() if isinstance(kind, EnumType)}
+    assert set(ENUMS.values()) == in_python - {asc.KernelType}  # whose C++ names are read from the source
     members = [(cpp, name) for cpp, kind in ENUMS.items() for name in kind.__members__]
     kernel("\n".join(f'printf("%d ", {cpp}::{name});' for cpp, name in members))[1]()
     received = map(int, capsys.readouterr().out.split())

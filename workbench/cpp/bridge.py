@@ -219,6 +219,11 @@ class Bridge(Child):
             raise Fault(mistakes.NO_SUCH_FLAG(event=event))
         self.call(name, asc.HardEvent[event], event_id)
 
+    def on_sync_all(self, is_aiv_only: bool, *workspaces: Any) -> None:
+        """Where the kernel has no type, the vendor's compiler may add cube cores for SyncAll<false>."""
+        is_aiv_only = is_aiv_only or self._core.launch.grouping is None
+        self._apply(asc.sync_all, [*workspaces, is_aiv_only], ["is_aiv_only"])
+
     def on_scalar_type(self, call: str, given: str, wanted: str) -> None:
         narrowed = given == "float32" and wanted in ("float16", "bfloat16")
         if narrowed and not _FLOAT_LITERAL.search(self.site.text):

@@ -89,7 +89,7 @@ def _lacked_form(error: str, notes: list[str], code: str) -> Statement | None:
 
 def lacked(error: str, notes: list[str], line: str, code: str) -> Statement | None:
     """What is lacking, in words. `line` is the line of the error, and `code` all of the learner's bare code."""
-    # A macro may stand for any syntax, as in `if ASCEND_IS_AIV {`, so the error need not name it.
+    # A macro may stand for any syntax, so the error need not name it.
     for macro in re.findall(r"\b[A-Z]+_[A-Z0-9_]+\b", bare_code(line)):
         if "expected" in error and _is_lacked(macro, code):
             return missing.UNSUPPORTED(what=macro)

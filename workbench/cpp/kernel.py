@@ -25,7 +25,7 @@ from ..machine.source import Site
 from ..messages import in_cpp, say
 from ..results.errors import BuildError
 from ..results.run import Run
-from . import arena, cache, legality, mistakes, rewrite, toolchain
+from . import arena, cache, kernel_types, legality, mistakes, rewrite, toolchain
 from .bridge import Bridge
 from .diagnostics import Sources, build_error
 from .project import decode, read_source
@@ -77,20 +77,41 @@ class CppKernel(Kernel):
             self._build(asserts=False)  # the chip never compiles what is inside an ASSERT
 
     def _build(self, asserts: bool) -> None:
-        sources, recipe = self._sources, self._recipe
-        files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
-        defines = _CHIP_MACROS[recipe.family] | defines
-        # The macros come after our headers, where one called N or T would do harm.
-        macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
-        prelude = f'#include "wb_kernel.h"\n{recipe.declarations}\n{macros}'
-        text = toolchain.preprocess(sources, files, [recipe.main], prelude)
-        text, entries = rewrite.kernel_text(text, recipe.tiling_type, asserts)
+        marked = self._preprocessed("vector")
+        text, entries = rewrite.kernel_text(
+            kernel_types.without_markers(marked), self._recipe.tiling_type, asserts
+        )
         self._entry = self._chosen_entry(entries, text)
         self.__name__ = self._entry.name
         self._site = self._entry_site()
-        entry = f"wb_entry_{self.__name__}{self._template_arguments()}"
-        text += f"\nint main() {{ wb::call_entry(&{entry}); }}\n"
-        self._program, self._warnings = legality.build(sources, text, self._site)
+        self._cores = kernel_types.read_cores(self._sources, marked, self.__name__, self._site)
+        main = f"\nint main() {{ wb::call_entry(&wb_entry_{self.__name__}{self._template_arguments()}); }}\n"
+        program, self._warnings = legality.build(self._sources, text + main, self._site)
+        self._programs = {"vector": program, "cube": program}
+        if self._recipe.family != "910B":
+            return
+        self._warnings += self._cores.findings
+        if self._cores.cube_build:
+            text = kernel_types.without_markers(self._preprocessed("cube"))
+            text, _ = rewrite.kernel_text(text, self._recipe.tiling_type, asserts)
+            self._programs["cube"], warnings = legality.build(self._sources, text + main, self._site)
+            known = {(each.rule, each.site) for each in self._warnings}
+            self._warnings += [each for each in warnings if (each.rule, each.site) not in known]
+
+    def _preprocessed(self, kind: str) -> str:
+        """The text for one kind of core."""
+        sources, recipe = self._sources, self._recipe
+        files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
+        defines = _CHIP_MACROS[recipe.family] | defines
+        core_type = "MIX"
+        if recipe.family == "910B":
+            core_type = "AIC" if kind == "cube" else "AIV"
+            defines = dict.fromkeys(kernel_types.KIND_MACROS[kind], "1") | defines
+        # The macros come after our headers, where one called N or T would do harm.
+        macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
+        constant = f"constexpr int32_t g_coreType = AscendC::{core_type};"
+        prelude = f'#include "wb_kernel.h"\n{constant}\n{recipe.declarations}\n{macros}'
+        return toolchain.preprocess(sources, files, [recipe.main], prelude)
 
     def _chosen_entry(self, entries: list[rewrite.Entry], text: str) -> rewrite.Entry:
         """The entry that the recipe names, or else the only one."""
@@ -186,8 +207,9 @@ class CppKernel(Kernel):
                         kind=type(value).__name__,
                     )
                 )
-        if cache.warnings_if_sound(self._program) is None:  # the cache was cleared or damaged
-            CppKernel.__init__(self, self._sources, self._recipe)
+        if any(cache.warnings_if_sound(program) is None for program in set(self._programs.values())):
+            CppKernel.__init__(self, self._sources, self._recipe)  # the cache was cleared or damaged
+        setting = replace(setting, grouping=self._cores.grouping(setting.tiling_key))
         with arena.shared(arrays) as gm, in_cpp():
             for name in structs:
                 gm.arrays[name].role, gm.arrays[name].layout = "tiling", host.layout
@@ -199,7 +221,8 @@ class CppKernel(Kernel):
             wraps = list(host.wraps)
 
             def run_block(core: Core) -> None:
-                Bridge(self._program, self._sources, gm, core, arguments, wraps).serve()
+                program = self._programs[core.trace.kind]
+                Bridge(program, self._sources, gm, core, arguments, wraps).serve()
 
             return setting.launch(
                 self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings], wraps

@@ -5,7 +5,7 @@ They only decide whose fault a failed build is. A name that the headers gain may
 
 # Functions, types, constants and macros.
 NAMES = """
-    AIC AIV ASCEND_IS_NOT_AIC ASCEND_IS_NOT_AIV ASCEND_QUANT_DEFAULT_CFG ASC_CPU_LOG ASC_CPU_LOG_DEBUG
+    ASCEND_QUANT_DEFAULT_CFG ASC_CPU_LOG ASC_CPU_LOG_DEBUG
     ASC_CPU_LOG_ERROR ASC_CPU_LOG_INFO ASC_CPU_LOG_WARNING ASC_DEFAULT_L13D_FMATRIX_CONFIG_VALUE
     ASC_DEFAULT_LOAD3D_V2_CONFIG_VALUE ASC_DEFAULT_NDIM_PAD_COUNT_CONFIG_VALUE ASC_FILL_VALUE_DEFAULT_VALUE
     ASC_STORE_ATOMIC_DEFAULT_VALUE AbsSub AddrReg AdjustSoftMaxRes AippChannelPaddingParams
@@ -37,7 +37,7 @@ NAMES = """
     GetICachePreloadStatus GetLayerNormGradBetaNDTilingInfo GetLayerNormGradNDTilingInfo
     GetLayerNormNDTilingInfo GetLayerNormNDTillingInfo GetMrgSortResult GetProgramCounter
     GetReduceRepeatMaxMinSpr GetRmsNormTilingInfo GetRuntimeUBSize GetSFFValue GetSaturationFlag GetSortLen
-    GetSortOffset GetSpr GetSsbufBaseAddr GetStoreAtomicConfig GetSubBlockNum GetTaskRatio
+    GetSortOffset GetSpr GetSsbufBaseAddr GetStoreAtomicConfig
     GetTransposeTilingInfo GetUBSizeInBytes GetVecLen GroupBarrier HCCL_GROUP_ID_0 HF32Mode HF32TransMode
     Hardware Hccl HcclCMDType HcclDataType HcclHandle HcclReduceOp HcclServerConfig HcclServerType Hypot
     ICPU_RUN_KF ICPU_SET_TILING_KEY ICachePreLoad INVALID_HANDLE_ID IS_RESER_LOAD3D_DEFAULT_CONFIG
@@ -83,7 +83,7 @@ NAMES = """
     WelfordUpdateParam Where WriteGmByPassDCache add_const add_const_t add_cv add_cv_t add_lvalue_reference
     add_lvalue_reference_t add_pointer add_rvalue_reference add_rvalue_reference_t add_volatile add_volatile_t
     ascMutexExecuteMode complex32 complex64 false_type fp4x2_e1m2_t fp4x2_e2m1_t fp8_e4m3fn_t fp8_e5m2_t
-    fp8_e8m0_t g_coreType index_sequence int4x2_t integral_constant is_array is_base_of is_const is_layout
+    fp8_e8m0_t index_sequence int4x2_t integral_constant is_array is_base_of is_const is_layout
     is_pointer is_reference is_tensorTrait is_void make_index_sequence remove_const remove_const_t remove_cv
     remove_pointer remove_pointer_t remove_reference remove_volatile remove_volatile_t true_type
 """.split()  # noqa: SIM905

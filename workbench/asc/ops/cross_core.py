@@ -188,7 +188,7 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     _send(core, (flag_id, mode), signal(core, op, PIPES.index(pipe_name), str(flag_id)), senders, receivers)
 
 
-@instruction(Form("flag_id", template="mode_id, pipe"))
+@instruction(Form("flag_id", template="mode_id, pipe", result="void"))
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     """Issue nothing more until the flag has been set for this core. The 910B ignores the mode and the pipe."""
     core, op = enter(), "cross_core_wait_flag"
@@ -267,7 +267,7 @@ def ib_set(
         _exchange(core).delivered[flag].append((signal(core, op, S, f"{block_idx}:{event_id}"),))
 
 
-@instruction(Form("gm_workspace, ub_workspace, block_idx, event_id", template="is_aiv_only"))
+@instruction(Form("gm_workspace, ub_workspace, block_idx, event_id", template="is_aiv_only", result="void"))
 def ib_wait(
     gm_workspace: GlobalTensor,
     ub_workspace: LocalTensor,

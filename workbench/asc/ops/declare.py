@@ -21,7 +21,7 @@ class Form:
     C++ text: "class T, is_set_mask". Without it, explicit template arguments are accepted and ignored.
 
     `computed` gives further Python parameters as C++ expressions. `result` is the C++ type of what the call
-    returns; a reference type makes it a last argument instead.
+    returns; a reference type makes it a last argument instead. With "void", the program waits until the call is done.
     """
 
     arguments: str

@@ -30,7 +30,7 @@ CLASSES = [
 ]
 CPP_ONLY = """
     REGIST_MATMUL_OBJ MatmulImpl MatmulConfig CubeFormat GetSysWorkSpacePtr SoftMaxTiling SoftMaxShapeInfo SoftMaxTilingFunc
-    GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize ASCEND_IS_AIC ASCEND_IS_AIV GetSubBlockIdx GetTaskRation IMPL_OP_OPTILING
+    GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize IMPL_OP_OPTILING
     DataCopyEnhancedParams LoadData3DParamsV2 ListTensorDesc PopStackBuffer int4b_t
 """.split()  # noqa: SIM905
 UNSUPPORTED = Mistake(

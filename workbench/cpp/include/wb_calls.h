@@ -58,12 +58,8 @@ template <class, class, auto...> void Subs(wb::In, wb::In, wb::Number, wb::Mask,
 template <HardEvent Event> void SetFlag(wb::Int id, WB_HERE) { wb::tell("SetFlag", wb_site, Event, id); }
 template <HardEvent Event> void WaitFlag(wb::Int id, WB_HERE) { wb::ask("WaitFlag", wb_site, Event, id); }
 template <pipe_t Pipe> void PipeBarrier(WB_HERE) { Pipe == PIPE_V ? wb::tell("PipeBarrier", wb_site, Pipe) : void(wb::ask("PipeBarrier", wb_site, Pipe)); }
-template <bool = true> void SyncAll(WB_HERE) { wb::ask("SyncAll", wb_site); }
-template <bool = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { wb::ask("SyncAll", wb_site, gmWorkspace, ubWorkspace, usedCores); }
-
-inline wb::Int wb_block_idx, wb_block_num;
-inline int64_t GetBlockIdx() { return wb_block_idx; }
-inline int64_t GetBlockNum() { return wb_block_num; }
+template <bool isAIVOnly = true> void SyncAll(WB_HERE) { wb::ask("sync_all", wb_site, isAIVOnly); }
+template <bool isAIVOnly = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { wb::ask("sync_all", wb_site, isAIVOnly, gmWorkspace, ubWorkspace, usedCores); }
 
 template <class... A> void wb_printf(wb::Format format, const A&... values) { wb::tell("printf", format.site, format.text, values...); }
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
@@ -74,9 +70,6 @@ inline void ResetMask() {}
 inline void InitSocState() {}
 }  // namespace AscendC
 
-inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
-inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
-inline const int64_t &block_idx = AscendC::wb_block_idx, &block_num = AscendC::wb_block_num;
 inline void pipe_barrier(pipe_t pipe, WB_HERE) { wb::ask("PipeBarrier", wb_site, pipe); }
 inline void set_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::tell("raw_flag", wb_site, "SetFlag", from, to, id); }
 inline void wait_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::ask("raw_flag", wb_site, "WaitFlag", from, to, id); }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "wb_calls.h"
+#include "wb_cores.h"
 #include "wb_tiling.h"
 #include "wb_watch.h"
 
@@ -19,9 +20,6 @@
 #define __aicore__ wb_aicore
 #define __gm__
 #define __ubuf__
-#define __vector__
-#define __cube__
-#define __mix__(...)
 #define __kfc_workspace__
 #define __BLOCK_LOCAL__
 #define __cbuf__
@@ -32,8 +30,6 @@
 #define unlikely(condition) (!!(condition))
 #define __CCE_KT_TEST__ 1
 #define GM_ADDR uint8_t*
-#define KERNEL_TASK_TYPE_DEFAULT(...)
-#define KERNEL_TASK_TYPE(...)
 
 #define WB_CHECK(macro, text, ...) wb_assert_begin ::wb::check(::wb::Site::here(), macro, text, __VA_ARGS__) wb_assert_end
 #define ASSERT(...) WB_CHECK("ASSERT", #__VA_ARGS__, __VA_ARGS__)
@@ -89,7 +85,7 @@ template <size_t Index, class... Wanted, class... Ready> void call_entry(void (*
     if constexpr (Index < sizeof...(Wanted)) {
         call_entry<Index + 1>(entry, ready..., argument<typename Nth<Index, Wanted...>::Type>(Index));
     } else {
-        AscendC::wb_block_idx = ask("GetBlockIdx", nowhere), AscendC::wb_block_num = ask("GetBlockNum", nowhere);
+        AscendC::wb_find_place();
         tiling_key = ask("tiling_key", nowhere);
         entry(ready...);
         ask("done", nowhere);
@@ -111,7 +107,7 @@ using namespace wb::scalar;
 
 namespace AscendC {
 constexpr int ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
-constexpr int BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255;
+constexpr int BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255, DEFAULT_C0_SIZE = 32;
 #define WB_ROUNDING(Name, factor) \
     template <class A, class B, class... None> constexpr auto Name(A a, B b, None...) -> decltype(a / b) { return b ? (a + b - 1) / b * factor : 0; }
 WB_ROUNDING(Ceil, 1) WB_ROUNDING(DivCeil, 1) WB_ROUNDING(CeilDivision, 1) WB_ROUNDING(AlignUp, b)

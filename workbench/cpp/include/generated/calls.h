@@ -42,11 +42,11 @@ template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, con
 
 template <wb::Int modeId, pipe_t pipe> void CrossCoreSetFlag(wb::Int flagId, WB_HERE) { wb::tell("cross_core_set_flag:", wb_site, flagId, modeId, pipe); }
 
-template <wb::Int modeId = 0, pipe_t pipe = pipe_t::PIPE_S> void CrossCoreWaitFlag(wb::Int flagId, WB_HERE) { wb::tell("cross_core_wait_flag:", wb_site, flagId, modeId, pipe); }
+template <wb::Int modeId = 0, pipe_t pipe = pipe_t::PIPE_S> void CrossCoreWaitFlag(wb::Int flagId, WB_HERE) { return wb::ask<void>("cross_core_wait_flag:", wb_site, flagId, modeId, pipe); }
 
 template <bool isAivOnly = true> void IBSet(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int blockIdx, wb::Int eventId, WB_HERE) { wb::tell("ib_set:", wb_site, gmWorkspace, ubWorkspace, blockIdx, eventId, isAivOnly); }
 
-template <bool isAivOnly = true> void IBWait(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int blockIdx, wb::Int eventId, WB_HERE) { wb::tell("ib_wait:", wb_site, gmWorkspace, ubWorkspace, blockIdx, eventId, isAivOnly); }
+template <bool isAivOnly = true> void IBWait(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int blockIdx, wb::Int eventId, WB_HERE) { return wb::ask<void>("ib_wait:", wb_site, gmWorkspace, ubWorkspace, blockIdx, eventId, isAivOnly); }
 
 template <class Named = void, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params); }
 template <class Named, class, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params); }
