@@ -147,13 +147,24 @@ def full_add(emulated: bool) -> tuple[float, int]:
 
 
 def cache_share(work: Work, ours: Implementation) -> None:
-    """Against the same run with a cache that only says "miss". The small chip's L2 is always full."""
-    small = wb.chip("910B1", l2=1 << 18)
-    with mock.patch.object(L2, "access", lambda self, allocation, start, region, writes: (region.nbytes, 0)):
-        without = work.time(ours)
-    for name, default in (("L2 with room", "910B1"), ("L2 full", small)):
-        with mock.patch.object(Kernel, "_default_chip", default):
-            own = work.time(ours)
+    """Against the same run with a cache that only says "miss". The small chip's L2 is always full.
+
+    The difference is less than the machine's noise, so the three take turns, and the quickest time of each counts.
+    """
+    variants = {
+        "no cache": mock.patch.object(
+            L2, "access", lambda _l2, _array, _start, region, _writes: (region.nbytes, 0)
+        ),
+        "L2 with room": mock.patch.object(Kernel, "_default_chip", "910B1"),
+        "L2 full": mock.patch.object(Kernel, "_default_chip", wb.chip("910B1", l2=1 << 18)),
+    }
+    best = dict.fromkeys(variants, float("inf"))
+    for _ in range(15):
+        for name, patch in variants.items():
+            with patch:
+                best[name] = min(best[name], work.time(ours, repeats=1))
+    without = best.pop("no cache")
+    for name, own in best.items():
         cells = ms(own), f"no cache: {ms(without)}", f"{own / without - 1:+.0%}"
         row(f"{work.name}, {name}", *cells, "at most +15%", own < 1.15 * without)
 
