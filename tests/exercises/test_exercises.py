@@ -66,7 +66,7 @@ BEHIND_THE_SCENES = "@asc.jit\ndef kernel(x, y, size):\n    y._array.array[:] = 
         ("wide_matmul", {"128": "64"}, "the budget is"),
         ("swish", {"tile=1024": "tile=2048"}, "bytes of UB"),
         ("triple", POKE, "element by element"),
-        ("triple", BEHIND_THE_SCENES, "element by element"),
+        ("triple", BEHIND_THE_SCENES, "which no core wrote"),
     ],
 )
 def test_known_wrong_answers_fail(name, wrong, words):

@@ -32,13 +32,18 @@ class Overlap(Check):
             if source.start >= target.end or target.start >= source.end:
                 continue
             repeat_strides = [stride for _, stride in form.grid.strides]
-            if source is target and repeat_strides[:1] != [0]:  # exactly in place
+            if _same_bytes(source, target) and repeat_strides[:1] != [0]:  # exactly in place
                 continue
             accumulates = instruction.op in _SUMS and operand == 1 and 0 in repeat_strides[::2]
             shared = target.shared(source)
             if shared and _clobbers(target, source, form.grid, accumulates):
                 statement = OVERLAP(call=instruction.op, bytes=describe(target.buffer, *shared))
                 self.report(statement, block, instruction, target)
+
+
+def _same_bytes(one: Region, other: Region) -> bool:
+    alike = (one.start, one.burst) == (other.start, other.burst)
+    return alike and (one.offsets is other.offsets or np.array_equal(one.starts(), other.starts()))
 
 
 def _clobbers(target: Region, source: Region, grid: LaneGrid, accumulates: bool) -> bool:

@@ -65,7 +65,8 @@ class Suspendable:
         """Run the core to its next wait, or to its end."""
         self.waiting = None
         self._go.release()
-        self._paused.acquire()
+        while not self._paused.acquire(timeout=0.1):  # a wait without end can miss Ctrl-C
+            pass
         if self._error:
             raise self._error
 

@@ -107,7 +107,7 @@ def NAME(x, y, rows, columns):
         cases=[(128, 256), (400, 1024)],
         budget={"cycles": 1.2},
         hints=[
-            "In place of a count, `asc.data_copy` takes `asc.DataCopyParams(bursts, length, source_gap, destination_gap)`.",
+            "In place of a count, `asc.data_copy` takes an `asc.DataCopyParams`: bursts, their length, and two gaps.",
             "The length and the gaps count 32 bytes, which is 16 half. A gap runs from one burst's end to the next.",
             "Use `asc.DataCopyParams(rows, 4, (columns - 64) // 16, 0)`.",
         ],
