@@ -94,4 +94,4 @@ class Planners:
             return fault
         if fault.statement.id == mistakes.TILING_FAILED.id:
             return Fault(NO_PLAN(reason=self._failure.reason), site=self._failure.site)
-        return self._failure.fault()
+        return self._failure.leading_to(fault.statement.message)

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..checks.findings import Finding
+from ..machine.budget import Sized
 from ..machine.execution import Body
 from ..machine.faults import Fault
 from ..machine.memory import GlobalArray
 from ..machine.source import Site
-from ..messages import Mistake, Statement
+from ..messages import Mistake, Statement, say
 from .cube_tiling import TCubeTiling
 
 _MOST_KEPT = 256
@@ -32,8 +33,10 @@ class Failure:
     site: Site
     ignored: Statement  # worded in the host's language
 
-    def fault(self) -> Fault:
-        return Fault(self.ignored, site=self.site)
+    def leading_to(self, stop: str) -> Fault:
+        """The fault of going on with the plan, and with it the message of the stop that followed."""
+        sequel = say("plan/what-followed", "The run then stopped: {stop}", stop=stop)
+        return Fault(self.ignored.followed_by(sequel), site=self.site)
 
     def warning(self) -> Finding:
         """It is no more than that while nothing goes wrong: the kernel may have a way that needs no plan."""
@@ -45,8 +48,10 @@ class Failure:
         def blamed(core: Any) -> Any:
             try:
                 return body(core)
-            except (Fault, ZeroDivisionError):
-                raise self.fault() from None
+            except Sized:
+                raise
+            except (Fault, ZeroDivisionError) as error:
+                raise self.leading_to(str(error)) from None
 
         return blamed
 

@@ -29,9 +29,10 @@ def planning_for(chip: Chip) -> Iterator[None]:
     token = planning.set(state)
     try:
         yield
-    except (KernelError, ZeroDivisionError):
+    except (KernelError, ZeroDivisionError) as error:
         if state.failure is None:
             raise
-        raise host_error(Finding.of(state.failure.ignored, state.failure.site)) from None
+        stop = error.finding.message if isinstance(error, KernelError) else str(error)
+        raise host_error(Finding.of(state.failure.leading_to(stop).statement, state.failure.site)) from None
     finally:
         planning.reset(token)

@@ -98,6 +98,7 @@ class MatmulApiTiling:
         self._has_bias = self._split_k = False
         self._cores = 1
         self._plan: TCubeTiling | None = None
+        self._counts: tuple[int, ...] = ()  # of that plan's shares, along each axis
         self._failure: Failure | None = None
 
     @property
