@@ -58,7 +58,8 @@ def test_an_editor_completes_every_name(checkout, prefix, module):
 
 def test_every_enum_member_has_the_same_number_in_cpp(capsys):
     in_python = {kind for kind in vars(asc).values() if isinstance(kind, EnumType)}
-    assert set(ENUMS.values()) == in_python - {asc.KernelType}  # whose C++ names are read from the source
+    by_hand = {asc.KernelType, asc.CubeFormat, asc.LayoutMode}
+    assert set(ENUMS.values()) == in_python - by_hand
     members = [(cpp, name) for cpp, kind in ENUMS.items() for name in kind.__members__]
     kernel("\n".join(f'printf("%d ", {cpp}::{name});' for cpp, name in members))[1]()
     received = map(int, capsys.readouterr().out.split())

@@ -62,17 +62,22 @@ def _finding(block: BlockTrace, later: Instruction, hazard: Hazard) -> Finding:
         mistake = WRITE_AFTER_READ
     start, end = ours.shared(hazard.theirs) or (ours.start, ours.end)
     statement = mistake(
-        call=later.op,
+        call=_call(later),
         pipe=later.pipe,
         bytes=describe(ours.buffer, start, end),
         memory=ours.buffer.memory,
-        earlier_call=earlier.op,
+        earlier_call=_call(earlier),
         earlier_pipe=earlier.pipe,
         place=earlier.site.beside(later.site),
         hint=_hint(later, hazard),
     )
     marks = (block.index, earlier), (block.index, later)
     return Finding.of(statement, later.site, other=earlier.site, marks=marks, region=ours)
+
+
+def _call(instruction: Instruction) -> str:
+    """The call that the learner made."""
+    return instruction.parent[0] if instruction.parent else instruction.op
 
 
 def _hint(later: Instruction, hazard: Hazard) -> str:

@@ -36,6 +36,7 @@ class Core:
         self._lacking: dict[str, Memory] = {}  # stand-ins for the memories of the other kind of core
         self.site = launch.entry  # the line of the call being made
         self.site_is_given = False  # the caller sets `site`, so Python's stack is not consulted
+        self.parent: tuple[str, int] | None = None  # the library call being made: see Instruction.parent
         self.atomic: DType | None = None  # while set, copies to GM add to what is there
         self.tpipe: Any = None  # the live TPipe
         self._tick = 0  # the scalar unit's own work so far, in cycles
@@ -149,7 +150,7 @@ class Core:
     def issue(self, instruction: Instruction, values: Array | None = None, taint: Taint = None) -> None:
         """Store an instruction's result, if it has one, in its first destination. Then append it to the trace."""
         pipe_id, trace = instruction.pipe_id, self.trace
-        instruction.site = self.site
+        instruction.site, instruction.parent = self.site, self.parent
         if self._lacking and self._is_for_other_kind(instruction):
             return
         stored = None if values is None else values.ravel()

@@ -87,7 +87,8 @@ class Scheduler:
     def __init__(self) -> None:
         self._unstarted: deque[int] = deque()
         self._suspended: dict[int, Suspendable] = {}
-        self._ended: list[int] = []
+        self.ended: list[int] = []
+        self.waits: dict[int, Wait] = {}  # each core's latest
         self.over = False
 
     def run_all(self, order: Iterable[int], run_core: Callable[[int], None]) -> None:
@@ -100,7 +101,7 @@ class Scheduler:
                     raise self._deadlock()
                 index = self._unstarted.popleft()
                 run_core(index)
-                self._ended.append(index)
+                self.ended.append(index)
         finally:
             self.over = True
             for other in self._suspended.values():
@@ -108,6 +109,7 @@ class Scheduler:
 
     def wait(self, index: int, wait: Wait) -> None:
         """Called by a core. It returns once `wait.ready()`, and others run meanwhile."""
+        self.waits[index] = wait
         if index in self._suspended:
             return self._suspended[index].pause(wait)
         while not wait.ready():
@@ -125,13 +127,13 @@ class Scheduler:
                 other.resume()
                 if other.waiting is None:
                     del self._suspended[index]
-                    self._ended.append(index)
+                    self.ended.append(index)
                 return True
         return False
 
     def _deadlock(self, *more: Wait) -> Fault:
         waits = [*more, *(other.waiting for other in self._suspended.values() if other.waiting)]
-        if self._ended and all(wait.call == "sync_all" for wait in waits):
-            return Fault(mistakes.BARRIER_MISSED(waiting=waits[0].core, ended=self._ended[0]), waits[0].site)
+        if self.ended and all(wait.call == "sync_all" for wait in waits):
+            return Fault(mistakes.BARRIER_MISSED(waiting=waits[0].core, ended=self.ended[0]), waits[0].site)
         places = [(wait.core, wait.call, str(wait.site)) for wait in waits]
-        return Fault(mistakes.deadlock(places, ended=len(self._ended)), waits[0].site)
+        return Fault(mistakes.deadlock(places, ended=len(self.ended)), waits[0].site)

@@ -46,6 +46,7 @@ class Instruction:
 
     # Filled in when the block issues it.
     site: Site = field(init=False)
+    parent: tuple[str, int] | None = None  # the library call that it is part of: its name, and a number
     seq: int = field(init=False)  # its number on its pipe, from 1
     tile: int = field(init=False)  # the number of the tile that it works on, within its block
     tick: int = field(init=False)  # the scalar unit's own work so far, in cycles

@@ -4,6 +4,26 @@ from ...host.cube_tiling import TCubeTiling
 from ..ops.missing import stand_in as __getattr__  # noqa: F401
 from . import exports as _library
 from .exports import *  # noqa: F403
+from .matmul import (
+    CFG_MDL,
+    CFG_NORM,
+    Matmul,
+    MatmulConfig,
+    MatmulType,
+    get_mdl_config,
+    get_normal_config,
+    register_matmul,
+)
 
-__all__ = ["TCubeTiling"]
+__all__ = [
+    "CFG_MDL",
+    "CFG_NORM",
+    "Matmul",
+    "MatmulConfig",
+    "MatmulType",
+    "TCubeTiling",
+    "get_mdl_config",
+    "get_normal_config",
+    "register_matmul",
+]
 __all__ += _library.__all__

@@ -4,9 +4,19 @@ from .composite import sigmoid
 from .composite import sinh
 from .composite import tanh
 from .composite import log
+from .formats import CubeFormat
+from .formats import LayoutMode
+from .system_workspace import set_sys_workspace
+from .system_workspace import get_sys_workspace
+from .system_workspace import get_user_workspace
 
 __all__ = [
+    "CubeFormat",
+    "LayoutMode",
+    "get_sys_workspace",
+    "get_user_workspace",
     "log",
+    "set_sys_workspace",
     "sigmoid",
     "sinh",
     "tanh",

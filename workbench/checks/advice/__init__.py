@@ -8,7 +8,7 @@ from ...messages import say
 from ..base import Check
 from ..findings import Finding
 from . import buffers, cache, copies, reuse, sharing, units
-from .study import Study
+from .study import Study, Tip
 
 # A copy that one rule would do away with is left alone by the later ones.
 _RULES = (
@@ -27,6 +27,19 @@ _RULES = (
 )
 
 
+def _in_learners_terms(tip: Tip, is_mixed: bool) -> Tip | None:
+    """The learner cannot change the inside of a Matmul object, only its plan and the number of cores."""
+    if tip.at.parent is None or (tip.statement.rule == "idle-cores" and not is_mixed):
+        return tip
+    if tip.statement.rule != "reload":
+        return None
+    hint = say(
+        "reload/matmul-plan",
+        "Plan for L1 to hold all of K, and for steps along M or N that come back to the same blocks.",
+    )
+    return tip._replace(statement=tip.statement._replace(hint=hint))
+
+
 class Advice(Check):
     """Comes last of the checks, and says nothing if the result is in doubt: speed can wait."""
 
@@ -39,6 +52,7 @@ class Advice(Check):
             return
         study = Study(self.launch, self.traffic)
         tips = [tip for rule in _RULES if (tip := rule(study))]
+        tips = [tip for each in tips if (tip := _in_learners_terms(each, self.launch.is_mixed))]
         for statement, at, saves in sorted(tips, key=lambda tip: tip.saves, reverse=True):
             estimate = say(
                 "advice/saves",
