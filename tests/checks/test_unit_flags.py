@@ -29,6 +29,8 @@ def launch(steps, rows=16, pitch=16):
             result = results[step.isupper()]
             if step == "all":
                 asc.pipe_barrier(ALL)
+            elif step == "clear":
+                asc.set_fix_pipe_config(result, True)
             elif step[0] in "mM":
                 asc.mmad(result, a2, b2, asc.MmadParams(16, 16, 16, int(step[1])))
                 asc.pipe_barrier(asc.PipeID.PIPE_M)
@@ -52,6 +54,8 @@ def test_right_flags_need_no_other_synchronisation(steps, rows):
         ("m3 f2 m3 f3", ["error flag", "error race"]),
         ("m3 f0", ["error race", "warning flag"]),
         ("m3 all f0", ["warning flag"]),
+        ("m3 f2 all clear", []),
+        ("m3 f2 all clear m3 f3", []),
         ("m3 M0 f3 F0", ["error race"]),
     ],
 )
@@ -59,7 +63,7 @@ def test_wrong_flags(steps, findings):
     assert found(launch(steps)) == findings
 
 
-@pytest.mark.parametrize("steps", ["m0 f3", "m2 m2 f3", "m3 f3 f3"])
+@pytest.mark.parametrize("steps", ["m0 f3", "m2 m2 f3", "m3 f3 f3", "m3 all clear f3"])
 def test_a_fixpipe_that_would_wait_for_ever(steps):
     with pytest.raises(wb.KernelError, match="would hang") as caught:
         launch(steps)

@@ -13,10 +13,10 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
-from ..machine.forms import Drain, Fractals, Product, Strips
+from ..machine.forms import Drain, Fractals, Product, Strips, Window
 from ..machine.memory import DATA_BLOCK, FRACTAL, Memory, Region, ceil_div
 from ..machine.trace import FIX, MTE1, MTE2, BlockTrace, Instruction, M
-from ..messages import Mistake
+from ..messages import Mistake, Phrase
 from .base import Check
 
 LEFT_OUT_OF_ORDER = Mistake(
@@ -35,6 +35,16 @@ OTHER_PITCH = Mistake(
     "layout/result",
     "{call} takes the strips of {name} to be {expected} rows apart, and {api.mmad} left them {made} apart.",
     "Use the m of the first {api.mmad}, rounded up to 16.",
+)
+OTHER_HEIGHT = Mistake(
+    "layout/window",
+    "{api.load_data} takes the strips of {name} to be {field.l1_h} x {field.l1_w} rows apart, and {api.data_copy} "
+    "left them at another distance. The chip loads them as they lie.",
+    "Make that product the {field.dst_nz_c0_stride} of the copy.",
+)
+_K_PADDED = Phrase(
+    "layout/k-padded",
+    "A transposing load of float pads k to 16, which {field.k_direction_align} tells {api.mmad}.",
 )
 
 # A tag is one integer: the matrix's number, then its row, then its strip. A matrix number of 0 means "unknown".
@@ -104,13 +114,27 @@ class Layout(Check):
         elif isinstance(form, Drain):
             if form.strips > 1:
                 self._require_pitch(block, instruction, source, form.pitch)
+            if target.buffer.memory == "L1":
+                self._tags(block, target).put(target, DATA_BLOCK, 0)
         elif isinstance(form, Strips):
             _tag_strips(self._tags(block, target), target, form)
         elif isinstance(form, Fractals) and source.buffer.memory == "L1":
             tags = _loaded(self._tags(block, source), source, form)
             self._tags(block, target).put(target, FRACTAL, tags)
+        elif isinstance(form, Window):
+            self._cut_window(block, instruction, form)
         else:  # a plain copy may bring any layout that the host prepared
             self._tags(block, target).put(target, DATA_BLOCK, 0)
+
+    def _cut_window(self, block: BlockTrace, load: Instruction, form: Window) -> None:
+        source, target = load.reads[0], load.writes[0]
+        tags = self._tags(block, source).get(source, DATA_BLOCK).reshape(form.strips, -1)
+        tops = tags[:, 0]
+        same_matrix = (tops >> 2 * _BITS == tops[0] >> 2 * _BITS) & (tops[0] > 0)
+        if (same_matrix & (tops & _ROW != tops[0] & _ROW)).any():
+            self.report(OTHER_HEIGHT(name=source.buffer.group), block, load, source)
+            tags = np.zeros_like(tags)  # one finding is enough
+        self._tags(block, target).put(target, FRACTAL, _cut(tags, target, form))
 
     def _multiply(self, block: BlockTrace, mmad: Instruction, form: Product) -> None:
         m, n, k = form.fractals
@@ -122,6 +146,8 @@ class Layout(Check):
             tags = self._tags(block, region).get(region, FRACTAL)
             if not _in_order(tags.tobytes(), grid, k_first=region is right):
                 statement = mistake(name=region.buffer.group, rows=grid[0], columns=grid[1])
+                if region is left and form.dtype.itemsize == 4 and k % 2 and (tags & _TRANSPOSED).any():
+                    statement = statement.followed_by(_K_PADDED())
                 self.report(statement, block, mmad, region, subject=mistake.id)
         if form.accumulates and n > 1:
             self._require_pitch(block, mmad, result, 16 * m)
@@ -161,6 +187,17 @@ def _loaded(tags: _Tags, source: Region, form: Fractals) -> Array:
     else:  # the second half starts at a later row
         halves += is_second << _BITS
     return halves | _TRANSPOSED
+
+
+def _cut(tags: Array, target: Region, form: Window) -> Array:
+    """The tags of the fractals that a 3-D load delivers, from those of its window, by strip and row."""
+    if not form.transposed:
+        return tags[:, ::16].T.ravel()
+    size = form.dtype.itemsize
+    corners = tags[:: size // 2, :: DATA_BLOCK // size]  # a fractal of float is 8 rows of two strips
+    padding = target.nbytes // FRACTAL // len(corners) - corners.shape[1]
+    corners = np.pad(corners, ((0, 0), (0, padding))) | _TRANSPOSED
+    return (corners.T if target.buffer.memory == "L0B" else corners).ravel()
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from ..machine.dtypes import Array
 from ..machine.faults import Fault
 from ..machine.forms import FLIPS, Drain, Product
 from ..machine.memory import Region, ceil_div
-from ..machine.trace import FIX, BlockTrace, Instruction, M
+from ..machine.trace import FIX, BlockTrace, Instruction, M, S
 from ..messages import Mistake
 from .base import Check
 
@@ -32,7 +32,8 @@ LEFT_SET = Mistake(
     "flag/unit-left-set",
     "{api.mmad} hands {buffer} over with {field.unit_flag} 3, and no {api.fixpipe} hands all of it back. "
     "On the chip the flag stays set, and can hang the next kernel.",
-    "Use 3 on the last {api.fixpipe} too, and let it read all that was computed.",
+    "Use 3 on the last {api.fixpipe} too, and let it read all that was computed. Or clear the flags with "
+    "{api.set_fix_pipe_config}.",
     severity="warning",
 )
 
@@ -44,6 +45,7 @@ class _Bits:
     ready: set[int] = field(default_factory=set)  # the units that a Fixpipe may read
     held: dict[int, Instruction] = field(default_factory=dict)  # by fractal, the Mmad that handed it over
     hang: Fault | None = None
+    seen: int = 0  # how many of the scalar pipe's instructions have been looked at
 
 
 def _units(region: Region) -> set[int]:
@@ -65,7 +67,7 @@ class UnitFlags(Check):
             self._fixpipe(block, instruction, form.unit_flag == FLIPS)
 
     def _mmad(self, block: BlockTrace, mmad: Instruction, flips: bool) -> None:
-        bits, result = self._bits[block.index], mmad.writes[0]
+        bits, result = self._bits_of(block), mmad.writes[0]
         units = _units(result)
         fractals = {unit // 2 for unit in units}
         if held := fractals & bits.held.keys():
@@ -78,7 +80,7 @@ class UnitFlags(Check):
             bits.ready -= units
 
     def _fixpipe(self, block: BlockTrace, fixpipe: Instruction, flips: bool) -> None:
-        bits, result = self._bits[block.index], fixpipe.reads[0]
+        bits, result = self._bits_of(block), fixpipe.reads[0]
         units = _units(result)
         if not units <= bits.ready and not bits.hang:
             bits.hang = Fault(NEVER_READY(buffer=result.buffer.group), fixpipe.site)
@@ -87,8 +89,20 @@ class UnitFlags(Check):
             for unit in units:
                 bits.held.pop(unit // 2, None)
 
+    def _bits_of(self, block: BlockTrace) -> _Bits:
+        """The block's flags, cleared if it has asked for that since they were last looked at."""
+        bits, scalar = self._bits[block.index], block.by_pipe[S]
+        if any(instruction.op == "set_fix_pipe_config" for instruction in scalar[bits.seen :]):
+            bits.ready.clear()
+            bits.held.clear()
+        bits.seen = len(scalar)
+        return bits
+
     def block_ended(self, block: BlockTrace, fault: Fault | None) -> Fault | None:
-        bits = self._bits.pop(block.index, _Bits())
+        if block.index not in self._bits:
+            return fault
+        bits = self._bits_of(block)
+        del self._bits[block.index]
         if fault or bits.hang:
             return fault or bits.hang
         for mmad in dict.fromkeys(bits.held.values()):

@@ -8,13 +8,13 @@ from typing import Any
 
 from .. import asc
 from ..asc.call import enter
-from ..asc.ops.declare import DECLARED, Struct
 from ..asc.ops.missing import unsupported
 from ..asc.ops.printing import print_for
 from ..asc.tensors import Tensor
 from ..checks.findings import Finding
 from ..machine.arguments import ArgumentError, element_type
 from ..machine.core import Core
+from ..machine.dtypes import DType
 from ..machine.faults import Fault
 from ..machine.memory import GlobalArray
 from ..machine.source import Site
@@ -35,7 +35,13 @@ _OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other e
 _INITIALISED = re.compile(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBuffer(x, ...)
 _RECEIVER = re.compile(r"(\w+)\s*\.")  # x in x.Method(...)
 _FLOAT_LITERAL = re.compile(r",\s*-?[\d.][\d.eE+-]*[fF]\s*,")  # 0.5f in Muls(y, x, 0.5f, n)
-_dtype = cache(element_type)
+
+
+@cache
+def _dtype(name: str) -> DType:
+    if name == "int4b_t":  # it is declared only so that code for several types can ask for it
+        raise unsupported(name)
+    return element_type(name)
 
 
 @cache
@@ -146,14 +152,8 @@ class Bridge(Child):
         return self._queues[number]
 
     def _params(self, kind: str, names: str, *values: Any) -> Any:
-        struct = getattr(asc, kind)
-        declared = DECLARED[struct]
-        assert isinstance(declared, Struct)
-        fields = dict(zip(names.split(), values, strict=True))
-        for switch, changes in declared.switches.items():
-            if fields.pop(switch):
-                fields.update(changes)
-        return struct(**fields)
+        plain = [tuple(value[1:]) if type(value) is list else value for value in values]  # an array has a tag
+        return getattr(asc, kind)(**dict(zip(names.split(), plain, strict=True)))
 
     def _words(self, *words: int) -> tuple[int, ...]:
         return words

@@ -13,7 +13,13 @@ from ..asc.ops.declare import DECLARED, Call, Enumeration, Form, Struct
 from ..asc.tensors import Tensor
 from ..messages import cpp_call, cpp_field, say
 
-_PLAIN_TYPES = {int: "wb::Int", bool: "bool", float: "wb::Number", Any: "wb::Number"}
+_PLAIN_TYPES = {
+    int: "wb::Int",
+    bool: "bool",
+    float: "wb::Number",
+    Sequence[int]: "wb::Four",
+    Any: "wb::Number",
+}
 _SCALAR = "wb::Scalar"  # an instruction's number, whose type must be that of the tensor before it
 # Tensors carry their types, so by default an overload accepts explicit template arguments and needs none.
 _ANY_TEMPLATE = ("class Named = void, auto...", "class Named, class, auto...")
@@ -43,6 +49,8 @@ def _enum_name(kind: type) -> str:
 def _literal(value: Any) -> str:
     if isinstance(value, Enum):
         return f"{_enum_name(type(value))}::{value.name}"
+    if isinstance(value, tuple):
+        return f"{{{', '.join(map(_literal, value))}}}"
     return str(value).lower()
 
 
@@ -160,6 +168,13 @@ def function_text(function: Callable[..., Any], call: Call) -> str:
     return "\n".join(lines)
 
 
+def _constructor(name: str, fields: list[str]) -> str:
+    types = ", ".join(f"class A{number}" for number in range(len(fields)))
+    parameters = ", ".join(f"const A{number}& a{number}" for number in range(len(fields)))
+    body = " ".join(f"{cpp_field(field)} = a{number};" for number, field in enumerate(fields))
+    return f"    template <{types}> constexpr {name}({parameters}) {{ {body} }}"
+
+
 def struct_text(kind: Any, struct: Struct) -> str:
     """A parameter struct. It sends its fields under their Python names, and they are range-checked there."""
     name = kind.__name__
@@ -171,11 +186,11 @@ def struct_text(kind: Any, struct: Struct) -> str:
         raise ValueError(
             say("declare/field", "{name} has no field called {unknown}", name=name, unknown=min(unknown))
         )
-    sent = list(dict.fromkeys([*order, *defaults, *struct.switches]))
-    defaults |= dict(struct.defaults) | dict.fromkeys(struct.switches, False)
-    annotations = get_type_hints(kind) | dict.fromkeys(struct.switches, bool)
+    sent = list(dict.fromkeys([*order, *defaults]))
+    defaults |= dict(struct.defaults)
+    annotations = get_type_hints(kind)
 
-    lines = [f"struct {name} {{"]
+    lines = [f"template <class = void> struct {name} {{" if struct.typed else f"struct {name} {{"]
     for field in sent:
         member = f"{_type(field, annotations[field])} {cpp_field(field)} = {_literal(defaults[field])}"
         if field in struct.aliases:
@@ -184,6 +199,7 @@ def struct_text(kind: Any, struct: Struct) -> str:
             lines.append(f"    {member};")
     counts = f"{struct.fewest or len(order)}, {len(order)}"
     lines.append(f'    WB_FIELDS({name}, {counts}, "{" ".join(sent)}", {", ".join(map(cpp_field, sent))})')
+    lines += [_constructor(name, other.split()) for other in struct.other_orders]
     lines.append("};")
     lines += [f"using {other} = {name};" for other in struct.also_called]
     return "\n".join(lines)

@@ -67,9 +67,9 @@ NAMES = """
     RsqrtConfig SK_BIND SOFTMAX_DEFAULT_CFG SatMode SaturationMode ScalarCountLeadingZero
     ScalarGetCountOfValue ScalarGetSFFValue ScheduleType SelectWithBytesMaskShapeInfo SetAippFunctions
     SetAtomicType SetCtrlSpr SetFMatrixBitModeConfig0 SetFMatrixBitModeParams SetFixPipeAddr
-    SetFixPipeClipRelu SetFixPipeConfig SetFixpipeNz2ndFlag SetFixpipePreQuantFlag SetHF32TransMode
+    SetFixPipeClipRelu SetFixpipeNz2ndFlag SetFixpipePreQuantFlag SetHF32TransMode
     SetHcclContext SetLoadDataBoundary SetLoadDataPaddingValue SetLoadDataRepeat SetLoadDataRepeatWithStride
-    SetLoopModePara SetMMColumnMajor SetMMLayoutTransform SetMMRowMajor SetNextTaskStart SetStoreAtomicConfig
+    SetLoopModePara SetMMLayoutTransform SetNextTaskStart SetStoreAtomicConfig
     SinAlgo SinConfig SinCos SinCosConfig SkSystemArgs SliceInfo SoftMaxFlashTilingFunc
     SoftMaxFlashV2TilingFunc SoftMaxFlashV3TilingFunc SoftMaxGradTilingFunc SoftMaxParams SoftmaxConfig
     SoftmaxFlashV3 SoftmaxGradFront SoftmaxMode SortConfig SortType SpecialPurposeReg SqrtAlgo SqrtConfig
@@ -106,7 +106,7 @@ MEMBERS = {
     "GlobalTensor": "GetShapeInfo SetShapeInfo",
     "LocalTensor": "GetPosition GetShapeInfo GetUserTag Print SetAddrWithOffset SetShapeInfo SetUserTag "
     "ToFile",
-    "MmadParams": "disableGemv enSsparse enWinogradA enWinogradB fmOffset",
+    "MmadParams": "disableGemv",
     "OpAICoreDef": "LaunchWithZeroEleOutputTensors SetOpSelectFormat SetOpSpecInfo SetOpSupportInfo "
     "SetParamGeneralize",
     "OpDef": "AICPU EnableFallBack FormatMatchMode HostCPU MC2",

@@ -63,6 +63,15 @@ class Fractals:
 
 
 @dataclass(slots=True)
+class Window:
+    """A 3-D load, which cuts fractals out of some rows of some strips."""
+
+    strips: int
+    dtype: DType
+    transposed: bool
+
+
+@dataclass(slots=True)
 class Product:
     """An Mmad of an m x k matrix and a k x n one."""
 
@@ -105,4 +114,4 @@ class Link:
     waits: bool
 
 
-Form = Link | LaneWise | Strips | Fractals | Product | Drain | Flush
+Form = Link | LaneWise | Strips | Fractals | Window | Product | Drain | Flush

@@ -121,6 +121,12 @@ def copy(dst, src):
     asc.data_copy(dst, src, 32)  # <-
 
 
+def too_many_columns():
+    c, a, b = (placed(asc.float32, position, 8192) for position in (P.CO1, P.A2, P.B2))
+    placed(asc.float32, P.C2, 256)
+    asc.mmad(c, a, b, asc.MmadParams(16, 272, 8, 0, True, False))  # <-
+
+
 def too_wide():
     asc.TPipe().init_buffer(asc.TQue(P.C2, 1), 1, 2048)  # <-
 
@@ -135,6 +141,7 @@ def too_wide():
         ("bias", lambda: multiply(None, source=True), "no buffer lies there"),
         ("dtype", lambda: copy(placed(asc.half, P.C2, 32), placed(asc.half, P.C1)), "half into half"),
         ("position", lambda: copy(placed(asc.float32, P.C1), placed(asc.float32, P.C2, 32)), "from BT to L1"),
+        ("capacity", too_many_columns, "1,088 B"),
         ("capacity", too_wide, "1,024 B"),
     ],
 )

@@ -164,6 +164,43 @@ def test_a_half_that_overflows_is_told():
     assert found(run) == ["warning overflow"]
 
 
+def chained(a, b, c, m, k):
+    """(a @ b) @ b for a square b, with the first product kept in L1."""
+    result, left, right = operands(a, b)
+    kept = placed(asc.half, P.A1)
+    asc.mmad(result, left, right, asc.MmadParams(m, k, k))
+    settle()
+    params = asc.FixpipeParamsV220(k, m, up(m), up(m), Q.F322F16)
+    asc.fixpipe(kept, result, params)
+    settle()
+    asc.load_data(left, kept, asc.LoadData3DParamsV2([0] * 4, 1, up(m), up(k), k, m))
+    settle()
+    asc.mmad(result, left, right, asc.MmadParams(m, k, k))
+    settle()
+    asc.fixpipe(gm(c), result, asc.FixpipeParamsV220(k, m, up(m), k))
+
+
+def test_a_result_in_l1_feeds_the_next_product():
+    rng = np.random.default_rng(0)
+    a, b = whole_numbers(rng, (21, 40), "float16", 3), whole_numbers(rng, (40, 40), "float16", 3)
+    c = np.zeros((21, 40), np.float32)
+    run = wb.launch(chained, fractals(a), fractals(b.T, True), c, 21, 40)
+    assert np.array_equal(c, a.astype(float) @ b @ b)
+    assert not found(run)
+    assert run.transfers("L0C", "L1") == 1
+
+
+def into_l1():
+    asc.fixpipe(
+        placed(asc.int32, P.A1), placed(asc.int32, P.CO1), asc.FixpipeParamsV220(16, 16, 16, 32)
+    )  # <-
+
+
+@pytest.mark.parametrize(("rule", "chip"), [("dtype", "910B1"), ("position", "310B1")])
+def test_what_cannot_go_into_l1(rule, chip):
+    assert "L1" in stops(rule, into_l1, chip=chip).message
+
+
 def wrong(c, scales, options):
     params = asc.FixpipeParamsV220(16, 16, 16, 16, **options)
     workspace = scales and placed(*scales)

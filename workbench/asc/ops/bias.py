@@ -5,7 +5,7 @@ import numpy as np
 from ...machine import costs
 from ...machine.arguments import ranged
 from ...machine.core import Core
-from ...machine.dtypes import Array, DType, float32, half, int32
+from ...machine.dtypes import Array, float32, half, int32
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Region, round_up
 from ...messages import Mistake, Phrase, nouns
@@ -51,6 +51,11 @@ _NO_TABLE = Mistake(
     "bias/no-table",
     "{api.mmad} with {field.cmatrix_source} starts from the first bytes of BT, and no buffer lies there.",
     "Copy a bias to position C2. To add to what L0C holds instead, leave {field.cmatrix_source} false.",
+)
+_TOO_WIDE = Mistake(
+    "capacity/bias",
+    "{api.mmad} reads a bias of {nbytes:,} B, and the BT of {chip} has {capacity:,} B.",
+    "Split the result into narrower blocks.",
 )
 _FROM_OTHER_RESULT = Mistake(
     "unsupported/bias-in-l0c",
@@ -100,33 +105,42 @@ def _whole_units(core: Core, dst: Tensor, src: Tensor, count: int) -> DataCopyPa
     return DataCopyParams(1, units)
 
 
+def starts_from_zero(p: MmadParams, bias: LocalTensor | None) -> bool:
+    """`is_bias` overrules `cmatrix_init_val`, but only in the form that takes no bias."""
+    return bool(p.cmatrix_init_val) and not (p.is_bias and bias is None)
+
+
 def bias_row(core: Core, dst: LocalTensor, bias: LocalTensor | None, p: MmadParams) -> Region | None:
     """The part of BT that this Mmad starts from, unless it starts from zero or from L0C."""
+    zeroed, nbytes = starts_from_zero(p, bias), round_up(p.n * dst.dtype.itemsize, BT_UNIT)
     if bias is None:
-        if p.cmatrix_init_val or not p.cmatrix_source:
+        if zeroed or not p.cmatrix_source:
             return None
-        bias = _start_of_table(core, dst.dtype)
+        return _start_of_table(core, nbytes)
     require_tensor(bias, "mmad")
     memory = bias._buffer.memory
     if memory not in ("BT", "L0C"):
         raise Fault(_MISPLACED(tensor=bias._name(), memory=memory))
     if bias.dtype is not dst.dtype:
         raise Fault(_OTHER_TYPE(result=dst.dtype, tensor=bias._name(), dtype=bias.dtype))
-    if p.cmatrix_init_val:
+    if zeroed:
         core.remark(_IGNORED.rule, lambda: _IGNORED(tensor=bias._name()))
         return None
     if memory == "L0C":  # older chips kept the bias in the result itself
         if bias._start != dst._start:
             raise lacking(_FROM_OTHER_RESULT)
         return None
-    return bias._region(core, "mmad", round_up(p.n * bias.dtype.itemsize, BT_UNIT), align=BT_UNIT)
+    return bias._region(core, "mmad", nbytes, align=BT_UNIT)
 
 
-def _start_of_table(core: Core, dtype: DType) -> LocalTensor:
-    for buffer in reversed(core.memory("BT").buffers):
-        if buffer.start == 0:
-            return LocalTensor._at(buffer, 0, buffer.nbytes // dtype.itemsize, dtype)
-    raise Fault(_NO_TABLE())
+def _start_of_table(core: Core, nbytes: int) -> Region:
+    """No tensor bounds this read. What lies past the first buffer counts as never written."""
+    buffers = [buffer for buffer in core.memory("BT").buffers if buffer.start == 0]
+    if not buffers:
+        raise Fault(_NO_TABLE())
+    if nbytes > core.chip.bt:
+        raise Fault(_TOO_WIDE(nbytes=nbytes, chip=core.chip, capacity=core.chip.bt))
+    return Region(buffers[-1], 0, nbytes)
 
 
 def down_the_rows(row: Array, rows: int) -> Array:

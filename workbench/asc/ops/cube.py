@@ -19,7 +19,7 @@ from ...machine.trace import FIX, M
 from ...messages import Mistake, Phrase, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor, mixed_types, require_tensor
-from .bias import bias_row, down_the_rows
+from .bias import bias_row, down_the_rows, starts_from_zero
 from .declare import instruction
 from .params import MmadParams, require_in_range
 from .support import warn_on_310b
@@ -97,7 +97,7 @@ def mmad(
     if not (p.m and p.n and p.k):
         return
     table = bias_row(core, dst, bias, p)
-    accumulates = table is None and not p.cmatrix_init_val
+    accumulates = table is None and not starts_from_zero(p, bias)
     form = Product(p.m, p.n, p.k, fm.dtype, accumulates, p.unit_flag)
     m1, n1, k1 = form.fractals
     gemv = p.m == 1  # one row is read as it lies, not as fractals

@@ -44,11 +44,11 @@ class Struct:
 
     order: str = ""  # of the constructor's arguments, where it is not that of the fields
     fewest: int | None = None  # arguments that the constructor needs, where it is not all
+    other_orders: tuple[str, ...] = ()  # further constructors, whose arguments need not be numbers
     defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from Python's
     aliases: Mapping[str, str] = field(default_factory=dict)  # a second name for a field
-    # A bool that only C++ has, and the fields that it sets.
-    switches: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     also_called: tuple[str, ...] = ()
+    typed: bool = False  # in C++ it is a template over an element type
     template_over: str = ""  # in C++ it is only that other struct, with an element type
 
     def __call__(self, kind: T) -> T:

@@ -51,6 +51,7 @@ from .elementwise import reciprocal
 from .elementwise import rsqrt
 from .elementwise import duplicate
 from .fixpipe import fixpipe
+from .fixpipe import set_fix_pipe_config
 from .group_reductions import whole_reduce_sum
 from .group_reductions import whole_reduce_max
 from .group_reductions import whole_reduce_min
@@ -79,6 +80,7 @@ from .params import DataCopyPadParams
 from .params import Nd2NzParams
 from .params import LoadData2DParams
 from .params import LoadData2dTransposeParams
+from .params import LoadData3DParamsV2
 from .params import MmadParams
 from .params import FixpipeParamsV220
 from .printing import printf
@@ -120,6 +122,7 @@ __all__ = [
     "KernelType",
     "LoadData2DParams",
     "LoadData2dTransposeParams",
+    "LoadData3DParamsV2",
     "MmadParams",
     "Nd2NzParams",
     "PipeID",
@@ -193,6 +196,7 @@ __all__ = [
     "select",
     "set_atomic_add",
     "set_atomic_none",
+    "set_fix_pipe_config",
     "shift_left",
     "shift_right",
     "sqrt",

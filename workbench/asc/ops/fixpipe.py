@@ -12,11 +12,11 @@ from ...machine.faults import Fault
 from ...machine.forms import Drain
 from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div, round_up
 from ...machine.shadow import Taint
-from ...machine.trace import FIX, M
+from ...machine.trace import FIX, Instruction, M, S
 from ...messages import Mistake, say
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
-from ..tensors import LocalTensor, Tensor
+from ..tensors import LocalTensor, Tensor, require_tensor
 from . import quantising
 from .apart import require_distinct_writes
 from .cube import C_ROW, hand_over
@@ -30,8 +30,14 @@ from .vector import saturate
 _OP = "fixpipe"
 _TEMPLATE = "class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR"
 
-_INTO_L1 = Mistake(
-    "unsupported/fixpipe-into-l1", "{api.fixpipe} into L1 is real Ascend C that this emulator lacks."
+_WIDE_INTO_L1 = Mistake(
+    "dtype/fixpipe-into-l1",
+    "{api.fixpipe} writes no {dtype} into L1.",
+    "Narrow the result to 16 or 8 bits with {field.quant_pre}, or write it to GM.",
+)
+_FIXPIPE_BUFFER = Mistake(
+    "unsupported/fixpipe-buffer",
+    "{api.set_fix_pipe_config} with a tensor of scales is real Ascend C that this emulator lacks.",
 )
 _NO_SPLIT = Mistake(
     "field-range/channel-split",
@@ -55,8 +61,9 @@ def fixpipe(
     *more: CO2Layout,
     cbuf_workspace: LocalTensor | None = None,
 ) -> None:
-    """Write a result from L0C to GM (on a 310B also to UB), by default row-major. It can apply ReLU and quantise.
+    """Write a result from L0C to GM, by default row-major. It can apply ReLU and quantise.
 
+    A 310B can also write to UB, and a 910B to L1, there always in NZ order.
     `fixpipe(dst, src, cbuf_workspace, params)` quantises each column by its own uint64, from a tensor in L1.
     """
     core = enter()
@@ -69,18 +76,31 @@ def fixpipe(
         )
     p, layout = rest[0], rest[1] if len(rest) == 2 else CO2Layout.ROW_MAJOR
     require_in_range(p, FixpipeParamsV220)
-    if isinstance(dst, LocalTensor) and dst._buffer.memory == "L1":
-        raise lacking(_INTO_L1)
-    routes = [("L0C", "GM")] if core.chip.split else [("L0C", "GM"), ("L0C", "UB")]
+    routes = [("L0C", "GM"), ("L0C", "L1")] if core.chip.split else [("L0C", "GM"), ("L0C", "UB")]
     require_route(core, _OP, dst, src, routes)
     mode, in_strips = member(QuantModes, p.quant_pre), member(CO2Layout, layout) is CO2Layout.NZ
     quantising.require_conversion(mode, src.dtype, dst.dtype)
+    if dst._buffer.memory == "L1":
+        in_strips = True  # whatever the config says
+        if dst.dtype.itemsize == 4:
+            raise Fault(_WIDE_INTO_L1(dtype=dst.dtype))
     if p.is_channel_split and (dst.dtype is not float32 or not in_strips or p.n_size % 8 or p.unit_flag):
         raise Fault(_NO_SPLIT())
     if p.m_size and p.n_size and p.nd_num:
         _drain(
             core, dst, src, p, mode, in_strips, quantising.column_words(core, mode, cbuf_workspace, p.n_size)
         )
+
+
+@instruction()
+def set_fix_pipe_config(pre_data: LocalTensor, is_unit_flag: bool = False) -> None:
+    """With `is_unit_flag`, clear every unit flag of L0C. `pre_data` is then any tensor there."""
+    core, op = enter(), "set_fix_pipe_config"
+    require_tensor(pre_data, op)
+    if pre_data._buffer.memory != "L0C":
+        raise lacking(_FIXPIPE_BUFFER)
+    if is_unit_flag:
+        core.issue(Instruction(op, S, (), (), costs.ISSUE))
 
 
 def _drain(

@@ -13,10 +13,17 @@ from ...messages import Mistake
 from ..call import enter
 from ..tensors import Tensor
 from .apart import require_distinct_writes
-from .declare import instruction
+from .declare import Form, instruction
 from .missing import lacking
 from .moves import move, require_route
-from .params import LoadData2DParams, LoadData2dTransposeParams, Nd2NzParams, require_in_range
+from .params import (
+    LoadData2DParams,
+    LoadData2dTransposeParams,
+    LoadData3DParamsV2,
+    Nd2NzParams,
+    require_in_range,
+)
+from .windows import load_window
 
 _FROM_L1 = (("L1", "L0A"), ("L1", "L0B"))
 _FROM_GM = (("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"))
@@ -107,10 +114,18 @@ def _load(
     move(core, costs.copy(op, core.chip, source, target, form), transposed if turn else None)
 
 
-@instruction()
-def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
-    """Copy fractals to L0A or L0B. Their order changes only as the strides say."""
+@instruction(
+    "dst, src, params: const LoadData2DParams&",
+    Form("dst, src, params: const LoadData3DParamsV2<T>&", template="class = void, class T"),
+)
+def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData3DParamsV2) -> None:
+    """Copy fractals to L0A or L0B. Their order changes only as the strides say. 3-D params take a window of a matrix."""
     core, op, p = enter(), "load_data", params
+    if isinstance(p, LoadData3DParamsV2):
+        require_in_range(p, LoadData3DParamsV2)
+        require_route(core, op, dst, src, _FROM_L1)
+        _require_width(op, src, (1, 2, 4), _WIDTH)
+        return load_window(core, dst, src, p)
     require_in_range(p, LoadData2DParams)
     require_route(core, op, dst, src, _FROM_L1 if p.if_transpose else _FROM_L1 + _FROM_GM)
     _require_width(op, src, (1, 2, 4), _WIDTH)

@@ -31,7 +31,7 @@ CLASSES = [
 CPP_ONLY = """
     REGIST_MATMUL_OBJ MatmulImpl MatmulConfig CubeFormat GetSysWorkSpacePtr SoftMaxTiling SoftMaxShapeInfo SoftMaxTilingFunc
     GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize IMPL_OP_OPTILING
-    DataCopyEnhancedParams LoadData3DParamsV2 ListTensorDesc PopStackBuffer int4b_t
+    DataCopyEnhancedParams ListTensorDesc PopStackBuffer
 """.split()  # noqa: SIM905
 UNSUPPORTED = Mistake(
     "unsupported/missing",

@@ -1,5 +1,6 @@
 """The parameter structs of Ascend C. Each field knows the range that the chip keeps it in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
@@ -122,10 +123,52 @@ class LoadData2dTransposeParams:
     addr_mode: int = upto(U8)
 
 
+_WINDOW = (
+    "pad_list l1_h l1_w channel_size k_extension m_extension k_start_pt m_start_pt stride_w stride_h "
+    "filter_w filter_h dilation_filter_w dilation_filter_h en_transpose en_small_k pad_value"
+)
+_WHOLE_WINDOW = f"{_WINDOW} filter_size_w filter_size_h f_matrix_ctrl"
+
+
+@Struct(
+    order=_WHOLE_WINDOW,
+    other_orders=(_WINDOW, _WHOLE_WINDOW),
+    defaults=dict.fromkeys(["l1_h", "l1_w", "channel_size", "k_extension", "m_extension"], 0),
+    typed=True,
+)
+@dataclass(slots=True)
+class LoadData3DParamsV2:
+    """A window of a matrix in NZ order, which has `l1_h * l1_w` rows and `channel_size` columns.
+
+    The m fields count its rows, and the k fields its columns. The others are for convolutions, which are not emulated.
+    """
+
+    pad_list: Sequence[int] = (0, 0, 0, 0)
+    l1_h: int = upto(32767, 1)
+    l1_w: int = upto(32767, 1)
+    channel_size: int = upto(U16, 1)
+    k_extension: int = upto(U16, 1)
+    m_extension: int = upto(U16, 1)
+    k_start_pt: int = upto(U16)
+    m_start_pt: int = upto(32767)
+    stride_w: int = upto(63, 1)
+    stride_h: int = upto(63, 1)
+    filter_w: int = upto(U8, 1)
+    filter_h: int = upto(U8, 1)
+    dilation_filter_w: int = upto(U8, 1)
+    dilation_filter_h: int = upto(U8, 1)
+    en_transpose: bool = False
+    pad_value: Any = 0
+    filter_size_w: bool = False
+    filter_size_h: bool = False
+    f_matrix_ctrl: bool = False
+    en_small_k: bool = False
+
+
 @Struct(
     order="m n k unit_flag cmatrix_source cmatrix_init_val",
     fewest=3,
-    switches={"is_bias": {"cmatrix_init_val": False}},
+    other_orders=("m n k is_bias fm_offset en_ssparse en_winograd_a en_winograd_b",),
 )
 @dataclass(slots=True)
 class MmadParams:
@@ -138,6 +181,12 @@ class MmadParams:
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
     k_direction_align: bool = False  # each row of A's fractals of float is padded to a k of 16, not 8
+    is_bias: bool = False  # the older way to add to C. It has nothing to do with BT
+    # Older chips read these, and the 910B and 310B ignore them.
+    fm_offset: int = 0
+    en_ssparse: bool = False
+    en_winograd_a: bool = False
+    en_winograd_b: bool = False
 
 
 @Struct(

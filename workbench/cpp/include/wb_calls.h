@@ -68,6 +68,9 @@ template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_pr
 inline void SetMaskNorm() {}
 inline void ResetMask() {}
 inline void InitSocState() {}
+// Nor does it order the fractals within an Mmad.
+inline void SetMMRowMajor() {}
+inline void SetMMColumnMajor() {}
 }  // namespace AscendC
 
 inline void pipe_barrier(pipe_t pipe, WB_HERE) { wb::ask("PipeBarrier", wb_site, pipe); }

@@ -48,10 +48,13 @@ template <class T> constexpr bool is_half = std::is_same_v<T, Narrow<10>>;
 template <class T> constexpr bool is_real = std::is_floating_point_v<T> || is_half<T> || std::is_same_v<T, Narrow<7>>;
 
 // NumPy's name for a type.
+struct Int4 { uint8_t bits; };
+
 template <class Given> constexpr const char* type_name() {
     using T = std::remove_cv_t<Given>;
     constexpr const char* integers[2][4] = {{"uint8", "uint16", "uint32", "uint64"}, {"int8", "int16", "int32", "int64"}};
     if constexpr (std::is_same_v<T, bool>) return "bool";
+    else if constexpr (std::is_same_v<T, Int4>) return "int4b_t";
     else if constexpr (std::is_enum_v<T>) return type_name<std::underlying_type_t<T>>();
     else if constexpr (std::is_integral_v<T>) return integers[std::is_signed_v<T>][__builtin_ctz(sizeof(T))];
     else if constexpr (is_real<T>) return is_half<T> ? "float16" : sizeof(T) == 2 ? "bfloat16" : sizeof(T) == 4 ? "float32" : "float64";

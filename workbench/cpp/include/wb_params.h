@@ -15,6 +15,16 @@ template <class... Fields> constexpr void assign(const Number* values, size_t co
     };
     (one(fields), ...);
 }
+
+struct Four {  // a field that is an array of four numbers
+    Int values[4];
+    template <class T> constexpr void operator=(const T* given) {
+        for (int i = 0; i < 4; ++i) values[i] = given[i];
+    }
+    constexpr Int& operator[](size_t index) { return values[index]; }
+    constexpr Int operator[](size_t index) const { return values[index]; }
+    void put(Line& line) const { line.list("words", values[0], values[1], values[2], values[3]); }
+};
 }  // namespace wb
 
 // A constructor that takes from `least` to `most` of these fields, in order, and the code that sends them.
@@ -29,6 +39,8 @@ template <class... Fields> constexpr void assign(const Number* values, size_t co
     void put(wb::Line& line) const { line.list("params", #Name, names, __VA_ARGS__); }
 
 namespace AscendC {
+using int4b_t = wb::Int4;
+
 struct FixpipeConfig { CO2Layout format; };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
 

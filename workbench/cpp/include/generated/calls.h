@@ -201,6 +201,9 @@ template <class Named, class, auto... Options> void Duplicate(wb::In dst, wb::Sc
 template <class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR> void Fixpipe(wb::In dst, wb::In src, const FixpipeParamsV220& params, WB_HERE) { wb::tell("fixpipe:", wb_site, dst, src, params, Config.format); }
 template <class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR> void Fixpipe(wb::In dst, wb::In src, wb::In cbufWorkspace, const FixpipeParamsV220& params, WB_HERE) { wb::tell("fixpipe:cbuf_workspace,params,config", wb_site, dst, src, cbufWorkspace, params, Config.format); }
 
+template <class Named = void, auto...> void SetFixPipeConfig(wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
+template <class Named, class, auto...> void SetFixPipeConfig(wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
+
 template <class Named = void, auto... Options> void WholeReduceSum(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, WB_HERE) { wb::require_set_mask<Options...>(wb_site); wb::tell("whole_reduce_sum:", wb_site, dst, src, mask, repeatTimes, dstRepStride, srcBlkStride, srcRepStride); }
 template <class Named, class, auto... Options> void WholeReduceSum(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, WB_HERE) { wb::require_set_mask<Options...>(wb_site); wb::tell("whole_reduce_sum:", wb_site, dst, src, mask, repeatTimes, dstRepStride, srcBlkStride, srcRepStride); }
 
@@ -230,6 +233,7 @@ template <ReduceType reduceType, class = void, class = void, bool IsSetMask = tr
 
 template <class Named = void, auto...> void LoadData(wb::In dst, wb::In src, const LoadData2DParams& params, WB_HERE) { wb::tell("load_data:", wb_site, dst, src, params); }
 template <class Named, class, auto...> void LoadData(wb::In dst, wb::In src, const LoadData2DParams& params, WB_HERE) { wb::tell("load_data:", wb_site, dst, src, params); }
+template <class = void, class T> void LoadData(wb::In dst, wb::In src, const LoadData3DParamsV2<T>& params, WB_HERE) { wb::tell("load_data:", wb_site, dst, src, params); }
 
 template <class Named = void, auto...> void LoadDataWithTranspose(wb::In dst, wb::In src, const LoadData2dTransposeParams& params, WB_HERE) { wb::tell("load_data_with_transpose:", wb_site, dst, src, params); }
 template <class Named, class, auto...> void LoadDataWithTranspose(wb::In dst, wb::In src, const LoadData2dTransposeParams& params, WB_HERE) { wb::tell("load_data_with_transpose:", wb_site, dst, src, params); }

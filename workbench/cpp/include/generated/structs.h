@@ -62,6 +62,32 @@ struct LoadData2dTransposeParams {
     WB_FIELDS(LoadData2dTransposeParams, 5, 6, "start_index repeat_times src_stride dst_gap dst_frac_gap addr_mode", startIndex, repeatTimes, srcStride, dstGap, dstFracGap, addrMode)
 };
 
+template <class = void> struct LoadData3DParamsV2 {
+    wb::Four padList = {0, 0, 0, 0};
+    wb::Int l1H = 0;
+    wb::Int l1W = 0;
+    wb::Int channelSize = 0;
+    wb::Int kExtension = 0;
+    wb::Int mExtension = 0;
+    wb::Int kStartPt = 0;
+    wb::Int mStartPt = 0;
+    wb::Int strideW = 1;
+    wb::Int strideH = 1;
+    wb::Int filterW = 1;
+    wb::Int filterH = 1;
+    wb::Int dilationFilterW = 1;
+    wb::Int dilationFilterH = 1;
+    bool enTranspose = false;
+    bool enSmallK = false;
+    wb::Number padValue = 0;
+    bool filterSizeW = false;
+    bool filterSizeH = false;
+    bool fMatrixCtrl = false;
+    WB_FIELDS(LoadData3DParamsV2, 20, 20, "pad_list l1_h l1_w channel_size k_extension m_extension k_start_pt m_start_pt stride_w stride_h filter_w filter_h dilation_filter_w dilation_filter_h en_transpose en_small_k pad_value filter_size_w filter_size_h f_matrix_ctrl", padList, l1H, l1W, channelSize, kExtension, mExtension, kStartPt, mStartPt, strideW, strideH, filterW, filterH, dilationFilterW, dilationFilterH, enTranspose, enSmallK, padValue, filterSizeW, filterSizeH, fMatrixCtrl)
+    template <class A0, class A1, class A2, class A3, class A4, class A5, class A6, class A7, class A8, class A9, class A10, class A11, class A12, class A13, class A14, class A15, class A16> constexpr LoadData3DParamsV2(const A0& a0, const A1& a1, const A2& a2, const A3& a3, const A4& a4, const A5& a5, const A6& a6, const A7& a7, const A8& a8, const A9& a9, const A10& a10, const A11& a11, const A12& a12, const A13& a13, const A14& a14, const A15& a15, const A16& a16) { padList = a0; l1H = a1; l1W = a2; channelSize = a3; kExtension = a4; mExtension = a5; kStartPt = a6; mStartPt = a7; strideW = a8; strideH = a9; filterW = a10; filterH = a11; dilationFilterW = a12; dilationFilterH = a13; enTranspose = a14; enSmallK = a15; padValue = a16; }
+    template <class A0, class A1, class A2, class A3, class A4, class A5, class A6, class A7, class A8, class A9, class A10, class A11, class A12, class A13, class A14, class A15, class A16, class A17, class A18, class A19> constexpr LoadData3DParamsV2(const A0& a0, const A1& a1, const A2& a2, const A3& a3, const A4& a4, const A5& a5, const A6& a6, const A7& a7, const A8& a8, const A9& a9, const A10& a10, const A11& a11, const A12& a12, const A13& a13, const A14& a14, const A15& a15, const A16& a16, const A17& a17, const A18& a18, const A19& a19) { padList = a0; l1H = a1; l1W = a2; channelSize = a3; kExtension = a4; mExtension = a5; kStartPt = a6; mStartPt = a7; strideW = a8; strideH = a9; filterW = a10; filterH = a11; dilationFilterW = a12; dilationFilterH = a13; enTranspose = a14; enSmallK = a15; padValue = a16; filterSizeW = a17; filterSizeH = a18; fMatrixCtrl = a19; }
+};
+
 struct MmadParams {
     wb::Int m = 0;
     wb::Int n = 0;
@@ -71,7 +97,12 @@ struct MmadParams {
     bool cmatrixInitVal = true;
     bool kDirectionAlign = false;
     bool isBias = false;
-    WB_FIELDS(MmadParams, 3, 6, "m n k unit_flag cmatrix_source cmatrix_init_val k_direction_align is_bias", m, n, k, unitFlag, cmatrixSource, cmatrixInitVal, kDirectionAlign, isBias)
+    wb::Int fmOffset = 0;
+    bool enSsparse = false;
+    bool enWinogradA = false;
+    bool enWinogradB = false;
+    WB_FIELDS(MmadParams, 3, 6, "m n k unit_flag cmatrix_source cmatrix_init_val k_direction_align is_bias fm_offset en_ssparse en_winograd_a en_winograd_b", m, n, k, unitFlag, cmatrixSource, cmatrixInitVal, kDirectionAlign, isBias, fmOffset, enSsparse, enWinogradA, enWinogradB)
+    template <class A0, class A1, class A2, class A3, class A4, class A5, class A6, class A7> constexpr MmadParams(const A0& a0, const A1& a1, const A2& a2, const A3& a3, const A4& a4, const A5& a5, const A6& a6, const A7& a7) { m = a0; n = a1; k = a2; isBias = a3; fmOffset = a4; enSsparse = a5; enWinogradA = a6; enWinogradB = a7; }
 };
 
 struct FixpipeParamsV220 {
