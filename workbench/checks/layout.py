@@ -13,7 +13,7 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
-from ..machine.forms import Drain, Fractals, Product, Strips, Window
+from ..machine.forms import Drain, Fractals, Product, Strips
 from ..machine.memory import DATA_BLOCK, FRACTAL, Memory, Region, ceil_div
 from ..machine.trace import FIX, MTE1, MTE2, BlockTrace, Instruction, M
 from ..messages import Mistake, Phrase
@@ -118,15 +118,15 @@ class Layout(Check):
                 self._tags(block, target).put(target, DATA_BLOCK, 0)
         elif isinstance(form, Strips):
             _tag_strips(self._tags(block, target), target, form)
+        elif isinstance(form, Fractals) and form.strips:
+            self._cut_window(block, instruction, form)
         elif isinstance(form, Fractals) and source.buffer.memory == "L1":
             tags = _loaded(self._tags(block, source), source, form)
             self._tags(block, target).put(target, FRACTAL, tags)
-        elif isinstance(form, Window):
-            self._cut_window(block, instruction, form)
         else:  # a plain copy may bring any layout that the host prepared
             self._tags(block, target).put(target, DATA_BLOCK, 0)
 
-    def _cut_window(self, block: BlockTrace, load: Instruction, form: Window) -> None:
+    def _cut_window(self, block: BlockTrace, load: Instruction, form: Fractals) -> None:
         source, target = load.reads[0], load.writes[0]
         tags = self._tags(block, source).get(source, DATA_BLOCK).reshape(form.strips, -1)
         tops = tags[:, 0]
@@ -189,7 +189,7 @@ def _loaded(tags: _Tags, source: Region, form: Fractals) -> Array:
     return halves | _TRANSPOSED
 
 
-def _cut(tags: Array, target: Region, form: Window) -> Array:
+def _cut(tags: Array, target: Region, form: Fractals) -> Array:
     """The tags of the fractals that a 3-D load delivers, from those of its window, by strip and row."""
     if not form.transposed:
         return tags[:, ::16].T.ravel()

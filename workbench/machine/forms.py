@@ -60,15 +60,7 @@ class Fractals:
 
     dtype: DType
     transposed: bool
-
-
-@dataclass(slots=True)
-class Window:
-    """A 3-D load, which cuts fractals out of some rows of some strips."""
-
-    strips: int
-    dtype: DType
-    transposed: bool
+    strips: int = 0  # of the window that a 3-D load cuts them from
 
 
 @dataclass(slots=True)
@@ -114,4 +106,4 @@ class Link:
     waits: bool
 
 
-Form = Link | LaneWise | Strips | Fractals | Window | Product | Drain | Flush
+Form = Link | LaneWise | Strips | Fractals | Product | Drain | Flush

@@ -164,6 +164,30 @@ def test_a_half_that_overflows_is_told():
     assert found(run) == ["warning overflow"]
 
 
+def test_atomic_add_takes_the_type_after_the_conversion():
+    def kernel(c):
+        asc.set_atomic_add(asc.float32)
+        asc.fixpipe(gm(c), placed(asc.float32, P.CO1), asc.FixpipeParamsV220(3, 1, 16, 3, Q.F322F16))  # <-
+
+    assert "writes half" in stops("dtype", kernel, np.zeros(3, np.float16)).message
+
+
+def test_several_matrices_share_the_scales_of_their_columns():
+    def kernel(a, b, words, c):
+        result, left, right = operands(a, b)
+        scales = placed(asc.uint64, P.C1, 12)
+        asc.data_copy(scales, gm(words), 12)
+        asc.mmad(result, left, right, asc.MmadParams(5, 32, 8))
+        settle()
+        asc.fixpipe(gm(c), result, scales, asc.FixpipeParamsV220(12, 5, 16, 12, Q.VDEQF16, 0, 2, 1, 60))
+
+    rng = np.random.default_rng(0)
+    a, b = whole_numbers(rng, (5, 8), "int8", 3), whole_numbers(rng, (8, 32), "int8", 3)
+    words, c = np.array([word(scale) for scale in range(12)], np.uint64), np.zeros((2, 5, 12), np.float16)
+    assert not found(wb.launch(kernel, fractals(a), fractals(b.T, True), words, c))
+    assert np.array_equal(c, (a.astype(int) @ b).reshape(5, 2, 16).swapaxes(0, 1)[..., :12] * np.arange(12))
+
+
 def chained(a, b, c, m, k):
     """(a @ b) @ b for a square b, with the first product kept in L1."""
     result, left, right = operands(a, b)

@@ -12,7 +12,7 @@ from ...machine import costs
 from ...machine.core import Core
 from ...machine.dtypes import Array, uint8
 from ...machine.faults import Fault
-from ...machine.forms import Window
+from ...machine.forms import Fractals
 from ...machine.memory import DATA_BLOCK, FRACTAL, NEVER_WRITTEN, POISON, ceil_div, round_up
 from ...messages import Mistake, spelled_field
 from ..tensors import Tensor
@@ -80,7 +80,7 @@ def load_window(core: Core, dst: Tensor, src: Tensor, p: LoadData3DParamsV2) -> 
     if taint is not None or len(values) > len(raw):
         taint = to_fractals(np.zeros_like(raw) if taint is None else taint, NEVER_WRITTEN)
     target = dst._region(core, op, len(values), align=FRACTAL)
-    form = Window(strips, src.dtype, transposed)
+    form = Fractals(src.dtype, transposed, strips)
     core.issue(costs.copy(op, core.chip, source, target, form), values, taint)
 
 
