@@ -20,6 +20,7 @@ from .plan_steps import Packets, Side, choose_packets
 INPUTS = (dtypes.half, dtypes.bfloat16, dtypes.float32, dtypes.int8)
 LONGEST = 2**31 - DATA_BLOCK  # still an int32 when rounded up to a fractal
 _LONGEST_SIDE = 256  # of a base block
+_SLACK = 16  # a share may be one part in so many larger than the smallest, if it then fetches less
 _ADVISED = (128, 256, 128)  # the vendor's base block: rows, columns, and bytes along K
 
 Shape = tuple[int, ...]  # along M, N and K
@@ -91,7 +92,7 @@ def share_counts(request: Request, share: Shape) -> Shape:
 
 
 def _share(request: Request) -> Shape:
-    """One core's part: the least arithmetic, then K in the fewest pieces, then the least to fetch."""
+    """One core's part: about the least arithmetic, then K in the fewest pieces, then the least to fetch."""
     m, n, k = request.axes
     unit_m, unit_n, unit_k = request.units
     shares: list[Shape] = []
@@ -106,7 +107,10 @@ def _share(request: Request) -> Shape:
 
     few_enough = [share for share in shares if count(share) <= request.cores]
     if few_enough:
-        return min(few_enough, key=lambda share: (prod(share), -share[2], share[0] + share[1]))
+        least = min(map(prod, few_enough))
+        most = least if request.by_hand else least + least // _SLACK
+        small = (share for share in few_enough if prod(share) <= most)
+        return min(small, key=lambda share: (-share[2], share[0] + share[1], prod(share)))
     largest = min(shares, key=count)
     if m.share and n.share:  # such a host has its cores take several shares each
         return largest

@@ -88,6 +88,11 @@ def test_steps_go_past_k_only_if_the_order_of_blocks_is_free():
         assert (t.step_m, t.step_n, t.iterate_order) == (1, 1, 0)
 
 
+def test_a_squarer_share_is_worth_a_little_more_arithmetic():
+    t = planned((1024, 2048, 512), set_dim=[48])  # the smallest is 64 x 688
+    assert sorted([t.single_core_m, t.single_core_n]) == [176, 256]
+
+
 def test_shares_are_whole_fixed_blocks():
     t = planned((768, 1152, 64), set_dim=[2], set_fix_split=[128, 128])
     assert (t.used_core_num, t.single_core_m, t.single_core_n) == (2, 384, 1152)
