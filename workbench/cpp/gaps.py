@@ -51,7 +51,7 @@ def _unknown_name(error: str, code: str) -> str | None:
             if member in words:
                 return f"{owner}::{member}"
     if "member" in error and not re.search(
-        r"(?:of|in|namespace) '(?:AscendC|ge|matmul|optiling|ops)(?:::Std)?'", error
+        r"(?:of|in|namespace) '(?:AscendC|ge|matmul|matmul_tiling|optiling|ops)(?:::Std)?'", error
     ):
         return None  # a member of some class, whatever else has that name
     if re.search(r"\bstd::|'std'", error):
