@@ -53,8 +53,8 @@ EXERCISES = [
         "tune_tiles",
         _RELU.replace("TILE", "512, 1"),
         {"512, 1": "8192, 2"},
-        task="This y = relu(x) runs on one core, and every size is a multiple of 32,768. Bring it near its floor. "
-        "One change will not be enough.",
+        task="This y = relu(x) runs on one core, and every size is a multiple of 32,768. Bring it near the floor "
+        "for that core. One change will not be enough.",
         reference=lambda x: np.maximum(x, 0),
         cases=[(65_536,), (163_840,)],
         budget={"cycles": 1.1},
