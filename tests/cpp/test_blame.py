@@ -34,7 +34,7 @@ def refusal(body, before=""):
         ("a = a + a;", "an operator between two LocalTensors"),
         ("Gather(a, a, a, 0u, 64, 1, 8);", "Gather with 7 arguments"),
         ("Cast<float, int32_t, RoundMode::CAST_RINT>(2.5f);", "Cast with 1 argument,"),
-        ("MmadParams p; p.kDirectionAlign = false;", "MmadParams::kDirectionAlign"),
+        ("MmadParams p; p.disableGemv = false;", "MmadParams::disableGemv"),
         ("a.SetUserTag(1);", "LocalTensor::SetUserTag"),
         ("auto at = TPosition::TSCM;", "TPosition::TSCM"),
         ("AscendC::GetArchVersion();", "GetArchVersion is real"),

@@ -32,6 +32,8 @@ ENUMS = {
     "ReduceType": asc.ReduceType,
     "CacheLine": asc.CacheLine,
     "DcciDst": asc.DcciDst,
+    "wb::library::CubeFormat": asc.CubeFormat,
+    "wb::library::LayoutMode": asc.LayoutMode,
     "CacheMode": asc.CacheMode,
 }
 
@@ -58,7 +60,7 @@ def test_an_editor_completes_every_name(checkout, prefix, module):
 
 def test_every_enum_member_has_the_same_number_in_cpp(capsys):
     in_python = {kind for kind in vars(asc).values() if isinstance(kind, EnumType)}
-    by_hand = {asc.KernelType, asc.CubeFormat, asc.LayoutMode}
+    by_hand = {asc.KernelType}
     assert set(ENUMS.values()) == in_python - by_hand
     members = [(cpp, name) for cpp, kind in ENUMS.items() for name in kind.__members__]
     kernel("\n".join(f'printf("%d ", {cpp}::{name});' for cpp, name in members))[1]()

@@ -16,6 +16,7 @@ from ..machine.arguments import ArgumentError, element_type
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
+from ..machine.global_memory import GlobalAddress
 from ..machine.memory import GlobalArray
 from ..machine.source import Site
 from ..messages import cpp_call, say
@@ -23,7 +24,9 @@ from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
-from .workspace import NO_SYSTEM_PART, SYSTEM_WORKSPACE
+from .kernel_types import VECTOR_WORK_SKIPPED, Cores
+from .matmul import Matmuls, sized
+from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
 
 _PYTHON_NAMES = {
     cpp_call(name): name
@@ -78,6 +81,7 @@ class Bridge(Child):
         core: Core,
         arguments: dict[str, Any],
         wraps: list[Finding],
+        cores: Cores,
     ) -> None:
         super().__init__(program, sources, arena, core.site)
         core.site_is_given = True
@@ -87,7 +91,12 @@ class Bridge(Child):
         self._queues: dict[int, Any] = {}
         self._pipes: dict[int, asc.TPipe] = {}
         self._pipes_out_of_scope: set[int] = set()
-        self._decoders: dict[str, Callable[..., Any]] = {
+        self._cores, self._matmuls = cores, Matmuls()
+        self._cached_size = 0  # of the block that GetTensorC last gave
+        system = arena.arrays.get(SYSTEM_ARRAY) or arena.arrays.get(cores.workspace)
+        self._system_workspace = arena.address(system) if system else -1
+        self._decoders: dict[str, Callable[..., Any]] = self._matmuls.decoders | {
+            "operand": self._operand,
             "tensor": self._tensor,
             "queue": self._queue,
             "params": self._params,
@@ -102,6 +111,8 @@ class Bridge(Child):
 
     def call(self, name: str, *items: Any) -> Any:
         function, keywords = _callee(name)
+        if self._matmuls.cube_only:
+            self._tell_of_vector_work(items)
         return self._apply(function, items, keywords)
 
     def _apply(self, function: Callable[..., Any], items: Sequence[Any], keywords: Sequence[str] = ()) -> Any:
@@ -141,6 +152,9 @@ class Bridge(Child):
         return asc.LocalTensor._at(
             buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._allocation
         )
+
+    def _operand(self, tensor: list[Any], size: int) -> Tensor:
+        return sized(self._tensor(*tensor[1:]), size)
 
     def _queue(self, number: int, src: int, dst: int, depth: int) -> Any:
         """A queue or TBuf is made when it is first used, and is named after the variable in that line."""
@@ -250,6 +264,45 @@ class Bridge(Child):
         if macro == "ASSERT":
             raise Fault(mistakes.FAILED_ASSERT(condition=condition, block=block))
         raise Fault(mistakes.FAILED_DEVICE_ASSERT(macro=macro, condition=condition, block=block))
+
+    # The Matmul object
+
+    def on_register_matmul(
+        self, cube_only: bool, pipe: int, has_workspace: bool, address: int, *objects_and_tilings: Any
+    ) -> bool:
+        workspace = GlobalAddress(*self._locate(address), asc.uint8) if has_workspace else None
+        items = [self._pipe(pipe), workspace, *objects_and_tilings, cube_only]
+        return bool(self._apply(self._matmuls.register, items, ["cube_only"]))
+
+    def on_matmul(self, *items: Any) -> Any:
+        return self._apply(self._matmuls.call, items)
+
+    def on_cached_block(self, matmul: list[Any], *options: Any) -> int:
+        """The address of the block that GetTensorC returns when it is given no tensor."""
+        block = self.on_matmul("get_tensor_c", matmul, None, *options)
+        if block is None:
+            return 0
+        self._cached_size = block.get_size()
+        return int(self._gm.address(block._buffer) + block._start - block._buffer.start)
+
+    def on_cached_size(self) -> int:
+        return self._cached_size
+
+    def on_system_workspace(self) -> int:
+        return self._system_workspace
+
+    def on_set_system_workspace(self, address: int) -> None:
+        if SYSTEM_ARRAY not in self._gm.arrays:  # an operator's is set before its kernel starts
+            self._system_workspace = address
+
+    def _tell_of_vector_work(self, items: Sequence[Any]) -> None:
+        """The cube core of a mixed kernel skips a call on UB, and leaves it to vector cores that have returned."""
+        if not (self._cores.vectors_return and self._core.launch.is_mixed):
+            return
+        tensors = [self._tensors.get(item[1]) for item in items if type(item) is list and item[0] == "tensor"]
+        if any(tensor is not None and tensor._buffer.memory == "UB" for tensor in tensors):
+            self._core.remark("matmul", VECTOR_WORK_SKIPPED)
+            self._matmuls.cube_only = False  # once is enough
 
     # Starting up
 

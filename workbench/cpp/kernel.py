@@ -28,12 +28,15 @@ from ..results.run import Run
 from . import arena, cache, kernel_types, legality, mistakes, rewrite, toolchain
 from .bridge import Bridge
 from .diagnostics import Sources, build_error
+from .gaps import bare_code
 from .project import decode, read_source
+from .workspace import SYSTEM_ARRAY
 
 CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
     dtype: str(dtype) for dtype in (dtypes.half, dtypes.float32, dtypes.float64, dtypes.bool_)
 }
 _NAMED = {dtype.dtype.name: dtype for dtype in dtypes.ALL}
+_HOST_NAMESPACE = re.compile(r"\b(?:platform_ascendc|matmul_tiling)\s*(?:::|;)")
 # What the vendor's compiler defines for each family of chips.
 _CHIP_MACROS = {
     "910B": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},
@@ -61,6 +64,7 @@ class FromHost:
     in_place: Sequence[str] = ()  # the arguments that are both input and output
     layout: np.dtype[Any] | None = None  # of the tiling data
     wraps: Sequence[Finding] = ()  # values that wrapped in the tiling function
+    system_workspace: dtypes.Array | None = None
 
 
 class CppKernel(Kernel):
@@ -110,7 +114,8 @@ class CppKernel(Kernel):
         # The macros come after our headers, where one called N or T would do harm.
         macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
         constant = f"constexpr int32_t g_coreType = AscendC::{core_type};"
-        prelude = f'#include "wb_kernel.h"\n{constant}\n{recipe.declarations}\n{macros}'
+        host = '#include "wb_own_host.h"' if _has_own_host(sources) else ""
+        prelude = f'#include "wb_kernel.h"\n{host}\n{constant}\n{recipe.declarations}\n{macros}'
         return toolchain.preprocess(sources, files, [recipe.main], prelude)
 
     def _chosen_entry(self, entries: list[rewrite.Entry], text: str) -> rewrite.Entry:
@@ -210,7 +215,11 @@ class CppKernel(Kernel):
         if any(cache.warnings_if_sound(program) is None for program in set(self._programs.values())):
             CppKernel.__init__(self, self._sources, self._recipe)  # the cache was cleared or damaged
         setting = replace(setting, grouping=self._cores.grouping(setting.tiling_key))
+        if host.system_workspace is not None:
+            arrays[SYSTEM_ARRAY] = host.system_workspace
         with arena.shared(arrays) as gm, in_cpp():
+            for name in gm.arrays.keys() & {SYSTEM_ARRAY, self._cores.workspace}:
+                gm.arrays[name].role = "workspace"
             for name in structs:
                 gm.arrays[name].role, gm.arrays[name].layout = "tiling", host.layout
                 if isinstance(arguments[name], TilingData):
@@ -222,11 +231,18 @@ class CppKernel(Kernel):
 
             def run_block(core: Core) -> None:
                 program = self._programs[core.trace.kind]
-                Bridge(program, self._sources, gm, core, arguments, wraps).serve()
+                Bridge(program, self._sources, gm, core, arguments, wraps, self._cores).serve()
 
             return setting.launch(
                 self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings], wraps
             )
+
+
+def _has_own_host(sources: Sources) -> bool:
+    """Whether the files are no operator project, and yet use the host's classes."""
+    if any(name.startswith("op_host/") for name in sources.files):
+        return False
+    return any(_HOST_NAMESPACE.search(bare_code(text)) for text in sources.files.values())
 
 
 def _for_some_chip(sources: Sources, recipe: Recipe) -> CppKernel:

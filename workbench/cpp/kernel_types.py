@@ -51,6 +51,7 @@ _REGISTRATION = re.compile(r"\bwb_matmul_mode\s*\{\s*(\w+)\s*,([^{}]*)\}")
 _ENTRY = re.compile(r"\bwb_global\b[^;{}()]*?(\w+)\s*\([^;{}]*\)\s*\{")
 _ASKS_KIND = re.compile(r"\b(?:ASCEND_IS_\w+|g_coreType|__DAV_\w+)\b")
 _CUBE_WORK = re.compile(r"\b(?:Mmad|Fixpipe|Matmul|MatmulImpl)\b")
+_BARE_ENGINE = re.compile(r"\bMatmulImpl\s*<|\bASCENDC_CUBE_ONLY\b[\s\S]*\bMatmulType\s*<")
 _VECTOR_WORK = re.compile(r"::\s*(?:VECIN|VECOUT|VECCALC|LCM)\b|\bTBuf\s*<\s*>")
 _FLAGS = re.compile(r"\bCrossCore(?:Set|Wait)Flag\b")
 _VECTOR_BRANCH = re.compile(r"g_coreType\s*(?:==\s*[\w:]*AIV|!=\s*[\w:]*AIC)[\s)]*\{?\s*(?!return|[\s{)])")
@@ -64,6 +65,7 @@ class Cores:
     joins_cores: bool = False  # it has calls that only some types allow
     cube_build: bool = False  # a cube core may run it, and needs a program of its own
     vectors_return: bool = False  # every vector core ends at REGIST_MATMUL_OBJ
+    workspace: str = "workspace"  # the parameter that brings the system workspace to a direct launch
     findings: list[Finding] = field(default_factory=list)
 
     def grouping(self, tiling_key: int) -> Grouping | None:
@@ -94,22 +96,27 @@ def read_cores(sources: Sources, text: str, entry: str, site: Site) -> Cores:
         else:
             cores.findings.append(Finding.of(UNKNOWN_TYPE(name=name, known=", ".join(_NAMED)), site))
 
+    if marked := re.search(r"\b__kfc_workspace__\b[^,()]*?(\w+)\s*[,)]", code):
+        cores.workspace = marked[1]
+
     registration = _REGISTRATION.search(body)
-    if registration and registration[1] == "cube_only":
+    if registration and registration[1] == "true":
         before, after = body[: registration.start()], body[registration.end() :]
         cores.vectors_return = before.count("{") - before.count("}") == 1  # the macro's own brace
         if cores.vectors_return and _VECTOR_BRANCH.search(after):
             place = _line_with(sources, files, r"\bREGIST_MATMUL_OBJ\b") or site
             cores.findings.append(Finding.of(VECTOR_WORK_SKIPPED(), place))
     if any(
-        mode == "mixed" and macro.strip() != "ASCENDC_CUBE_ONLY"
+        mode == "false" and macro.strip() != "ASCENDC_CUBE_ONLY"
         for mode, macro in _REGISTRATION.findall(text)
     ):
         place = _line_with(sources, files, r"#\s*define\s+ASCENDC_CUBE_ONLY\b") or site
         cores.findings.append(Finding.of(CUBE_ONLY_TOO_LATE(), place))
 
+    if not registration and len(_ENTRY.findall(text)) == 1:
+        registration = _REGISTRATION.search(outside)
     inferred = _inferred(code, registration[1] if registration else "")
-    if inferred is not None:
+    if inferred is not None and (registration or "REGIST_MATMUL_OBJ" not in code):  # or else a run shows it
         cores.types.setdefault(None, inferred)
     may_have_cubes = cores.joins_cores or any(each.grouping.cubes for each in cores.types.values())
     cores.cube_build = may_have_cubes and bool(_ASKS_KIND.search(code))
@@ -159,16 +166,19 @@ def _name(kernel_type: KernelType) -> str:
     return f"KERNEL_TYPE_{kernel_type.name}"
 
 
-def _inferred(code: str, matmul_mode: str) -> KernelType | None:
-    """Many a vector kernel starts by sending cube cores home, so a test of the kind alone makes no mixed kernel."""
+def _inferred(code: str, cube_only: str) -> KernelType | None:
+    """Many a vector kernel starts by sending cube cores home, so a test of the kind alone makes no mixed kernel.
+
+    `cube_only` is what REGIST_MATMUL_OBJ left in its marker, and is empty without one.
+    """
     has_cube_side = _ASKS_KIND.search(code) and _CUBE_WORK.search(code)
-    if matmul_mode == "mixed" or (has_cube_side and _FLAGS.search(code)):
+    if cube_only == "false" or (has_cube_side and _FLAGS.search(code)):
         return KernelType.MIX_AIC_1_2
-    if matmul_mode == "cube_only":
+    if cube_only == "true":
         return KernelType.AIC_ONLY
     if has_cube_side:
         return KernelType.MIX_AIC_1_2 if _VECTOR_WORK.search(code) else KernelType.MIX_AIC_1_0
-    return None
+    return KernelType.AIC_ONLY if _BARE_ENGINE.search(code) else None
 
 
 def _line_with(sources: Sources, files: dict[str, str], pattern: str) -> Site | None:

@@ -25,7 +25,7 @@ from .host import OpDef, Parameter, Plan
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
 from .kernel import CPP_TYPES, CppKernel, FromHost, Recipe
 from .project import read_operator
-from .workspace import report_missing_system_part, user_bytes
+from .workspace import report_missing_system_part, system_part, user_bytes
 
 Host = TypeVar("Host", bound=OpDef)
 _CHIPS = {"ascend910b": "910B1", "ascend910_93": "910B1", "ascend310b": "310B1"}
@@ -173,7 +173,11 @@ class CppOperator(Operator):
             )
             raise build_error(statement, kernel._site)
         in_place = [name for pair in self._in_place.items() for name in pair if name in arrays]
-        host = FromHost(_misordered(kernel, list(arguments)), in_place, self._layout(plan), plan.wraps)
+        needs_system_part = any("GetSysWorkSpacePtr" in code for code in self._code.values())
+        system = system_part(plan.workspace) if needs_system_part else None
+        host = FromHost(
+            _misordered(kernel, list(arguments)), in_place, self._layout(plan), plan.wraps, system
+        )
         run = kernel.run_with(arguments, [True] * len(arguments), setting, host)
         report_missing_system_part(run, plan.workspace, "GetUserWorkspace" in dict(recipe.defines))
         run.tiling = plan.data

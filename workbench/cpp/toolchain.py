@@ -73,11 +73,19 @@ def _command(*cxx: str) -> list[str]:
     return [*cxx, *_FLAGS, *known]
 
 
+def _stub(header: str) -> str:
+    """Our headers come ahead of the learner's code, so only the Matmul object's has anything left to do."""
+    is_matmuls = os.path.basename(header) in ("matmul_intf.h", "matmul.h", "matmul_client.h")
+    return '#include "wb_matmul_intf.h"' if is_matmuls else ""
+
+
 def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str], prelude: str) -> str:
     """Preprocess a copy of the files, so that nothing is ever written into the learner's project."""
     command = [*_command(*compiler()), "-E", "-xc++", f"-I{INCLUDE}"]
     with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
-        stubs = {f"stubs/{name}": "" for text in files.values() for name in _VENDOR_HEADER.findall(text)}
+        stubs = {
+            f"stubs/{name}": _stub(name) for text in files.values() for name in _VENDOR_HEADER.findall(text)
+        }
         copies = {f"src/{name}": text for name, text in files.items()}
         for name, text in (copies | stubs | {"prelude.h": prelude}).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

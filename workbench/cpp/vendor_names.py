@@ -16,7 +16,7 @@ NAMES = """
     AtomicOp BaseGlobalTensor BaseLocalTensor BatchMatmulGetTmpBufSize BatchMatmulGetTmpBufSizeV2
     BatchMatmulTiling BatchMode BatchOutMode BinaryConfig BinaryDefaultType BitwiseAnd BitwiseAndConfig
     BitwiseNot BitwiseNotConfig BitwiseOr BitwiseOrConfig BitwiseXor BitwiseXorConfig BlockMode
-    BroadCastVecToMM BroadcastTiling CFG_COLUMN_MAJOR CFG_IBSHARE_NORM CFG_MDL CFG_NORM CONV2D_DILATION
+    BroadCastVecToMM BroadcastTiling CFG_COLUMN_MAJOR CONV2D_DILATION
     CONV2D_IMG_SIZE CONV2D_KERNEL_SIZE CONV2D_PAD CONV2D_STRIDE CONV3D_CFG_DEFAULT COPY_TILING_WITH_ARRAY
     COPY_TILING_WITH_STRUCT CacheRwMode CastDequant CheckLocalMemoryIA CheckLocalMemoryIAParam Clamp
     ClampConfig ClearSpr ContextBuilder Conv2dParams Conv2dTilling Conv3DBackpropFilter Conv3DBackpropInput
@@ -44,14 +44,15 @@ NAMES = """
     InitConstValueParams InitDetermineComputeWorkspace IntegerSequence Interleave IsBasicBlockInSoftMax
     IsEqual IsFinite IsInf IsInfConfig IsNan IsNanConfig IsResetLoad3dConfig IterateMode IterateOrder
     KernelMetaType KernelRunContextHolder KfcWorkspace LayerNormConfig LayerNormGrad LayerNormGradBeta
-    LayerNormGradShapeInfo LayerNormPara LayoutMode LnAlgo LnConfig Load2DBitModeConfig0 Load2DBitModeConfig1
+    LayerNormGradShapeInfo LayerNormPara LnAlgo LnConfig Load2DBitModeConfig0 Load2DBitModeConfig1
     Load2DBitModeParam Load3DBitModeConfig0 Load3DBitModeConfig1 Load3DBitModeParam LoadData2DMxParams
     LoadData2DParamsV2 LoadData2dTransposeParamsV2 LoadData3DParamsV1 LoadData3DParamsV2Pro
     LoadDataRepeatParam LoadDataRepeatParamWithStride LoadDataUnzip LoadDataWithSparse LoadDataWithStride
     LoadImageToLocal LoadImageToLocalParams LoadUnzipIndex LogSoftMaxTilingFunc LogicalAnd LogicalAndConfig
     LogicalAnds LogicalAndsConfig LogicalNot LogicalNotConfig LogicalOr LogicalOrConfig LogicalOrs
     LogicalOrsConfig LogicalXor LogicalXorConfig LoopMode LoopModeParams MASK_PLACEHOLDER MC2_BUFFER_LOCATION
-    MM_CFG_BB MakeIntegerSequence MaskMergeMode MaskMode MaskPattern MaskReg MatmulApiStaticTiling
+    GetMMConfig GetMatmulApiTiling MatmulCallBackFunc MatmulPolicy
+    MakeIntegerSequence MaskMergeMode MaskMode MaskPattern MaskReg MatmulApiStaticTiling
     MatmulBatchParams MatmulConfigMode MatmulFuncParams
     MatmulGetTmpBufSize MatmulGetTmpBufSizeV2 MatmulQuantParams MatmulShapeParams MatrixMadType MatrixOffset
     MatrixTraverse Mc2CcTilingConfig MeanParams MemDsbT MetricsProfStart MetricsProfStop MicroAPI
@@ -106,6 +107,12 @@ MEMBERS = {
     "GlobalTensor": "GetShapeInfo SetShapeInfo",
     "LocalTensor": "GetPosition GetShapeInfo GetUserTag Print SetAddrWithOffset SetShapeInfo SetUserTag "
     "ToFile",
+    "Matmul": "AsyncGetTensorC GetBatchC GetBatchTensorC GetOffsetC IterateBatch IterateNBatch SetAntiQuantScalar "
+    "SetAntiQuantVector SetBatchNum SetHF32 SetSelfDefineData SetSparseIndex SetUserDefInfo WaitGetTensorC "
+    "WaitIterateBatch",
+    "MatmulConfig": "basicK basicM basicN batchMode doIBShareNorm doMTE2Preload doSpecialBasicBlock doSpecialMDL "
+    "enUnitFlag enVecND2NZ enableEnd enableGetTensorC enableInit enableQuantVector enableSetBias enableSetOrgShape "
+    "enableSetTail isNBatch iterateMode iterateOrder scheduleType singleCoreK singleCoreM singleCoreN",
     "MmadParams": "disableGemv",
     "OpAICoreDef": "LaunchWithZeroEleOutputTensors SetOpSelectFormat SetOpSpecInfo SetOpSupportInfo "
     "SetParamGeneralize",

@@ -14,6 +14,8 @@ _IRREGULAR = {
     "deque": "DeQue",
     "ib_set": "IBSet",
     "ib_wait": "IBWait",
+    "register_matmul": "REGIST_MATMUL_OBJ",
+    "get_sys_workspace": "GetSysWorkSpacePtr",
     "printf": "printf",
     "fetch_event_id": "FetchEventID",
     "alloc_event_id": "AllocEventID",

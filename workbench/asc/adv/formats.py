@@ -1,17 +1,17 @@
 """How a matrix lies in memory, as the Matmul object is told it."""
 
 from ..enums import Named
-from ..ops.declare import exported
+from ..ops.declare import Enumeration
 
 
-@exported
+@Enumeration(namespace="wb::library")
 class CubeFormat(Named):
     """ND is row after row. NZ is strips of 32 B, and ND_ALIGN rounds each row up to 32 B."""
 
     ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR = range(8)
 
 
-@exported
+@Enumeration(namespace="wb::library")
 class LayoutMode(Named):
     """The order of axes in a batch of matrices. NONE is a single matrix."""
 

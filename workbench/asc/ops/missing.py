@@ -20,16 +20,10 @@ FUNCTIONS = """
     BilinearInterpolation RepeatReduceSum GetAccVal GetCmpMask SetCmpMask GetReduceMaxMinCount
     SetMaskCount SetVectorMask SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
     InitConstValue InitGlobalMemory InitOutput SetFmatrix SetHF32Mode Gemm Conv2D
-    AscendIsAic AscendIsAiv
 """.split()  # noqa: SIM905
-CLASSES = [
-    "Matmul",
-    "MatmulType",
-    "TBufPool",
-    "LocalMemAllocator",
-]
+CLASSES = ["TBufPool", "LocalMemAllocator"]
 CPP_ONLY = """
-    REGIST_MATMUL_OBJ MatmulImpl MatmulConfig CubeFormat GetSysWorkSpacePtr SoftMaxTiling SoftMaxShapeInfo SoftMaxTilingFunc
+    SoftMaxTiling SoftMaxShapeInfo SoftMaxTilingFunc
     GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize IMPL_OP_OPTILING
     DataCopyEnhancedParams ListTensorDesc PopStackBuffer
 """.split()  # noqa: SIM905
@@ -40,7 +34,7 @@ UNSUPPORTED = Mistake(
 )
 
 
-_KNOWN = {folded(name) for name in (*FUNCTIONS, *CLASSES, "RegisterMatmul")}
+_KNOWN = {folded(name) for name in (*FUNCTIONS, *CLASSES)}
 
 
 def unsupported(what: str) -> Fault:

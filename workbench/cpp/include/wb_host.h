@@ -23,7 +23,11 @@
 
 namespace wb {
 struct Note {  // tells the emulator something while the program starts
-    template <class... A> Note(const char* name, const A&... items) { tell(name, nowhere, items...); }
+    template <class... A> Note(const char* name, const A&... items) {
+#ifndef WB_HOST_NEVER_RUNS
+        tell(name, nowhere, items...);
+#endif
+    }
 };
 
 template <class Field, class Value> void set_field(Field& field, const Value& value, const char* name, Site site) {

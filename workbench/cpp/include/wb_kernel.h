@@ -12,6 +12,7 @@
 
 #include "wb_calls.h"
 #include "wb_cores.h"
+#include "wb_matmul.h"
 #include "wb_tiling.h"
 #include "wb_watch.h"
 
@@ -132,7 +133,13 @@ inline uint8_t* GetUserWorkspace(uint8_t* workspace, WB_HERE) {
     return workspace ? workspace + wb::ask("user_workspace", wb_site, wb::Int(workspace - (uint8_t*)wb::arena)) : nullptr;
 }
 inline uint8_t* wb_user_part_already(uint8_t* workspace) { return workspace; }  // what it is in an operator project
-inline void SetSysWorkspace(uint8_t*) {}
+inline void SetSysWorkspace(uint8_t* workspace) {
+    if (workspace) wb::tell("set_system_workspace", wb::nowhere, workspace);
+}
+inline uint8_t* GetSysWorkSpacePtr() {
+    wb::Int address = wb::ask("system_workspace", wb::nowhere);
+    return address < 0 ? nullptr : (uint8_t*)wb::arena + address;
+}
 using ::sqrt, wb::scalar::max, wb::scalar::min;
 namespace Std {
 using std::is_floating_point, std::is_floating_point_v, std::is_integral, std::is_integral_v;
@@ -142,7 +149,7 @@ using ::sqrt, wb::scalar::max, wb::scalar::min;
 }  // namespace AscendC
 namespace tik2 = AscendC;
 namespace matmul {}
-using AscendC::wb_printf;
+using AscendC::GetSysWorkSpacePtr, AscendC::wb_printf;
 namespace std { using AscendC::wb_printf; }
 #define printf wb_printf
 

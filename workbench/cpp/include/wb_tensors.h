@@ -142,6 +142,7 @@ class TPipe {
 
 public:
     TPipe() { wb_pipe = this; }
+    wb::Int wb_id() const { return id_; }
     ~TPipe() { wb::tell("retire", wb::nowhere, id_); }
     template <class T = void> bool InitBuffer(wb::Queue& queue, wb::Int count, wb::Int bytes, WB_HERE) {
         queue.bytes_ = (bytes + 31) / 32 * 32;

@@ -48,12 +48,14 @@ NO_WORKSPACE = Mistake(
     "matmul/no-workspace",
     "in mixed mode a Matmul object passes its requests through the system workspace, and there is none. "
     "The chip would fault or hang.",
-    "Give the kernel a workspace of 16 MiB, plus what it needs for itself.",
+    "Give the kernel a workspace of 16 MiB, plus what it needs for itself. An operator's host has that figure "
+    "from GetLibApiWorkSpaceSize().",
 )
 SMALL_WORKSPACE = Mistake(
     "matmul/small-workspace",
     "the system workspace takes 16,777,216 B, and {array} has {nbytes:,} B. The chip would write past its end.",
-    "Give the kernel a workspace of 16 MiB, plus what it needs for itself.",
+    "Give the kernel a workspace of 16 MiB, plus what it needs for itself. An operator's host has that figure "
+    "from GetLibApiWorkSpaceSize().",
 )
 WORKSPACE_FULL = Mistake(
     "unsupported/matmul-staging",

@@ -161,3 +161,26 @@ enum class ReduceOrder : int {
     ORDER_ONLY_INDEX = 3,
 };
 }
+
+namespace wb::library {
+enum class CubeFormat : int {
+    ND = 0,
+    NZ = 1,
+    ZN = 2,
+    ZZ = 3,
+    NN = 4,
+    ND_ALIGN = 5,
+    SCALAR = 6,
+    VECTOR = 7,
+};
+}
+
+namespace wb::library {
+enum class LayoutMode : int {
+    NONE = 0,
+    BSNGD = 1,
+    SBNGD = 2,
+    BNGS1S2 = 3,
+    NORMAL = 4,
+};
+}
