@@ -11,6 +11,7 @@ from typing import Any
 from unittest import mock
 
 import kernels
+import matmul_kernels
 import numpy as np
 import numpy_loops
 from measuring import COMPARISON, in_subprocess, mb, ms, resident_bytes, row, seconds, table
@@ -44,11 +45,12 @@ class Work:
     inputs: tuple[np.ndarray, np.ndarray]
     expected: np.ndarray
     tile: int
+    other_tile: int = 0  # the size before the change, if not twice `tile`
 
     def time(self, implementation: Implementation, repeats: int = 7) -> float:
         """The median time of the first call after a change of tile size. Every result is checked."""
         times = []
-        for tile in (2 * self.tile, self.tile) * repeats:
+        for tile in (self.other_tile or 2 * self.tile, self.tile) * repeats:
             output = np.full_like(self.expected, np.nan)
             times.append(seconds(implementation, *self.inputs, output, tile))
             np.testing.assert_allclose(output, self.expected, rtol=1e-4, atol=1e-3)
@@ -97,6 +99,29 @@ def compare(work: Work, ours: Implementation, speedup: int | None, full: bool) -
         return row(work.name, ms(own), f"Pallas: skipped ({error}; install the `bench` extra)", "", goal, "")
     met = peer >= speedup * own if speedup else ""
     row(work.name, ms(own), f"Pallas with races: {ms(peer)}", f"{peer / own:.0f}x faster", goal, met)
+
+
+def matmul_object(a: np.ndarray, b: np.ndarray, c: np.ndarray, tile: int) -> wb.Run:
+    """Mixed mode on four groups. Each block goes through UB for its ReLU."""
+    plan = matmul_kernels.plan(len(a), b.shape[1], len(b), (256, 1024), (tile, 256, 64), depth_b1=8)
+    case = matmul_kernels.Case(plan, "ub", activation=True)
+    workspace = np.zeros(16 << 20, np.uint8)
+    return wb.launch(matmul_kernels.product, a, b, np.zeros(1, np.float32), c, workspace, plan, case, cores=4)
+
+
+def compare_matmul_object() -> None:
+    a, b = kernels.random((1024, 512), seed=1), kernels.random((512, 2048), seed=2)
+    expected = np.maximum(a.astype(float) @ b.astype(float), 0).astype(np.float32)
+    work = Work("Matmul object with ReLU, 1024 x 2048 x 512", (a, b), expected, 128, other_tile=64)
+    own, loop = work.time(matmul_object, 3), work.time(numpy_loops.matmul_object, 3)
+    row(
+        work.name,
+        ms(own),
+        f"NumPy loop: {ms(loop)}",
+        f"{own / loop:.1f}x its time",
+        "within 15x",
+        own <= 15 * loop,
+    )
 
 
 def growth(small: Work, large: Work, ours: Implementation) -> None:
@@ -174,6 +199,7 @@ def report(options: Namespace) -> None:
     compare(add_work(16384, 128), add, 50, options.full)
     compare(add_work(1048576, 1024), add, None, options.full)
     compare(matmul_work(1984), matmul, 20, options.full)
+    compare_matmul_object()
     cache_share(add_work(1048576, 1024), add)
     cache_share(matmul_work(1984), matmul)
     growth(add_work(65536, 128), add_work(655360, 128), add)

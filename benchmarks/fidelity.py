@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from published import CALLS, FITTED, HELD_OUT, KERNELS
+from published import BY_OBJECT, CALLS, FITTED, HELD_OUT, KERNELS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "fidelity.md"
 _MODELS = {point.name: cache(point.model) for point in KERNELS}
@@ -52,6 +52,13 @@ def _calls():
         yield f"| {point.name} | {point.what} | {point.measured:,.0f} | {error:+.1%} | {point.role} |"
 
 
+def _by_object():
+    yield "| Id | With the Matmul object | Measured, µs | Error in time |"
+    yield "|---|---|--:|--:|"
+    for point in BY_OBJECT:
+        yield f"| {point.name} | {point.what} | {point.measured:,.1f} | {point.model() / point.measured - 1:+.1%} |"
+
+
 def main():
     held_out = call_errors(HELD_OUT)
     singles = (
@@ -59,6 +66,7 @@ def main():
         f"{sum(held_out) / len(held_out):.0%} and the worst {max(held_out):.0%}."
     )
     parts = [[headline()], _kernels(HELD_OUT), ["The fitted kernels:"], _kernels(FITTED), [singles], _calls()]
+    parts.append(_by_object())
     text = "\n\n".join("\n".join(part) for part in parts)
     print(text)
     page = re.sub(

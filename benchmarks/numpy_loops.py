@@ -17,3 +17,14 @@ def matmul(a: np.ndarray, b: np.ndarray, c: np.ndarray, tile: int) -> None:
     for start in range(0, len(a), tile):
         a_local[:] = a[start : start + tile]
         c[start : start + tile] = a_local.astype(c.dtype) @ b_local.astype(c.dtype)
+
+
+def matmul_object(a: np.ndarray, b: np.ndarray, c: np.ndarray, tile: int) -> None:
+    """ReLU of a float64 product, in base blocks of `tile` x 256 x 64."""
+    a, b = a.astype(float), b.astype(float)
+    for top in range(0, len(a), tile):
+        for left in range(0, b.shape[1], 256):
+            block = np.zeros((tile, 256))
+            for k in range(0, len(b), 64):
+                block += a[top : top + tile, k : k + 64] @ b[k : k + 64, left : left + 256]
+            c[top : top + tile, left : left + 256] = np.maximum(block, 0)

@@ -25,7 +25,7 @@ class Kernel(NamedTuple):
 
 
 class Call(NamedTuple):
-    """The cycles of a single instruction."""
+    """A single figure, such as the cycles of one instruction."""
 
     name: str
     what: str
@@ -44,6 +44,20 @@ _BASE = 128, 256, 64
 
 def _matmul(steps, l1_buffers, split, base=_BASE):
     return partial(kernels.time_matmul, base, steps, l1_buffers, split)
+
+
+def _by_object(name, what, steps, l1_buffers, split, measured):
+    model = partial(kernels.time_matmul, _BASE, steps, l1_buffers, split, kernels.matmul_object)
+    return Call(name, what, "", lambda: model()["core"], measured)
+
+
+# The same variants by the Matmul object, in µs. They count in neither group.
+BY_OBJECT = [
+    _by_object("D1", "1 core, one base block a load", (1, 1), 1, (1, 1), 249466.54),
+    _by_object("D3", "4 x 6 cores", (1, 1), 1, (4, 6), 10870.96),
+    _by_object("D4", "two blocks a load, two buffers", (2, 2), 2, (4, 6), 4487.89),
+    _by_object("D5", "eight and four blocks a load", (8, 4), 2, (4, 6), 3925.61),
+]
 
 
 # fmt: off

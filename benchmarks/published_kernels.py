@@ -184,6 +184,28 @@ def matmul(a, b, c, base, steps, l1_buffers, across):
     co1.free_tensor(result)
 
 
+def matmul_object(a, b, c, base, steps, l1_buffers, across):
+    """The same tile by the Matmul object, in cube-only mode with the MDL config."""
+    (m, n, k), plan = base, asc.adv.TCubeTiling()
+    plan.m, plan.n, plan.k_a, plan.k_b = 8192, across * n, 8192, 8192
+    plan.single_core_m, plan.single_core_n, plan.single_core_k = m, n, 8192
+    plan.base_m, plan.base_n, plan.base_k = m, n, k
+    plan.step_m = plan.step_n = plan.db_l0c = 1
+    plan.db_l0a = plan.db_l0b = 2
+    plan.step_k_a, plan.step_k_b = steps
+    plan.depth_a1, plan.depth_b1 = (step * l1_buffers for step in steps)
+    plain, transposed = (
+        asc.adv.MatmulType(P.GM, asc.CubeFormat.ND, asc.half, turn) for turn in (False, True)
+    )
+    mm = asc.adv.Matmul(plain, transposed, plain, matmul_config=asc.adv.CFG_MDL)
+    asc.adv.register_matmul(asc.TPipe(), None, mm, plan, cube_only=True)
+    down, along = divmod(asc.get_block_idx(), across)
+    mm.set_tensor_a(gm(a + down * m * 8192))
+    mm.set_tensor_b(gm(b + along * n * 8192), True)
+    mm.iterate_all(gm(c + down * m * across * n + along * n))
+    mm.end()
+
+
 def fetch_all(matrix, rows):
     tile = asc.LocalTensor(asc.half, P.A1, 0, 16 * 8192)
     for row in range(0, rows, 16):
@@ -191,7 +213,7 @@ def fetch_all(matrix, rows):
 
 
 @cache
-def time_tile(base, steps, l1_buffers, down, across):
+def time_tile(kernel, base, steps, l1_buffers, down, across):
     """The operands are brought into L2 first, where nearly all the reads of the whole product find them."""
     m, n, _ = base
     a, b = np.zeros((down * m, 8192), np.float16), np.zeros((across * n, 8192), np.float16)
@@ -199,14 +221,14 @@ def time_tile(base, steps, l1_buffers, down, across):
     with wb.shared_l2():
         for matrix in (a, b):
             wb.launch(fetch_all, matrix, len(matrix))
-        return times(wb.launch(matmul, a, b, c, base, steps, l1_buffers, across, cores=down * across))
+        return times(wb.launch(kernel, a, b, c, base, steps, l1_buffers, across, cores=down * across))
 
 
-def time_matmul(base, steps, l1_buffers, split):
+def time_matmul(base, steps, l1_buffers, split, kernel=matmul):
     """8192 cubed. In the 4 x 6 split, the last column of cores has a third of the work, and then stands idle."""
     tiles = 8192 * 8192 // (base[0] * base[1])
     stages = [(split, tiles)] if split != (4, 6) else [((4, 6), 24 * 32), ((4, 5), 20 * 64)]
-    each = [(time_tile(base, steps, l1_buffers, *cores), count) for cores, count in stages]
+    each = [(time_tile(kernel, base, steps, l1_buffers, *cores), count) for cores, count in stages]
     return {
         name: sum(tile[name] * count for tile, count in each) / (split[0] * split[1]) for name in each[0][0]
     }

@@ -1,6 +1,7 @@
 """Kernels that use the Matmul object, for any shape, type, mode and plan."""
 
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 from kernels import gm, random
@@ -138,3 +139,35 @@ def product(a, b, bias, c, workspace, tiling, case):
             row, column, height, width = blocks[i]
             through_ub(lambda tile: mm.get_tensor_c(tile, 0, True, sync), row * t.n + column, height, width)
     mm.end()
+
+
+class Small:
+    """A registered object with A and B set, for a test to go on with. Its arrays and types may be replaced."""
+
+    def __init__(self, tiling=None, dtype="float16", config=None, sets_inputs=True):
+        self.tiling = t = tiling or plan(40, 48, 64)
+        self.config, self.sets_inputs, self.types = config, sets_inputs, {}
+        result = "int32" if dtype == "int8" else "float32"
+        self.a, self.b, self.bias = Case(t, dtype=dtype, bias=result).arrays()
+        self.c, self.workspace = np.ones((t.m, t.n), result), np.zeros(16 * MIB, np.uint8)
+        self.product = self.a.astype(float) @ self.b.astype(float)
+
+    def kernel(self, a, b, c, bias, workspace, body):
+        k = SimpleNamespace(a=gm(a), b=gm(b), c=gm(c), bias=gm(bias), pipe=asc.TPipe())
+        types = []
+        for name in ("a", "b", "c", "bias"):
+            position, layout, *trans = self.types.get(name, (P.GM, F.ND))
+            types.append(asc.adv.MatmulType(position, layout, getattr(k, name).dtype, *trans))
+        k.mm = asc.adv.Matmul(*types, self.config)
+        asc.adv.register_matmul(k.pipe, workspace, k.mm, self.tiling)
+        if asc.get_block_idx() < self.tiling.used_core_num:
+            if self.sets_inputs:
+                k.mm.set_tensor_a(k.a, types[0].is_trans)
+                k.mm.set_tensor_b(k.b, types[1].is_trans)
+            body(k)
+        k.mm.end()
+
+    def run(self, body, expected=None, cores=1, chip=None, **options):
+        arrays = self.a, self.b, self.c, self.bias, self.workspace
+        run = wb.launch(asc.jit(self.kernel, **options), *arrays, body, cores=cores, chip=chip)
+        return run.expect(self.c, self.product if expected is None else expected)

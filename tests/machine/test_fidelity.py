@@ -24,6 +24,12 @@ def test_times_are_within_the_bar(fidelity):
             assert sum(errors) / len(errors) < 0.10 and max(errors) < 0.25, (role, errors)
 
 
+def test_the_matmul_object_ranks_the_published_variants_as_measured(fidelity):
+    times = [point.model() for point in fidelity.BY_OBJECT]
+    assert times == sorted(times, reverse=True)
+    assert times == pytest.approx([point.measured for point in fidelity.BY_OBJECT], rel=0.25)
+
+
 def test_busy_times_are_within_thirty_percent(fidelity):
     for point in fidelity.KERNELS:
         errors = fidelity.errors(point)

@@ -42,6 +42,11 @@ _SAME_KIND = Phrase(
     "core-conflict/use-share",
     "Give each core its own part, by {api.get_block_idx}(), or put a flag or {api.sync_all} between the two.",
 )
+_WAIT_FOR_MATMUL = Phrase(
+    "core-conflict/wait-for-matmul",
+    "The cube core does the Matmul object's work. After an asynchronous {api.iterate_all}, call {api.wait_iterate_all} "
+    "before you touch its matrices. What another vector core writes or reads needs {api.sync_all} as well.",
+)
 COUNTER_FULL = Mistake(
     "flag/counter-full",
     "cross-core flag {id} gets {count} sets ahead of core {core}'s waits, and its counter holds only 15. "
@@ -77,6 +82,8 @@ class LinkedCores(Check):
             return
         mistake = WRITE_UNORDERED if other.writes else READ_UNORDERED
         hint = _SAME_KIND() if write.block.kind == other.block.kind else _OTHER_KIND()
+        if write.block.kind != other.block.kind and (theirs.parent or other.instruction.parent):
+            hint = _WAIT_FOR_MATMUL()
         if only_cached:
             mistake, hint = STILL_CACHED, ""
         statement = mistake(

@@ -9,6 +9,7 @@ from .array_types import ArrayTypes
 from .base import Check
 from .capacity import Capacity
 from .cores import CoreConflicts
+from .doubts import Doubted
 from .findings import Log
 from .layout import Layout
 from .leftovers import Leftovers
@@ -27,6 +28,7 @@ CHECKS: tuple[type[Check], ...] = (
     Overlap,
     Layout,
     UnsoundValues,
+    Doubted,
     Races,
     ArrayTypes,
     Capacity,

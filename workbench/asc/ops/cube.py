@@ -144,6 +144,8 @@ def hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Region
         raise Fault(_UNIT_FLAG_1())
     warn_on_310b(core, _UNIT_FLAG)
     for earlier in reversed(core.trace.by_pipe[giver]):
+        if not earlier.reads:  # a signal to another core
+            continue
         used = earlier.writes[0] if giver == M else earlier.reads[0]
         if used.shared(result):
             if isinstance(earlier.form, Product | Drain) and earlier.form.unit_flag == FLIPS:

@@ -49,6 +49,7 @@ class _Station:
         self.starts: dict[str, int] = {}  # every object's buffers start at the same addresses
         self.buffers: dict[tuple[Room, ...], Buffers] = {}
         self.in_use: Buffers | None = None
+        self.working: dict[Core, tuple[object, Site]] = {}  # the object that each core has begun, and where
         self.opened: Instruction | None = None  # the cube core's signal that it is serving
         self.served_last: Core | None = None
         self.kept_by: Core | None = None  # the core whose block is waiting in L0C
@@ -79,7 +80,6 @@ class Channel:
     def __init__(self, core: Core) -> None:
         self._core, self._cube = core, core.peers[0]
         self._station, self._clients = _station(self._cube), 1
-        self._working: tuple[object, Site] | None = None  # the object that has begun and not ended, and where
 
     def engine_for(self, declared: Declaration, plan: Plan) -> Engine:
         """Reserve what the plan needs on the cube core, unless another engine has the very same."""
@@ -90,15 +90,18 @@ class Channel:
         return Engine(self._cube, Product(declared, plan), station.buffers[rooms], self._core.trace.sub_block)
 
     def occupy(self, matmul: object, op: str) -> None:
-        core = self._core
-        if self._working and self._working[0] is not matmul:
-            place = core.site_of(self._working[1])
+        core, working = self._core, self._station.working
+        if core in working and working[core][0] is not matmul:
+            place = core.site_of(working[core][1])
             core.remark("matmul", lambda: mistakes.NOT_ENDED(call=op, place=place))
-        self._working = matmul, core.site
+        working[core] = matmul, core.site
 
     def leave(self, matmul: object) -> None:
-        if self._working and self._working[0] is matmul:
-            self._working = self._station.kept_by = None
+        core, station = self._core, self._station
+        if core in station.working and station.working[core][0] is matmul:
+            del station.working[core]
+            if station.kept_by is core:
+                station.kept_by = None
 
     @contextmanager
     def request(self, engine: Engine, keeps_cube: bool = False, refills: bool = False) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Uses that are right in many kernels and a common mistake in others. They are told only if the result is wrong."""
 
-from ....checks.remarks import Doubts
+from ....checks.doubts import Doubts
 from ....machine.core import Core
 from ....machine.memory import Memory, ceil_div
 from ...tensors import Tensor
@@ -16,7 +16,7 @@ def about_sequence(core: Core, product: Product, block: Block) -> None:
     """A kernel that takes blocks one by one must know their widths, and their order."""
     plan, (m, n, _), doubts = product.plan, product.share, core.launch.state(Doubts)
     if block.n < plan.base_n and block.m > 1:
-        doubts.add(core, mistakes.SHORT_BLOCK, width=block.n, base_n=plan.base_n)
+        doubts.add(core, mistakes.SHORT_BLOCK, "uninitialized", width=block.n, base_n=plan.base_n)
     if ceil_div(m, plan.base_m) > 1 and ceil_div(n, plan.base_n) > 1:
         if plan.iterate_order:
             doubts.add(core, mistakes.ORDER_N_FIRST, step=plan.step_m)

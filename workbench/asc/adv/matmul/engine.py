@@ -44,9 +44,12 @@ class Engine:
         result = self._result
         bias = None if adds else self._load_bias(block)
         for step in range(ceil_div(k, base_k)):
+            packet_a, packet_b = self._a.fetch(block.row, step), self._b.fetch(block.column, step)
             a, b = self.buffers.next_in_l0("A2"), self.buffers.next_in_l0("B2")
-            self._a.load(a, block.row, step)
-            self._b.load(b, block.column, step)
+            self._a.load(a, packet_a, block.row, step)
+            self._b.load(b, packet_b, block.column, step)
+            packet_a.free()
+            packet_b.free()
             result.wait_until_free()
             rows = max(block.m, 2)  # with one row, Mmad would not read A as fractals
             params = MmadParams(rows, block.n, min(base_k, k - step * base_k))

@@ -43,8 +43,8 @@ class Operand:
         self._rows, self._columns = (ks, sides) if self._stored.k_is_down else (sides, ks)
         self._band = 16 if self._stored.k_is_down and self._size == 4 else self._rows
 
-    def load(self, target: Slot, side: int, k: int) -> None:
-        """Bring the base block (side, k) into a slot of L0, by way of L1."""
+    def fetch(self, side: int, k: int) -> Slot:
+        """The slot of L1 that holds the base block (side, k), after a copy from GM if need be."""
         slot, key = self._policy.find(side, k)
         step, step_k = self._policy.packet
         if slot.holds != key:
@@ -52,10 +52,14 @@ class Operand:
             self._fetch_packet(slot.tensor, side - side % step, k - k % step_k)
             slot.holds = key
             slot.hand_over()
-        source = slot.tensor[self._offset(side % step, k % step_k) :]
+        return slot
+
+    def load(self, target: Slot, packet: Slot, side: int, k: int) -> None:
+        """Bring that block on into a slot of L0."""
+        step, step_k = self._policy.packet
+        source = packet.tensor[self._offset(side % step, k % step_k) :]
         target.wait_until_free()
         self._load_block(target.tensor, source, *self._extent(side, k, 1, 1))
-        slot.free()
         target.hand_over()
 
     def _extent(self, side: int, k: int, sides: int, ks: int) -> tuple[int, int]:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from ....host import plan_operands
 from ....host.cube_tiling import TCubeTiling
+from ....host.plan_operands import Operand
 from ....machine.arguments import ArgumentError
 from ....machine.core import Core
 from ....machine.faults import Fault
@@ -53,6 +55,7 @@ def read_plan(core: Core, tiling: TCubeTiling | GlobalAddress, declared: Declara
     plan = Plan(*(int(getattr(tiling, name)) for name in Plan._fields))
     if not (plan.base_m or plan.base_n or plan.base_k):
         raise Fault(mistakes.PLAN_EMPTY())
+    _compare_with_host(core, tiling, declared)
     is_mdl = declared.config.do_multi_data_load
     unused = ("used_core_num",) if is_mdl else ("used_core_num", "step_k_a", "step_k_b")
     k_unit = min(16, DATA_BLOCK // declared.a.dtype.itemsize)
@@ -71,6 +74,21 @@ def read_plan(core: Core, tiling: TCubeTiling | GlobalAddress, declared: Declara
     if is_mdl:
         _check_packets(core, plan)
     return plan
+
+
+def _compare_with_host(core: Core, tiling: TCubeTiling, declared: Declaration) -> None:
+    """Another type changes every size in a plan. Another position or format may well leave it as it is."""
+    used = {
+        role: Operand(kind.memory, kind.format.name, kind.dtype, kind.is_trans)
+        for role, kind in zip(plan_operands.ROLES, declared[:4], strict=True)
+    }
+    if statement := plan_operands.disagreement(tiling, used):
+        planned = plan_operands.declared(tiling)
+        if all(
+            planned[role].dtype is used[role].dtype for role in planned if role != "bias" or tiling.is_bias
+        ):
+            statement = statement._replace(severity="warning")
+        core.remark(statement.rule, lambda: statement)
 
 
 def _check_packets(core: Core, plan: Plan) -> None:
