@@ -141,6 +141,20 @@ def test_a_mistake_is_told_in_cpp_at_its_line():
     assert caught.value.finding.site.text == INPUTS.strip()
 
 
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (REGISTER.replace("&plan", "plan"), "Write & in front"),
+        ("mm.SetTensorA(a);", r"SetTensorA\(tensor, \[isTransposeA\]\)"),
+    ],
+)
+def test_a_wrong_call_is_told_without_our_own_types(body, words):
+    with pytest.raises(wb.BuildError, match=words) as caught:
+        multiply(body)
+    assert caught.value.finding.site.text == body.strip()
+    assert "wb::" not in str(caught.value)
+
+
 def test_a_method_that_is_left_out_is_our_gap():
     with pytest.raises(wb.BuildError, match="Matmul::SetHF32 is real"):
         multiply("mm.SetHF32(true);")
@@ -179,6 +193,17 @@ def layer(project, m, n, k):
 def test_the_example_matches_numpy(shape):
     run = layer(wb.example("MatmulLeakyRelu"), *shape)
     assert [finding for finding in run.findings if finding.severity != "advice"] == []
+
+
+def test_a_tiling_key_chooses_the_type(tmp_path):
+    project = shutil.copytree(wb.example("MatmulLeakyRelu"), tmp_path / "project")
+    [planning], [kernel] = project.glob("op_host/*.cpp"), project.glob("op_kernel/*.cpp")
+    planning.write_text(
+        planning.read_text().replace("tiling->slope", "context->SetTilingKey(3); tiling->slope")
+    )
+    keyed = "KERNEL_TASK_TYPE(3, KERNEL_TYPE_MIX_AIC_1_1); TPipe pipe;"
+    kernel.write_text(kernel.read_text().replace("TPipe pipe;", keyed))
+    assert sorted(block.kind for block in layer(project, 16, 16, 16).blocks) == ["cube", "vector"]
 
 
 def test_an_operator_needs_the_system_workspace(tmp_path):

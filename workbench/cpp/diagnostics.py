@@ -17,6 +17,8 @@ from .forms import forms_of
 
 _LINE = re.compile(r"^(.+?):(\d+):(?:\d+:)?\s+(?:(?:fatal )?(error|warning|note): )?(.*)$", re.MULTILINE)
 _PLAINER = {
+    r"wb::library::Matmul<.*?>(?=::\w+[(<])": "Matmul",
+    r"wb::library::": "",
     r" \{aka '[^']*'\}| \(aka '[^']*'\)| \[with [^\]]*\]|AscendC::|wb_entry_|wb_own_|wb_(?=printf|[yj][01n]|gamma)": "",
     r"wb::(?:Queue|Typed<[^()]*?>)::(?=\w+[<(])": "",
     r"wb::Narrow<10>": "half",
@@ -27,6 +29,7 @@ _PLAINER = {
 }
 # Errors that get our own words, by a piece of the compiler's. The first three come from wb_tiling.h.
 _EXPLAINED = {
+    "wb-matmul-tiling": mistakes.TILING_NOT_A_POINTER,
     "wb-tiling-virtual": mistakes.TILING_VIRTUAL,
     "wb-tiling-owns-memory": mistakes.TILING_OWNS_MEMORY,
     "wb-tiling-pointer": mistakes.TILING_POINTER,

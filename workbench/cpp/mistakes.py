@@ -87,6 +87,11 @@ TILING_POINTER = Mistake(
     "a tiling struct may hold no pointer or reference (or union), since a host address means nothing on the device.",
     "Only the struct's bytes travel. Use numbers, bool, arrays and structs.",
 )
+TILING_NOT_A_POINTER = Mistake(
+    "compile/matmul-tiling",
+    "REGIST_MATMUL_OBJ takes the address of each TCubeTiling, and was given the struct itself.",
+    "Write & in front of it.",
+)
 TILING_DEFAULTS = Mistake(
     "uninitialized/tiling-defaults",
     "this struct has default values, which are ignored: a tiling struct starts as zeros.",

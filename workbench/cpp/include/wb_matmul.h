@@ -101,6 +101,7 @@ template <class A, class B, class C, class Bias = C, const auto& Config = CFG_NO
 
 namespace wb {
 template <class T> decltype(auto) registered(const T& item) {
+    static_assert(!std::is_same_v<T, TCubeTiling>, "wb-matmul-tiling");
     if constexpr (std::is_convertible_v<T, const TCubeTiling*>) return Plan{item};
     else return item;
 }
