@@ -22,7 +22,7 @@ def test_there_are_enough_of_each_kind_in_every_chapter(checkout):
     every = [exercises.get(name) for name in exercises.names()]
     assert len(every) >= 24
     assert {each.kind for each in every} == {"write it", "mend it", "make it faster"}
-    assert {each.chapter for each in every} == {path.stem for path in checkout.glob("notebooks/0*.ipynb")}
+    assert {each.chapter for each in every} == {path.stem for path in checkout.glob("notebooks/[01]*.ipynb")}
     assert all(each.hints and each.reasoning for each in every)
 
 

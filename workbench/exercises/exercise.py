@@ -135,6 +135,8 @@ class Exercise:
     cores: int = 1
     # Limits on transfers, bytes, ub or cycles, each as a multiple of the answer's.
     budget: Mapping[str, float] = field(default_factory=dict)
+    # From the sizes to what the kernel gets in their place, such as a workspace and a plan.
+    host: Callable[..., Sequence[Any]] | None = None
 
     def __post_init__(self) -> None:
         if unknown := self.budget.keys() - MEASURES.keys():
@@ -261,11 +263,12 @@ class Exercise:
         ]
         expected = self.reference(*map(widened, inputs))
         output = poisoned(np.shape(expected) or 1, output_type)
+        last = self.host(*sizes) if self.host else sizes
         try:
             if isinstance(kernel, Operator):
                 run = kernel(*inputs, output)
             else:
-                run = launch(kernel, *inputs, output, *sizes, cores=self.cores, outputs=[output])
+                run = launch(kernel, *inputs, output, *last, cores=self.cores, outputs=[output])
         except KernelError as error:
             return error.run
         except Exception as error:

@@ -183,6 +183,9 @@ function render({ model, el }) {
       if (Object.keys(change).some((key) => key.startsWith("xaxis")))
         model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
     });
+    panel.graph.on("plotly_click", ({ points: [point] }) => {
+      if (point.data.name === "calls" && scene.player) model.send({ kind: "zoom", range: point.customdata });
+    });
     panel.graph.on("plotly_doubleclick", () => {
       if (panel.spec.timed && scene.player?.zoomed) model.send({ kind: "zoom", range: null });
     });

@@ -10,6 +10,7 @@ from ..machine.trace import PIPES, BlockTrace, Instruction
 from ..messages import say
 from ..results.lineage import tile_of
 from . import theme
+from .call_spans import CallSpans, spans_of
 from .finding_marks import FindingMarks, findings_of, instructions_at_fault
 from .flag_arrows import flag_arrows, without_signals
 from .player import player_spec, spells
@@ -62,6 +63,8 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
         rows.insert(1, plain(f"{sources} → {targets}"))
     if isinstance(first.form, Link):
         rows[0] += f" · {plain(first.form.label)}"
+    if first.parent:
+        rows.append(say("timeline/part-of", "part of {call}", call=plain(first.site.spelled(first.parent[0]))))
     if cause := first.waited_for:
         rows.append(
             plain(f"waited for {cause.site.spelled(cause.op)} on {_name(block, cause)} ({cause.site})")
@@ -194,6 +197,7 @@ class Timeline:
         drawing = _Drawing(self.window, thick, self.merged)
         labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
         labels.add(self.window[1], 9, self._key(), "middle left", theme.FAINT)
+        calls = CallSpans(self.window, labels)
         ticks = {}
         heights: dict[BlockTrace, dict[str, int]] = {}
         top = 14 if self.merged or self.views[0].label else 0  # beside the key, only a short title fits
@@ -201,6 +205,9 @@ class Timeline:
             labels.add(self.window[0], top + 9, view.title("Pipes"), "middle right")
             top += 18
             rows = [row for row in self.rows if row.variant == variant]
+            if height := calls.add(spans_of(rows), top):
+                ticks[top + height // 2] = say("timeline/calls", "calls")
+                top += height
             bottom = top + pitch * len(rows)
             levels = heights[view.block] = {}
             for row in rows:
@@ -218,6 +225,7 @@ class Timeline:
             "name": "timeline",
             "data": [
                 *drawing.traces(),
+                *calls.traces(),
                 *flags,
                 *finding_marks.traces(),
                 labels.trace(),

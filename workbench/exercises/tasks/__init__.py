@@ -1,8 +1,8 @@
 """The exercises of the book, a module for each group of chapters."""
 
-from . import basics, cpp, debugging, first, formulas, matrices, tiling, tuning
+from . import basics, cpp, debugging, first, formulas, matmul_object, matrices, tiling, tuning
 
-_MODULES = (first, basics, formulas, matrices, tiling, debugging, cpp, tuning)
+_MODULES = (first, basics, formulas, matrices, tiling, debugging, cpp, tuning, matmul_object)
 _ALL = [exercise for module in _MODULES for exercise in module.EXERCISES]
 
 EXERCISES = {exercise.name: exercise for exercise in sorted(_ALL, key=lambda exercise: exercise.chapter)}
