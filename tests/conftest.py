@@ -14,10 +14,10 @@ def checkout():
 
 
 def pytest_collection_modifyitems(items):
-    """The C++ chapter needs a compiler. Without one, all that runs it is skipped, except in CI."""
+    """Two chapters need a compiler. Without one, all that runs them is skipped, except in CI."""
     if not (os.environ.get("CI") or any(map(shutil.which, (os.environ.get("CXX", "g++"), "clang++")))):
         for item in items:
-            if "08_cpp" in item.nodeid:
+            if "08_cpp" in item.nodeid or "11_matmul_object" in item.nodeid:
                 item.add_marker(pytest.mark.skip(reason="no C++ compiler: install g++ or clang++"))
 
 

@@ -97,6 +97,23 @@ def test_zooming_brings_back_single_instructions(notebook, lab):
     expect(timeline).to_contain_text("merged")
 
 
+def test_the_profile_tab_follows_the_slider_and_gives_the_plots_back(notebook, lab):
+    profile = lab.locator(".wb-profile")
+    expect(profile).to_have_count(0)
+    lab.get_by_role("button", name="Profile").click()
+    expect(profile).to_contain_text("asc.add(z_local")
+    expect(lab.locator(".wb-plot")).to_have_count(0)
+    before = profile.inner_text()
+    notebook.press(lab, "ArrowRight")
+    cycles = lab.locator(".wb-verdict").inner_text().split("about ")[1].split(" (")[0]
+    assert cycles in profile.inner_text() and cycles not in before
+    assert profile.evaluate("page => page.scrollWidth <= page.clientWidth")
+    lab.get_by_role("button", name="Plots").click()
+    expect(profile).to_have_count(0)
+    expect(lab.locator(".wb-play")).to_be_visible()
+    assert rendered.labels(lab.locator(".wb-timeline"))
+
+
 def test_a_reload_recovers(notebook, lab):
     notebook.reload()
     expect(notebook.page.locator(".js-plotly-plot")).to_have_count(4)
@@ -135,20 +152,3 @@ def test_a_long_sweep_shows_a_bar_and_removes_it(server, tmp_path):
         expect(notebook.page.locator(".widget-hprogress")).to_have_count(0)
         notebook.reload()
         assert "model not found" not in notebook.page.locator(".jp-Notebook").inner_text()
-
-
-def test_the_profile_tab_follows_the_slider_and_gives_the_plots_back(notebook, lab):
-    profile = lab.locator(".wb-profile")
-    expect(profile).to_have_count(0)
-    lab.get_by_role("button", name="Profile").click()
-    expect(profile).to_contain_text("asc.add(z_local")
-    expect(lab.locator(".wb-plot")).to_have_count(0)
-    before = profile.inner_text()
-    notebook.press(lab, "ArrowRight")
-    cycles = lab.locator(".wb-verdict").inner_text().split("about ")[1].split(" (")[0]
-    assert cycles in profile.inner_text() and cycles not in before
-    assert profile.evaluate("page => page.scrollWidth <= page.clientWidth")
-    lab.get_by_role("button", name="Plots").click()
-    expect(profile).to_have_count(0)
-    expect(lab.locator(".wb-play")).to_be_visible()
-    assert rendered.labels(lab.locator(".wb-timeline"))

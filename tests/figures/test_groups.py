@@ -4,6 +4,7 @@ import pytest
 from cube_kernels import run_mixed
 
 import workbench as wb
+from workbench import exercises
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +55,16 @@ def test_the_profile_follows_a_flag_back_to_the_cube_core(run):
     )
     assert "aic_mac_ratio" in repr(profile) and "aiv_vec_ratio" in repr(profile)
     assert "Vector cores" in profile._repr_html_() and wb.profile(run, run_mixed(cores=4))._repr_html_()
+
+
+def test_a_call_of_the_matmul_object_spans_its_instructions():
+    exercise = exercises.get("object_order")
+    run = exercise.check(exercise.answer).run
+    (spans,) = [trace for trace in wb.figures.timeline(run).data if trace.name == "calls"]
+    cube = run.blocks[-1].instructions
+    products, stores = ([each for each in cube if each.op == op] for op in ("mmad", "fixpipe"))
+    ends = {name: [] for name in ("iterate", "get_tensor_c")}
+    for hover, (_, end) in zip(spans.hovertext, spans.customdata, strict=True):
+        ends[hover.removeprefix("<b>").partition("<")[0]].append(end)
+    assert ends["get_tensor_c"] == [each.end for each in stores]
+    assert len(ends["iterate"]) == 8 and set(ends["iterate"]) <= {each.end for each in products}

@@ -80,7 +80,7 @@ class CallSpans:
             self._columns[column].append(value)
         left, right = max(start, self._window[0]), min(span.end, self._window[1])
         if (right - left) * _LETTERS > len(span.name) * (self._window[1] - self._window[0]):
-            self._labels.add((left + right) / 2, y, plain(span.name))
+            self._labels.add((left + right) / 2, y, plain(span.name), hover=hover)
 
     def traces(self) -> list[Spec]:
         if not self._columns:

@@ -184,7 +184,12 @@ function render({ model, el }) {
         model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
     });
     panel.graph.on("plotly_click", ({ points: [point] }) => {
-      if (point.data.name === "calls" && scene.player) model.send({ kind: "zoom", range: point.customdata });
+      const calls = panel.spec.data.find(({ name }) => name === "calls");
+      if (!calls || !scene.player) return;
+      // A click on a span's name reaches the label, not the bar.
+      const under = (base, i) => calls.y[i] === point.y && base <= point.x && point.x <= base + calls.x[i];
+      const number = point.data.name === "calls" ? point.pointIndex : calls.base.findIndex(under);
+      if (number >= 0) model.send({ kind: "zoom", range: calls.customdata[number] });
     });
     panel.graph.on("plotly_doubleclick", () => {
       if (panel.spec.timed && scene.player?.zoomed) model.send({ kind: "zoom", range: null });

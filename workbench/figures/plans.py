@@ -58,7 +58,8 @@ def plans(runs: Mapping[str, Run]) -> str:
             if run.tiling_key:
                 parts.insert(0, escape(say("lab/plan-key", "tiling key {number}", number=run.tiling_key)))
             if not run.stopped:  # or some blocks may not have begun
-                blocks = say_count("lab/plan-blocks", "{count:,} block", "{count:,} blocks", len(run.blocks))
+                count = len({block.index if block.group is None else block.group for block in run.blocks})
+                blocks = say_count("lab/plan-blocks", "{count:,} block", "{count:,} blocks", count)
                 parts.insert(0, escape(blocks))
             body = " · ".join([f"<b>{escape(title)}</b>", *parts])
             lines.append(f'<div class="wb-plan tex2jax_ignore mathjax_ignore">{body}</div>')

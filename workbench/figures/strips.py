@@ -123,7 +123,7 @@ def _strip(
     for core, start, end in stretches:
         middle, wide = (start + end) / 2 * scale, (end - start) * scale
         if wide >= (1.8 if core >= 0 else 12) and middle >= free:
-            name = f"core {core}" if wide >= 6 else str(core)
+            name = f"core {run.blocks[core].name}" if wide >= 6 else str(core)
             text = "several cores" if core < 0 else name
             labels.add(middle, lower + 8, text, colour=theme.FAINT)
             free = middle + len(text) * 0.9
@@ -212,6 +212,11 @@ def _is_faulty(run: Run, array: GlobalArray) -> bool:
     return len(gaps) > 0 or (len(overlaps) > 0 and not run.passed)
 
 
+def _is_planned(run: Run) -> bool:
+    """Whether a host's plan dealt out vector work. For the cube's, the tile map shows more."""
+    return bool(tiling_arrays(run)) and all(block.kind == "vector" for block in run.blocks)
+
+
 def coverage_plots(runs: Mapping[str, Run]) -> list[Spec]:
     """For a lab: one plot of the outputs that a host planned or that are faulty, or none if there are none."""
     strips = [
@@ -219,6 +224,6 @@ def coverage_plots(runs: Mapping[str, Run]) -> list[Spec]:
         for label, run in runs.items()
         if not run.stopped  # its gaps would only say that it stopped
         for array in _outputs(run)
-        if not array.untraced and (tiling_arrays(run) or _is_faulty(run, array))
+        if not array.untraced and (_is_planned(run) or _is_faulty(run, array))
     ]
     return [_plot(strips)] if strips else []

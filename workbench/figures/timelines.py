@@ -64,7 +64,9 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
     if isinstance(first.form, Link):
         rows[0] += f" · {plain(first.form.label)}"
     if first.parent:
-        rows.append(say("timeline/part-of", "part of {call}", call=plain(first.site.spelled(first.parent[0]))))
+        rows.append(
+            say("timeline/part-of", "part of {call}", call=plain(first.site.spelled(first.parent[0])))
+        )
     if cause := first.waited_for:
         rows.append(
             plain(f"waited for {cause.site.spelled(cause.op)} on {_name(block, cause)} ({cause.site})")

@@ -240,7 +240,8 @@ class Remote(Channel):
     def fetch(self, local: Tensor, room: Tensor, count: int) -> None:
         """Copy a result into UB, where vector work may use it at once. The rest of the tensor is left undefined."""
         core, size = self._core, local.dtype.itemsize
-        for pipe in (V, MTE3):  # no queue knows that MTE2 is what fills this tensor
+        # A queue has had V wait for this buffer's last copy out. Any other tensor waits for all of them.
+        for pipe in (V,) if local._buffer.allocations else (V, MTE3):
             core.wait_flag(core.set_flag(pipe, MTE2))
         data_copy(_in_whole_blocks(local), room, _whole_blocks(local, count))
         for pipe in (V, MTE3):
