@@ -15,9 +15,14 @@ EDITS = {
         "asc.exp": "asc.ln",
         "asc.MmadParams(m, ": "asc.MmadParams(16, ",
         "Add(zLocal": "Mul(zLocal",
+        "mm.iterate_all(kit.in_gm(c + row * t.n + column))": "pass",
     },
     "a stop": {"asc.TPipe()": "[asc.TPipe(), asc.TPipe()][0]", "inX.EnQue(xLocal);": ""},
-    "a Python error": {"asc.data_copy(": "asc.datacopy(", "asc.add(": "asc.plus("},
+    "a Python error": {
+        "asc.data_copy(": "asc.datacopy(",
+        "asc.add(": "asc.plus(",
+        "mm.iterate_all(": "mm.iterateall(",
+    },
 }
 FIXES = {
     "self.out_y.deque(asc.half), self.tile)": "y_local := self.out_y.deque(asc.half), self.tile)\n"

@@ -11,10 +11,15 @@ _MOST_ARROWS = 96  # more would hide the bars. Zooming in brings them back
 
 
 def without_signals(on_pipe: list[Instruction], view: View) -> list[Instruction]:
-    """In a group, a set is the tail of an arrow and needs no bar, unless it is all that its pipe does."""
+    """In a group, a set is the tail of an arrow and needs no bar."""
     if view.block.group is None:
         return on_pipe
-    return [each for each in on_pipe if not isinstance(each.form, Link) or each.form.waits] or on_pipe
+    return [each for each in on_pipe if not isinstance(each.form, Link) or each.form.waits]
+
+
+def _level(levels: dict[str, int], pipe: str) -> int:
+    """A pipe that only sets flags has no row, so its arrows start from the core's first."""
+    return levels.get(pipe, min(levels.values()))
 
 
 def flag_arrows(rows: list[Row], heights: dict[BlockTrace, dict[str, int]], window: Window) -> list[Spec]:
@@ -22,18 +27,15 @@ def flag_arrows(rows: list[Row], heights: dict[BlockTrace, dict[str, int]], wind
     x: list[int | None] = []
     y: list[int | None] = []
     for row in rows:
-        senders = {block.index: block for block in row.view.run.blocks if block in heights}
+        senders = {block.index: block for block in row.view.run.blocks if heights.get(block)}
         for wait in row.instructions:
             if not (isinstance(wait.form, Link) and wait.form.waits and wait.end <= window[1]):
                 continue
             for sent in wait.after:
                 if isinstance(sent.form, Link) and sent.form.core in senders.keys() - {wait.form.core}:
                     x += [sent.end, wait.end, None]
-                    y += [
-                        heights[senders[sent.form.core]][sent.pipe],
-                        heights[row.view.block][row.pipe],
-                        None,
-                    ]
+                    theirs = heights[senders[sent.form.core]]
+                    y += [_level(theirs, sent.pipe), heights[row.view.block][row.pipe], None]
     count = len(x) // 3
     if not 0 < count <= _MOST_ARROWS:
         return []

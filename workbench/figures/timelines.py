@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 
 from ..checks.findings import Finding
@@ -18,7 +19,8 @@ from .rows import Bar, Row, leaves_pipe, shown_until
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
 
-_ROOMY, _TIGHT = (24, 19), (16, 13)  # pixels of a row and of its bars
+# For up to so many rows: the pixels of a row, and of its bars.
+_ROW_SIZES = {7: (24, 19), 11: (16, 13), math.inf: (14, 11)}
 _PIXELS = 700  # about the width of the plot
 _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 _PALE = "73"  # the opacity of a tail, to follow a colour's six digits
@@ -195,7 +197,7 @@ class Timeline:
 
     def plot(self) -> Spec:
         """The timeline, with a highlight for each bar."""
-        pitch, thick = _ROOMY if len(self.rows) < 8 else _TIGHT
+        pitch, thick = next(sizes for most, sizes in _ROW_SIZES.items() if len(self.rows) <= most)
         drawing = _Drawing(self.window, thick, self.merged)
         labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
         labels.add(self.window[1], 9, self._key(), "middle left", theme.FAINT)
@@ -259,7 +261,7 @@ class Timeline:
         on_bars: list[tuple[Finding, list[tuple[float, float]]]] = []
         calls = []
         for finding in findings_of(view):
-            if at_fault := instructions_at_fault(finding, view.block):
+            if at_fault := [i for i in instructions_at_fault(finding, view.block) if i.pipe in levels]:
                 middles = [(self._middle(instruction), levels[instruction.pipe]) for instruction in at_fault]
                 on_bars.append((finding, [(x, y) for x, y in middles if x is not None]))
             elif self.window[0] <= view.block.end <= self.window[1]:
