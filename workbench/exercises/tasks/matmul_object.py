@@ -45,7 +45,8 @@ def NAME(a, b, c, workspace, tiling):
 """
 _SHARES = """    if asc.get_block_idx() >= t.used_core_num:
         return
-    across, down = divmod(asc.get_block_idx(), len(range(0, t.m, t.single_core_m)))
+    shares_down = (t.m + t.single_core_m - 1) // t.single_core_m  # rounded up
+    across, down = divmod(asc.get_block_idx(), shares_down)
     row, column = down * t.single_core_m, across * t.single_core_n
     mm.set_tail(min(t.single_core_m, t.m - row), min(t.single_core_n, t.n - column))
     mm.set_tensor_a(kit.in_gm(a + row * t.k_a))
@@ -93,7 +94,7 @@ EXERCISES = [
         _CUBE_ONLY + _SHARES.replace(_SET_TAIL, _NO_TAIL),
         {_NO_TAIL: _SET_TAIL},
         kind="mend it",
-        task="This product on four cores is right for 128 x 128, and stops at other sizes. Mend it.",
+        task="This product on four cores is right when the shares fit C exactly, and stops when they do not.",
         host=_planned(cores=4, base=32),
         cores=4,
         cases=_AWKWARD,
@@ -116,7 +117,7 @@ EXERCISES = [
         },
         kind="mend it",
         task="Here B is stored as N rows of K, as a network keeps its weights, and the host has planned for that. "
-        "Compute C = A @ B.T. Three things must change.",
+        "Compute C = A @ B.T. Three things must change: B's `MatmulType`, the call that sets B, and its offset.",
         host=_planned(cores=4, base=32, b_transposed=True),
         cores=4,
         cases=_AWKWARD,
@@ -190,12 +191,13 @@ def NAME(a, b, c, workspace, tiling):
 """,
         {"down, across = divmod(number, t.n // t.base_n)": "across, down = divmod(number, t.m // t.base_m)"},
         kind="mend it",
-        task="This C = relu(A @ B) has every number right, and some in the wrong place. All sizes are whole blocks.",
+        task="This C = relu(A @ B) has every number right, and some in the wrong place. "
+        "It runs on one cube core and one vector core, the host chose FIRSTM, and all sizes are whole blocks.",
         host=_planned(cores=1, base=32, c_in_ub=True),
         cases=[(64, 96, 32), (128, 64, 48)],
         hints=[
             "The kernel works out each block's place from its number. In which order does the object make them?",
-            "The host chose FIRSTM: the blocks go down a column, and then on to the next.",
+            "With FIRSTM, the blocks go down a column, and then on to the next.",
             "Divide `number` by the blocks in a column, which is `t.m // t.base_m`.",
         ],
         reasoning="A sequential write hands over a block without its place. Host and kernel must agree on the order.",
