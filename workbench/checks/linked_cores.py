@@ -35,8 +35,9 @@ STILL_CACHED = Mistake(
 )
 _OTHER_KIND = Phrase(
     "core-conflict/use-flag",
-    "After the earlier one, call {api.cross_core_set_flag} on its pipe, and before the later one "
-    "{api.cross_core_wait_flag}. A place that is used again needs a flag in the other direction too.",
+    "Call {api.cross_core_set_flag} after the earlier one, and {api.cross_core_wait_flag} before the later. A set "
+    "vouches only for the pipe that it names, so after this write that must be {pipe}. "
+    "A place that is used again needs a flag in the other direction too.",
 )
 _SAME_KIND = Phrase(
     "core-conflict/use-share",
@@ -81,7 +82,7 @@ class LinkedCores(Check):
         if not shared or self.log.again("core-conflict", site, other.block.index):
             return
         mistake = WRITE_UNORDERED if other.writes else READ_UNORDERED
-        hint = _SAME_KIND() if write.block.kind == other.block.kind else _OTHER_KIND()
+        hint = _SAME_KIND() if write.block.kind == other.block.kind else _OTHER_KIND(pipe=theirs.pipe)
         if write.block.kind != other.block.kind and (theirs.parent or other.instruction.parent):
             hint = _WAIT_FOR_MATMUL()
         if only_cached:

@@ -30,6 +30,7 @@ _ZERO_FIELDS = Phrase(
     "unwritten-output/zero-fields",
     "No block moved any data, and these fields of the host's plan are 0: {fields}.",
 )
+_MOST_ZEROS = 12  # a struct with more, such as a TCubeTiling, has fields that are meant to stay 0
 _SAME_PLACE = Phrase(
     "unwritten-output/same-place",
     "One block writes {bytes} {times:,} times. Its offset does not move on with the tile.",
@@ -106,7 +107,8 @@ class Outputs(Check):
             layout = plan.struct.dtype if plan.struct else plan.layout
             if layout is not None:
                 values = plan.array[: layout.itemsize].view(layout)[0]
-                if zeros := [name for name in values.dtype.names if not any(values[name].tobytes())]:
+                zeros = [name for name in values.dtype.names if not any(values[name].tobytes())]
+                if 0 < len(zeros) <= _MOST_ZEROS:
                     return _ZERO_FIELDS(fields=", ".join(zeros))
         return _NO_WORK()
 

@@ -49,7 +49,8 @@ _WAITERS = Phrase("deadlock/waiters", "cores {cores} in {call} at {place}")
 _ALL_WAIT = Mistake(
     "flag/deadlock",
     "every core is waiting, so the chip would hang: {waiters}.",
-    "Each waits for a flag that another would set only after its own wait. Set before you wait, on one side at least.",
+    "Each waits for a flag that another would set only after its own wait. Set before you wait, on one side at least. "
+    "In mode 2, a cube core goes on only when all of its vector cores have set the flag.",
 )
 _OTHERS_ENDED = Mistake(
     "flag/deadlock-ended",

@@ -191,6 +191,8 @@ class Matmul:
             place = product.place(op, engine.block, tensor, en_sequential_write)
             if en_sequential_write:
                 doubts.about_sequence(core, product, engine.block)
+            else:
+                doubts.about_offsets(core, product, tensor)
             if isinstance(tensor, LocalTensor) and isinstance(channel, Remote):
                 staged = channel.room_for(tensor, (self, "C"))
                 with channel.request(engine, refills=True):
@@ -225,6 +227,7 @@ class Matmul:
                 raise lacking(mistakes.FAKE_LACKING)
             product, tensor = engine.product, self._require_output(op, channel, tensor, en_atomic)
             self._begin(core, op, channel, engine)
+            doubts.about_offsets(core, product, tensor)
             work = [(block, product.place(op, block, tensor)) for block in iter(product.next_block, None)]
             is_local = isinstance(tensor, LocalTensor)
             target = (
@@ -302,6 +305,7 @@ class Matmul:
         """The first block of a product is about to be computed."""
         channel.occupy(self, op)
         engine.product.begin(core, op, adds, keeps_bias=not isinstance(channel, Remote))
+        doubts.about_transposes(core, engine.product)
         engine.start()
 
     def _require_output(self, op: str, channel: Channel, tensor: Tensor | None, en_atomic: int) -> Tensor:

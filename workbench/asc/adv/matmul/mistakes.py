@@ -161,6 +161,11 @@ SURPLUS_VECTOR = Phrase(
     "This is vector core {index}, and the plan has shares for {used}. A mixed launch numbers its vector cores on through "
     "all blocks, so it needs fewer blocks than shares. Return unless {api.get_block_idx}() is below {field.used_core_num}.",
 )
+SECOND_HALF = Phrase(
+    "out-of-bounds/matmul-second-half",
+    "This is vector core {index} of {cores}, though {api.get_block_num}() gives {blocks}: it counts groups. Divide the "
+    "work by the plan's shares, and give the last on an axis {api.set_tail}.",
+)
 SURPLUS_CUBE = Phrase(
     "out-of-bounds/matmul-surplus-cube",
     "This is core {index}, and the plan has shares for {used}. Return unless {api.get_block_idx}() is below "
@@ -276,6 +281,20 @@ NOT_ZEROED = Mistake(
     "matmul/not-zeroed",
     "the Matmul object adds its result to {array}, which did not hold zeros.",
     "Clear it before the first product, or leave {field.en_atomic} at 0.",
+    "warning",
+)
+OFFSETS_APART = Mistake(
+    "matmul/offsets",
+    "this core's part of C starts at row {row:,}, column {column:,}. That needs {operand} from element {needed:,} "
+    "of its matrix, and it was given from element {given:,}.",
+    "A plain A moves on by a row of K for each row of C, and a plain B by one element for each column. "
+    "For a transposed input it is the other way round.",
+    "warning",
+)
+HOST_TRANSPOSED = Mistake(
+    "matmul/host-transposed",
+    "the host planned for a transposed {operand}, and the kernel gives it as a plain one.",
+    "Say so in its MatmulType too, and in {setter_call}.",
     "warning",
 )
 

@@ -1,6 +1,6 @@
 """The fields of a TCubeTiling that the engine goes by, once they are known to be legal and to fit."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....host import plan_operands
 from ....host.cube_tiling import TCubeTiling
@@ -44,6 +44,7 @@ class Plan(NamedTuple):
     db_l0c: int
     is_bias: int
     iterate_order: int
+    transposed: tuple[str, ...] = ()  # the inputs that the host declared so: "A" and "B"
 
 
 def read_plan(core: Core, tiling: TCubeTiling | GlobalAddress, declared: Declaration) -> Plan:
@@ -52,7 +53,9 @@ def read_plan(core: Core, tiling: TCubeTiling | GlobalAddress, declared: Declara
         tiling = get_tiling_data(TCubeTiling, tiling)
     if not isinstance(tiling, TCubeTiling):
         raise ArgumentError(mistakes.NOT_A_TILING(kind=type(tiling).__name__))
-    plan = Plan(*(int(getattr(tiling, name)) for name in Plan._fields))
+    numbers: dict[str, Any] = {name: int(getattr(tiling, name)) for name in Plan._fields[:-1]}
+    transposed = [role.upper() for role, kind in plan_operands.declared(tiling).items() if kind.transposed]
+    plan = Plan(**numbers, transposed=tuple(transposed))
     if not (plan.base_m or plan.base_n or plan.base_k):
         raise Fault(mistakes.PLAN_EMPTY())
     _compare_with_host(core, tiling, declared)
@@ -62,7 +65,7 @@ def read_plan(core: Core, tiling: TCubeTiling | GlobalAddress, declared: Declara
     if declared.a.is_trans or not declared.b.is_trans:
         k_unit = 16
     units = {"base_m": 16, "base_n": 16, "base_k": k_unit}
-    for name, value in plan._asdict().items():
+    for name, value in numbers.items():
         if name in ("is_bias", "iterate_order") or name.startswith("db_"):
             low = 1 if name.startswith("db_") else 0
             if value not in (low, low + 1):

@@ -183,10 +183,11 @@ class Product:
 
 
 def _why_outside(core: Core, plan: Plan) -> str:
-    """A hint for a core that the plan has no share for. It is empty for the others."""
+    """A hint for a core whose index is higher than the kernel may expect. It is empty for the others."""
     trace = core.trace
     index = trace.group if trace.group is not None and trace.kind == "cube" else trace.index
     if index < max(plan.used_core_num, 1):
-        return ""
+        blocks, cores = core.launch.block_count, core.launch.core_count - core.launch.block_count
+        return mistakes.SECOND_HALF(index=index, cores=cores, blocks=blocks) if index >= blocks else ""
     mistake = mistakes.SURPLUS_VECTOR if trace.kind == "vector" else mistakes.SURPLUS_CUBE
     return mistake(index=index, used=plan.used_core_num)
