@@ -311,7 +311,7 @@ def test_mistakes_on_the_cube(mistake, rule, call):
 
 
 def test_a_racy_buffer_is_in_use_only_once_at_a_time():
-    spells = occupancies(chapter("07_debugging", until="racy = ")["racy"].blocks[0])
-    for buffer in {spell.buffer for spell in spells}:
-        edges = [time for spell in spells if spell.buffer is buffer for time in (spell.start, spell.end)]
+    periods = occupancies(chapter("07_debugging", until="racy = ")["racy"].blocks[0])
+    for buffer in {period.buffer for period in periods}:
+        edges = [time for period in periods if period.buffer is buffer for time in (period.start, period.end)]
         assert edges == sorted(edges)

@@ -64,15 +64,15 @@ def test_line_bar_arrow_and_buffer_agree_wherever_the_cursor_stops(name, zoomed)
         under_way = [i for i in block.instructions if i.start <= time < i.end]
         for row in player["rows"]:
             on_pipe = [i for i in under_way if i.pipe == row["name"]]
-            said = [spell for spell in row["spells"] if spell[0] <= time < spell[1]]
-            assert [player["lines"][spell[2]][1] for spell in said] == [i.site.text for i in on_pipe[-1:]]
+            said = [period for period in row["periods"] if period[0] <= time < period[1]]
+            assert [player["lines"][period[2]][1] for period in said] == [i.site.text for i in on_pipe[-1:]]
             for _, _, _, bar, _, remark in said:
                 assert bar in lit(plot, time)
                 assert min(plot["highlights"][bar]["x"]) <= time <= max(plot["highlights"][bar]["x"])
                 assert remark == (f"+{len(on_pipe) - 1} in flight" if len(on_pipe) > 1 else "")
         assert bool(lit(plot, time)) == bool(under_way)
         assert bool(lit(flow, time)) == any(i.writes for i in under_way)
-        held = {spell.buffer for spell in occupancies(block) if spell.start <= time < spell.end}
+        held = {period.buffer for period in occupancies(block) if period.start <= time < period.end}
         used = {r.buffer for i in under_way for r in i.reads + i.writes if r.buffer.memory != "GM"}
         assert used <= held
         outlines = [
@@ -106,7 +106,7 @@ def test_a_few_intervals_stay_exact():
 def test_a_figure_of_a_long_run_is_exact_at_any_cycle():
     run = RUNS["long"]()
     for time in range(5000, 5400, 57):
-        held = [spell for spell in occupancies(run.blocks[0]) if spell.start <= time < spell.end]
+        held = [period for period in occupancies(run.blocks[0]) if period.start <= time < period.end]
         assert len(list(wb.figures.memory_map(run, time=time).select_traces({"name": "active"}))) == len(held)
 
 
@@ -139,15 +139,15 @@ def test_a_stop_is_the_players_last_step():
     views = views_of(run_faulty("no-free-buffer"))
     player = Timeline(views, whole(views)).player()
     _, row = player["steps"][-1]
-    ((_, _, line, *_),) = player["rows"][row]["spells"]
+    ((_, _, line, *_),) = player["rows"][row]["periods"]
     assert "out_y.alloc_tensor" in player["lines"][line][1]
 
 
 def test_at_a_stop_the_buffers_that_are_held_are_lit():
     run = run_faulty("no-free-buffer")
     held = [
-        spell.buffer.name
-        for spell in occupancies(run.blocks[0])
-        if spell.start <= run.blocks[0].end < spell.end
+        period.buffer.name
+        for period in occupancies(run.blocks[0])
+        if period.start <= run.blocks[0].end < period.end
     ]
     assert {"out_y[0]", "out_y[1]"} <= set(held) and "in_x[1]" not in held

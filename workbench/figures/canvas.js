@@ -84,12 +84,12 @@ function makePlayer(parent, onMove) {
 
   /** What one pipe is doing at the cursor. The row that was stepped to stands out, and so does its bar. */
   function showRow(parent, row, stepped) {
-    const spell = row.spells.find(([start, end]) => start <= time && time < end);
-    if (!spell && row.stop) return;
+    const period = row.periods.find(([start, end]) => start <= time && time < end);
+    if (!period && row.stop) return;
     const line = add(parent, "div", "wb-line");
     add(line, "b", "wb-pipe", row.name);
-    if (!spell) return add(line, "span", "wb-where", spec.idle);
-    const [, , source, bar, tile, remark] = spell, [where, text] = spec.lines[source];
+    if (!period) return add(line, "span", "wb-where", spec.idle);
+    const [, , source, bar, tile, remark] = period, [where, text] = spec.lines[source];
     add(line, "code", "", text);
     add(line, "span", "wb-where", [where, tile === null ? "" : `${spec.tile} ${tile}`, remark].filter(Boolean).join(" · "));
     line.title = [...line.children].map((part) => part.textContent).join("  ");

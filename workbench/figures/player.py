@@ -18,7 +18,7 @@ from .theme import Spec
 from .views import View, Window, moments
 
 
-class Spell(NamedTuple):
+class Period(NamedTuple):
     """Cycles for which a row's newest instruction stays the same, as do the earlier ones still in flight."""
 
     start: int
@@ -29,8 +29,8 @@ class Spell(NamedTuple):
     in_flight: int
 
 
-def spells(row: Row, window: Window, merged: bool) -> Iterator[Spell]:
-    """The spells in which a row is busy."""
+def periods(row: Row, window: Window, merged: bool) -> Iterator[Period]:
+    """The periods in which a row is busy."""
     starts = [instruction.start for instruction in row.instructions]
     ends = [instruction.end for instruction in row.instructions]
     shown_ends = [shown_until(instruction) for instruction in row.instructions]
@@ -43,7 +43,7 @@ def spells(row: Row, window: Window, merged: bool) -> Iterator[Spell]:
             tile = tile_of(row.view.block, newest) if newest.reads or newest.writes else None
             bar = bisect_right(bar_starts, time) - 1
             in_flight = max(0, begun - 1 - bisect_right(ends, time))
-            yield Spell(time, until, bar, newest.site, tile, in_flight)
+            yield Period(time, until, bar, newest.site, tile, in_flight)
 
 
 def _steps(rows: list[Row], window: Window) -> set[tuple[int, int]]:
@@ -63,14 +63,14 @@ def _hint(stride: int) -> str:
     )
 
 
-def _remark(spell: Spell) -> str:
-    if not spell.in_flight:
+def _remark(period: Period) -> str:
+    if not period.in_flight:
         return ""
-    return say("player/in-flight", "+{count} in flight", count=spell.in_flight)
+    return say("player/in-flight", "+{count} in flight", count=period.in_flight)
 
 
 def player_spec(views: list[View], rows: list[Row], window: Window, merged: bool) -> Spec:
-    """The player's script. A spell is [start, end, line, bar, tile, remark], and a step is [cycle, row].
+    """The player's script. A period is [start, end, line, bar, tile, remark], and a step is [cycle, row].
 
     Bars are numbered through all rows, as the timeline's highlights are.
     """
@@ -79,10 +79,12 @@ def player_spec(views: list[View], rows: list[Row], window: Window, merged: bool
     first_bar = 0
     for row in rows:
         script = []
-        for spell in spells(row, window, merged):
-            line = lines.setdefault(spell.site, len(lines))
-            script.append([spell.start, spell.end, line, first_bar + spell.bar, spell.tile, _remark(spell)])
-        scripts.append({"variant": row.variant, "name": row.pipe, "spells": script})
+        for period in periods(row, window, merged):
+            line = lines.setdefault(period.site, len(lines))
+            script.append(
+                [period.start, period.end, line, first_bar + period.bar, period.tile, _remark(period)]
+            )
+        scripts.append({"variant": row.variant, "name": row.pipe, "periods": script})
         first_bar += len(row.bars)
     steps = _steps(rows, window)
     for variant, view in enumerate(views):
@@ -92,7 +94,7 @@ def player_spec(views: list[View], rows: list[Row], window: Window, merged: bool
             if window[0] <= end <= window[1]:
                 steps.add((end, len(scripts)))
             script = [[end, window[1] + 1, line, None, None, view.run.findings[0].rule]]
-            scripts.append({"variant": variant, "name": "✖", "spells": script, "stop": True})
+            scripts.append({"variant": variant, "name": "✖", "periods": script, "stop": True})
     stride = 1
     if merged:
         first, second = moments(window)[:2]

@@ -14,7 +14,7 @@ from . import theme
 from .call_spans import CallSpans, spans_of
 from .finding_marks import FindingMarks, findings_of, instructions_at_fault
 from .flag_arrows import flag_arrows, without_signals
-from .player import player_spec, spells
+from .player import periods, player_spec
 from .rows import Bar, Row, leaves_pipe, shown_until
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
@@ -127,8 +127,8 @@ class _Drawing:
         if all(bar.share is None for bar in row.bars):
             return [[(bar.start, shown_until(bar.instructions[-1]))] for bar in row.bars]
         lit: list[list[tuple[int, int]]] = [[] for _ in row.bars]
-        for spell in spells(row, self.window, self.merged):
-            lit[spell.bar].append((spell.start, spell.end))
+        for period in periods(row, self.window, self.merged):
+            lit[period.bar].append((period.start, period.end))
         return lit
 
     def _track(self, track: int, tracks: int, y: int) -> tuple[float, float]:

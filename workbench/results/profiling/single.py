@@ -149,12 +149,12 @@ def _core_row(measures: Measures, name: str, core: CoreUse) -> Html:
 
 
 def _core_column(core: CoreUse, cycles: int) -> Html:
-    spells = [block.end - block.start for block in core.blocks]
-    if len(spells) > _MOST_WAVES:
-        spells = [core.cycles]
+    periods = [block.end - block.start for block in core.blocks]
+    if len(periods) > _MOST_WAVES:
+        periods = [core.cycles]
     parts = [
-        tag("div", style=f"height:{spell / cycles:.1%};background:{colour}")
-        for spell, colour in zip(spells, cycle(_WAVE_COLOURS))
+        tag("div", style=f"height:{period / cycles:.1%};background:{colour}")
+        for period, colour in zip(periods, cycle(_WAVE_COLOURS))
     ]
     title = say("profile/core-hover", "{core}: {cycles:,} cycles", core=_core_name(core), cycles=core.cycles)
     return tag("div", *parts, title=title, style="flex:1")
