@@ -17,13 +17,14 @@ from ..messages import nouns
 from ..messages import tensors as mistakes
 from .call import enter
 from .enums import CacheMode, TPosition
+from .ops.shapes import WithShape
 from .ops.suggestions import WithoutArithmetic
 from .positions import memory_of
 
 _CACHED_REGIONS = 4096  # for each buffer
 
 
-class Tensor(WithoutArithmetic):
+class Tensor(WithShape, WithoutArithmetic):
     """What global and local tensors have in common.
 
     Operations reach a tensor's bytes only through `_region`, which stops the run unless they are live, aligned
@@ -43,7 +44,7 @@ class Tensor(WithoutArithmetic):
         cls, buffer: Buffer, start: int, size: int, dtype: DType, allocation: Allocation | None = None
     ) -> Self:
         tensor = object.__new__(cls)
-        tensor._buffer, tensor._start, tensor._size = buffer, start, size
+        tensor._buffer, tensor._start, tensor._size, tensor._shape_info = buffer, start, size, None
         tensor.dtype, tensor._allocation, tensor._bypasses_l2 = dtype, allocation, False
         return tensor
 
@@ -74,7 +75,7 @@ class Tensor(WithoutArithmetic):
 
     def _view(self, start: int, size: int, dtype: DType) -> Self:
         view = self._at(self._buffer, start, size, dtype, self._allocation)
-        view._bypasses_l2 = self._bypasses_l2
+        view._bypasses_l2, view._shape_info = self._bypasses_l2, self._shape_info
         return view
 
     __iter__ = None  # views would otherwise make every tensor look iterable
@@ -198,6 +199,7 @@ class LocalTensor(Tensor):
         self, dtype: Any = None, pos: TPosition | None = None, addr: int = 0, tile_size: int = 0
     ) -> None:
         """`tile_size` elements at byte `addr` of the position's memory. Nothing synchronises them for you."""
+        self._shape_info = None
         if pos is None:
             return
         core = enter()
@@ -235,7 +237,7 @@ class GlobalTensor(Tensor):
             raise ArgumentError(mistakes.NOT_AN_ADDRESS(kind=type(buffer).__name__))
         array = buffer._array
         self._buffer, self._start, self.dtype, self._allocation = array, buffer._start, buffer.dtype, None
-        self._bypasses_l2 = False
+        self._bypasses_l2, self._shape_info = False, getattr(self, "_shape_info", None)
         # Pointing outside the array is harmless until something is read or written there.
         rest = max(0, (array.end - self._start) // self.dtype.itemsize)
         self._size = rest if buffer_size is None else ranged(buffer_size, nouns.SIZE, 2**63 - 1)

@@ -10,6 +10,7 @@ from .. import asc
 from ..asc.call import enter
 from ..asc.ops.missing import unsupported
 from ..asc.ops.printing import print_for
+from ..asc.ops.shapes import DataFormat, ShapeInfo
 from ..asc.tensors import Tensor
 from ..checks.findings import Finding
 from ..machine.arguments import ArgumentError, element_type
@@ -70,6 +71,11 @@ def _new_queue(src: int, dst: int, depth: int) -> Any:
     return asc.TQueBind(asc.TPosition(src), asc.TPosition(dst), depth)
 
 
+def _shape_info(data_format: int, rank: int, *lengths: int) -> ShapeInfo:
+    """The lengths of the stored shape come first, then those of the original one."""
+    return ShapeInfo(lengths[:rank], lengths[rank:], DataFormat(data_format))
+
+
 class Bridge(Child):
     """Runs one block. The program knows tensors, queues and pipes by number, and this holds the objects for them."""
 
@@ -101,6 +107,7 @@ class Bridge(Child):
             "queue": self._queue,
             "params": self._params,
             "words": self._words,
+            "shape": _shape_info,
         }
 
     def moved_to(self, site: Site) -> None:
@@ -135,7 +142,13 @@ class Bridge(Child):
             raise Fault(mistakes.BEFORE_ARRAY(distance=array.start - start, name=array.name))
         return found
 
-    def _tensor(self, handle: int, offset: int, type_name: str) -> Tensor:
+    def _tensor(self, handle: int, offset: int, type_name: str, shape: list[Any] | None = None) -> Tensor:
+        tensor = self._shapeless(handle, offset, type_name)
+        if shape:
+            tensor.set_shape_info(_shape_info(*shape[1:]))
+        return tensor
+
+    def _shapeless(self, handle: int, offset: int, type_name: str) -> Tensor:
         """The chip ignores the size that a tensor was given, so only its array or buffer bounds it here."""
         if not handle:
             raise Fault(mistakes.NO_MEMORY())

@@ -104,9 +104,7 @@ MEMBERS = {
     "CoreMemType": "BT FB RESERVED",
     "DataFormat": "FRACTAL_Z_3D NCDHW NDC1HWC0",
     "FixpipeConfig": "isToUB",
-    "GlobalTensor": "GetShapeInfo SetShapeInfo",
-    "LocalTensor": "GetPosition GetShapeInfo GetUserTag Print SetAddrWithOffset SetShapeInfo SetUserTag "
-    "ToFile",
+    "LocalTensor": "GetPosition GetUserTag Print SetAddrWithOffset SetUserTag ToFile",
     "Matmul": "AsyncGetTensorC GetBatchC GetBatchTensorC GetOffsetC IterateBatch IterateNBatch SetAntiQuantScalar "
     "SetAntiQuantVector SetBatchNum SetHF32 SetSelfDefineData SetSparseIndex SetUserDefInfo WaitGetTensorC "
     "WaitIterateBatch",
@@ -122,7 +120,6 @@ MEMBERS = {
     "GetResCubeGroupWorkSpaceSize GetResGroupBarrierWorkSpaceSize GetVecRegLen "
     "ReserveLocalMemory",
     "RoundMode": "CAST_HYBRID",
-    "ShapeInfo": "dataFormat originalShape originalShapeDim shape shapeDim",
     "TBuf": "InitStartBufHandle",
     "TPipe": "AllocMutexID DestroyWithoutPipeAll GetBaseAddr Init InitBufPool InitSpmBuffer "
     "ReadSpmBuffer ReleaseMutexID WriteSpmBuffer",

@@ -93,6 +93,9 @@ from .rearrange import gather_mask
 from .reductions import reduce_sum
 from .reductions import reduce_max
 from .reductions import reduce_min
+from .shapes import DataFormat
+from .shapes import ShapeInfo
+from .shapes import get_shape_size
 from .vector_params import CMPMODE
 from .vector_params import SelMode
 from .vector_params import ReduceType
@@ -115,6 +118,7 @@ __all__ = [
     "DataCopyPadExtParams",
     "DataCopyPadParams",
     "DataCopyParams",
+    "DataFormat",
     "DcciDst",
     "FixpipeParamsV220",
     "GatherMaskParams",
@@ -131,6 +135,7 @@ __all__ = [
     "ReduceType",
     "RoundMode",
     "SelMode",
+    "ShapeInfo",
     "TPosition",
     "UnaryRepeatParams",
     "abs",
@@ -165,6 +170,7 @@ __all__ = [
     "fused_mul_add",
     "gather",
     "gather_mask",
+    "get_shape_size",
     "get_sub_block_idx",
     "get_sub_block_num",
     "get_task_ratio",

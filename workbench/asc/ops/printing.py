@@ -1,16 +1,19 @@
 """Printing from inside a kernel. It takes no time in the model, and never draws a finding."""
 
 import re
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from ...machine.arguments import ArgumentError, ranged
+from ...machine.dtypes import Array
 from ...machine.launch import Launch
 from ...messages import say
 from ..call import enter
 from ..tensors import Tensor, require_tensor
 from .declare import exported, instruction
+from .shapes import ShapeInfo, require_shape_info
 
 _FIELD = re.compile(r"%([-+ #0-9.]*)(?:hh|h|ll|l|z)?([diuxXofeEgGscp%])")
 MOST_PRINTED = 100_000  # characters for one launch
@@ -61,9 +64,9 @@ def printf(desc: str, *params: Any) -> None:
     print_for(core.launch, _FIELD.sub(fill, desc))
 
 
-@instruction("tensor, desc, dump_size", "tensor, desc, dump_size, _shape: const ShapeInfo&")
-def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
-    """Print the first `dump_size` elements under the label `desc`."""
+@instruction("tensor, desc, dump_size", "tensor, desc, dump_size, shape_info")
+def dump_tensor(tensor: Tensor, desc: int, dump_size: int, shape_info: ShapeInfo | None = None) -> None:
+    """Print the first `dump_size` elements under the label `desc`: flat, or in the rows of a shape."""
     core = enter()
     require_tensor(tensor, "dump_tensor")
     count = min(ranged(dump_size, "dump_size"), tensor.get_size())
@@ -78,4 +81,43 @@ def dump_tensor(tensor: Tensor, desc: int, dump_size: int) -> None:
         dtype=tensor.dtype,
         tensor=tensor._name(),
     )
-    print_for(core.launch, f"{heading}\n[{', '.join(map(str, values))}]\n")
+    shape = () if shape_info is None else require_shape_info(shape_info).shape
+    print_for(core.launch, "\n".join([heading, *_laid_out(values, shape or (count,)), ""]))
+
+
+def _laid_out(values: Array, shape: tuple[int, ...]) -> list[str]:
+    """The values in this shape, after a notice if they are too many or too few for it."""
+    room, count = prod(shape), len(values)
+    fields = {"shape": list(shape), "room": room, "count": count}
+    if room > max(count, MOST_PRINTED):
+        notice = say(
+            "dump/huge-shape",
+            "The shape {shape} holds {room:,} elements, too many to print. These {count} are shown flat.",
+            **fields,
+        )
+        return [notice, *_laid_out(values, (count,))]
+    notices = []
+    if count > room:
+        notices.append(
+            say("dump/left-out", "The shape {shape} holds only {room} of the {count} elements.", **fields)
+        )
+    if count < room:
+        notices.append(
+            say(
+                "dump/missing",
+                "The shape {shape} holds {room} elements. Those after {count} show as -.",
+                **fields,
+            )
+        )
+    words = [str(value) for value in values[:room]] + ["-"] * (room - count)
+    return [*notices, _nested(words, shape)]
+
+
+def _nested(words: list[str], shape: tuple[int, ...], depth: int = 1) -> str:
+    """Brackets within brackets, with one innermost row on each line."""
+    if len(shape) == 1 or not words:
+        return f"[{', '.join(words)}]"
+    step = len(words) // shape[0]
+    parts = [_nested(words[at : at + step], shape[1:], depth + 1) for at in range(0, len(words), step)]
+    separator = ",\n" + " " * depth
+    return f"[{separator.join(parts)}]"

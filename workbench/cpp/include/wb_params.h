@@ -43,11 +43,6 @@ using int4b_t = wb::Int4;
 
 struct FixpipeConfig { CO2Layout format; };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
-
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
-struct ShapeInfo {  // only lays out what DumpTensor prints, which the emulator prints flat
-    template <class... A> ShapeInfo(uint8_t = 0, const A&...) {}
-};
 }  // namespace AscendC
 
 #include "generated/structs.h"

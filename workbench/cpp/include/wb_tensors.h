@@ -1,5 +1,6 @@
 // Tensors and queues. Here they are only numbers that name the emulator's own objects.
 #pragma once
+#include "wb_shapes.h"
 #include "wb_wire.h"
 #include "generated/enums.h"
 
@@ -14,7 +15,13 @@ struct Tensor {
     const char* type_;
     Int handle_;  // 0: no memory yet; -1: in GM; -2: in GM, and kept out of L2
     Int offset_ = 0, size_ = 0;
-    void put(Line& line) const { line.list("tensor", handle_, offset_, type_); }
+    AscendC::ShapeInfo shape_ = {};
+    void put(Line& line) const {
+        if (shape_.shapeDim) line.list("tensor", handle_, offset_, type_, shape_);
+        else line.list("tensor", handle_, offset_, type_);
+    }
+    void SetShapeInfo(const AscendC::ShapeInfo& shape) { shape_ = shape; }
+    AscendC::ShapeInfo GetShapeInfo() const { return shape_; }
     uint64_t GetSize() const { return size_; }
 };
 
@@ -55,6 +62,7 @@ template <template <class> class Kind, class T> struct Typed : Tensor {
         Kind<U> other;
         Int left = size_ * Int(sizeof(T)) - bytes;
         other.handle_ = handle_, other.offset_ = offset_ + bytes, other.size_ = left > 0 ? left / sizeof(U) : 0;
+        other.shape_ = shape_;
         return other;
     }
 };

@@ -256,8 +256,8 @@ template <class Named, class, auto...> void DataCopyPad(wb::In dst, wb::In src, 
 
 template <class Named = void, auto...> void DumpTensor(wb::In tensor, wb::Int desc, wb::Int dumpSize, WB_HERE) { wb::tell("dump_tensor:", wb_site, tensor, desc, dumpSize); }
 template <class Named, class, auto...> void DumpTensor(wb::In tensor, wb::Int desc, wb::Int dumpSize, WB_HERE) { wb::tell("dump_tensor:", wb_site, tensor, desc, dumpSize); }
-template <class Named = void, auto...> void DumpTensor(wb::In tensor, wb::Int desc, wb::Int dumpSize, const ShapeInfo&, WB_HERE) { wb::tell("dump_tensor:", wb_site, tensor, desc, dumpSize); }
-template <class Named, class, auto...> void DumpTensor(wb::In tensor, wb::Int desc, wb::Int dumpSize, const ShapeInfo&, WB_HERE) { wb::tell("dump_tensor:", wb_site, tensor, desc, dumpSize); }
+template <class Named = void, auto...> void DumpTensor(wb::In tensor, wb::Int desc, wb::Int dumpSize, const ShapeInfo& shapeInfo, WB_HERE) { wb::tell("dump_tensor:", wb_site, tensor, desc, dumpSize, shapeInfo); }
+template <class Named, class, auto...> void DumpTensor(wb::In tensor, wb::Int desc, wb::Int dumpSize, const ShapeInfo& shapeInfo, WB_HERE) { wb::tell("dump_tensor:", wb_site, tensor, desc, dumpSize, shapeInfo); }
 
 template <class Named = void, auto... Options> void Copy(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, const CopyRepeatParams& repeatParams, WB_HERE) { wb::require_set_mask<Options...>(wb_site); wb::tell("copy:", wb_site, dst, src, mask, repeatTimes, repeatParams); }
 template <class Named, class, auto... Options> void Copy(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, const CopyRepeatParams& repeatParams, WB_HERE) { wb::require_set_mask<Options...>(wb_site); wb::tell("copy:", wb_site, dst, src, mask, repeatTimes, repeatParams); }

@@ -127,6 +127,16 @@ enum class DcciDst : int {
 }
 
 namespace AscendC {
+enum class DataFormat : uint8_t {
+    ND = 0,
+    NZ = 1,
+    NCHW = 2,
+    NC1HWC0 = 3,
+    NHWC = 4,
+};
+}
+
+namespace AscendC {
 enum class CMPMODE : uint8_t {
     LT = 0,
     GT = 1,
