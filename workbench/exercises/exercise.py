@@ -17,6 +17,7 @@ from ..host.verifier import poisoned, random_array, widened
 from ..messages import say
 from ..results.errors import KernelError, host_error
 from ..results.run import Run, story_html
+from .bans import Ban
 from .book import Book
 from .budgets import MEASURES, over_budget, scalar_accesses
 from .record import Record
@@ -94,6 +95,7 @@ class Result:
             passed=self.passed,
             finding=self.finding,
             story="" if self.finding else story_html(self.run.verdict),
+            rules=self.exercise._ban.in_words(self.exercise._is_cpp),
             hints=self.exercise.hints,
             reasoning=self.exercise.reasoning,
             answer=self.exercise.answer,
@@ -137,6 +139,9 @@ class Exercise:
     budget: Mapping[str, float] = field(default_factory=dict)
     # From the sizes to what the kernel gets in their place, such as a workspace and a plan.
     host: Callable[..., Sequence[Any]] | None = None
+    # Calls that the kernel may not make, and exceptions to those. "library" and "Matmul" each stand for many.
+    forbid: Sequence[str] = ()
+    allow: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if unknown := self.budget.keys() - MEASURES.keys():
@@ -149,6 +154,7 @@ class Exercise:
                     choices=", ".join(MEASURES),
                 )
             )
+        self._ban = Ban(self.name, self.forbid, self.allow)
         self._hints_given = 0
         self._checks_begun = 0
         self._book: Book | None = None  # a teacher's own exercise belongs to none
@@ -157,6 +163,10 @@ class Exercise:
 
     def __repr__(self) -> str:
         return f"<exercise {self.name} ({self.kind}): {self.task}>"
+
+    @property
+    def _is_cpp(self) -> bool:
+        return "__global__" in self.starter
 
     @property
     def _record(self) -> Record:
@@ -200,6 +210,8 @@ class Exercise:
                     run = self._attempt(kernel, types, sizes)
                 except _SlipError as slip:
                     return self._slipped(slip)
+                if broken := self._ban.broken_in(run):
+                    return self._refused(run, *broken)
                 if reason := self._objection(run, types, sizes):
                     return Result(self, False, reason, run, _first_finding(run))
                 warning = warning or _first_finding(run)
@@ -208,6 +220,15 @@ class Exercise:
     def _slipped(self, slip: _SlipError) -> Result:
         reason = say("exercise/slip", "It cannot run as it is written.")
         return Result(self, False, reason, host_error(slip.finding).run, slip.finding, slip.error)
+
+    def _refused(self, run: Run, name: str, finding: Finding) -> Result:
+        reason = say(
+            "exercise/forbidden",
+            "Line {line} calls {name}, which is forbidden here.",
+            line=finding.line,
+            name=name,
+        )
+        return Result(self, False, reason, run, finding)
 
     def _praise(self, warning: Finding | None) -> str:
         sizes = len(self.cases)

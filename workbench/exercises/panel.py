@@ -43,6 +43,7 @@ class Panel(Lasting, ipywidgets.VBox):
         passed: bool,
         finding: Finding | None,
         story: str,
+        rules: str,
         hints: Sequence[str],
         reasoning: str,
         answer: str,
@@ -62,6 +63,8 @@ class Panel(Lasting, ipywidgets.VBox):
         if finding:
             head += finding._repr_html_()
         head += f'<div style="line-height:1.45">{story}</div>'
+        if rules:
+            head += _prose(rules)
 
         self._hint_button = _button(say("exercise/hint-button", "Hint"), self._hint)
         self._lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)

@@ -46,6 +46,7 @@ EXERCISES = [
         },
         chapter="08_cpp",
         task="Clamp x to the range from -1 to 1. `Maxs` and `Mins` take the same arguments as `Muls`.",
+        forbid=["library"],
         reference=lambda x: np.clip(x, -1, 1),
         hints=["Two calls, the second in place.", "The scalar has the tensor's type: `half(1)`."],
         reasoning="The larger of x and -1, and then the smaller of that and 1.",

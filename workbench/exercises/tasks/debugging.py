@@ -82,6 +82,7 @@ def NAME(x, y, size):
         kind="mend it",
         task="`asc.reduce_sum(destination, source, work, count)` puts a sum in `destination[0]`. This one is right only at "
         "some sizes.",
+        forbid=["library"],
         reference=np.sum,
         cases=[(1024,), (17,), (1009,)],
         dtypes=["float32"],
@@ -108,6 +109,7 @@ def NAME(x, y, rows, columns):
         },
         chapter="07_debugging",
         task="A capstone. Each tile is one row. Finish its softmax: e^x divided by the row's sum of e^x, for x up to 100.",
+        forbid=["library"],
         reference=_softmax,
         inputs=lambda rows, columns: [(rows, columns)],
         cases=[(1, 5), (9, 100), (20, 1009)],

@@ -35,6 +35,7 @@ def NAME(x, y, size):
         },
         chapter="02_sinh",
         task="Finish y = cosh x = (e^x + e^-x) / 2.",
+        forbid=["library"],
         reference=np.cosh,
         hints=[
             "Keep e^-x in `scratch` and e^x in `y_local`.",
@@ -142,6 +143,7 @@ def NAME(x, y, size):
         },
         chapter="03_fusion",
         task="Write y = x / (1 + e^-x) as one fused pass, with no scratch buffer. `asc.div` divides one tensor by another.",
+        forbid=["library"],
         reference=lambda x: x / (1 + np.exp(-x)),
         dtypes=["float32"],
         budget={"bytes": 1, "ub": 1},

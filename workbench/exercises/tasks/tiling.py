@@ -124,7 +124,8 @@ def NAME(x, y, size):
         },
         chapter="06_tiling",
         task="A capstone in the style of the exam: y = 1 / (1 + e^-x) on 8 cores, at any size, in half and in float. "
-        "`asc.duplicate(tensor, number, count)` fills a tensor. For the full exam, do without `kit` and `asc.sigmoid`.",
+        "`asc.duplicate(tensor, number, count)` fills a tensor. The library's `asc.sigmoid` is forbidden. For the full exam, do without `kit` too.",
+        forbid=["library"],
         reference=lambda x: 1 / (1 + np.exp(-x)),
         cases=AWKWARD,
         dtypes=["float16", "float32"],

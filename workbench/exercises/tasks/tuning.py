@@ -131,6 +131,7 @@ def NAME(x, y, size):
 """,
         {"65536": "65536 + 256"},
         task="This y = x^24 is bound by V. Change one number to make it faster. (There is also a cleverer way.)",
+        forbid=["library"],
         reference=lambda x: x**24,
         cases=[(4096,), (16_384,)],
         dtypes=["float32"],
