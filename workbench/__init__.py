@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from . import _old_paths, asc
 from .checks.findings import Finding
 from .host.caching import shared_l2
+from .host.chips import chip
 from .host.examples import example
 from .host.kernel import launch
 from .host.operators import operator
 from .host.planner import plan_matmul
 from .host.verifier import verify
-from .machine.chips import chip
 from .messages import say
 from .results.claims import claim
 from .results.errors import BuildError, KernelError

@@ -17,9 +17,10 @@ from typing import Any
 
 import numpy as np
 
+from ..host import chips
 from ..host.operators import Operator
 from ..host.verifier import verify
-from ..machine import chips, dtypes
+from ..machine import dtypes
 from ..messages import say
 from ..results.errors import KernelError
 

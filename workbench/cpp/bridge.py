@@ -231,6 +231,12 @@ class Bridge(Child):
     def on_LocalTensor(self, handle: int, type_name: str, position: int, address: int, size: int) -> None:
         self._tensors[handle] = asc.LocalTensor(_dtype(type_name), asc.TPosition(position), address, size)
 
+    def on_PopStackBuffer(self, pipe: int, handle: int, type_name: str) -> int:
+        if pipe:
+            self._pipe(pipe)
+        self._tensors[handle] = asc.adv.pop_stack_buffer(_dtype(type_name))
+        return self._tensors[handle].get_size()
+
     def on_GetValue(self, tensor: list[Any], index: int) -> Any:
         return self._tensor(*tensor[1:]).get_value(index)
 

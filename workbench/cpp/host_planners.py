@@ -7,9 +7,9 @@ from ..asc.lib.matmul_tiling import NO_PLAN, MultiCoreMatmulTiling
 from ..asc.lib.platform import PlatformAscendC
 from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
+from ..host import chips
 from ..host.cube_tiling import TCubeTiling
 from ..host.failed_plans import Failure
-from ..machine import chips
 from ..machine.faults import Fault
 from ..machine.source import Site
 from ..messages import Mistake, Statement, spelled

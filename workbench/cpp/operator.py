@@ -9,10 +9,11 @@ import numpy as np
 
 from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
+from ..host import chips
 from ..host.kernel import Setting
 from ..host.operators import Operator
 from ..host.tracebacks import at_learners_line
-from ..machine import chips, dtypes
+from ..machine import dtypes
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
 from ..machine.source import Site

@@ -10,7 +10,6 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
-from ..machine import chips
 from ..machine.budget import DEFAULT_LIMIT
 from ..machine.core import running
 from ..machine.dtypes import Array
@@ -20,6 +19,7 @@ from ..machine.source import python_site
 from ..messages import say
 from ..results.errors import KernelError
 from ..results.run import Run
+from . import chips
 from .arrays import map_arrays, require_array
 from .going_on import keeping_going
 from .setting import Setting

@@ -8,11 +8,12 @@ from math import lcm, prod
 from numbers import Integral
 from typing import Any
 
-from ..machine import chips, dtypes
+from ..machine import dtypes
 from ..machine.chips import Chip
 from ..machine.dtypes import DType
 from ..machine.memory import DATA_BLOCK, ceil_div, round_up
 from ..messages import say
+from . import chips
 from .cube_tiling import TCubeTiling
 from .plan_rules import BIAS_TABLE, FRACTAL, SUM_SIZE
 from .plan_steps import Packets, Side, choose_packets

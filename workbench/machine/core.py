@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from .ordering import Ordering
 from .shadow import Cause, Filler, Origin, Taint, Unwritten
 from .source import Site
 from .trace import PIPES, BlockTrace, Flag, Instruction, M, S
+
+T = TypeVar("T")
 
 
 class Core:
@@ -42,6 +44,12 @@ class Core:
         self._tick = 0  # the scalar unit's own work so far, in cycles
         self._scalar: Instruction | None = None  # the last instruction on the scalar pipe
         self._awaited = [0] * len(PIPES)  # for each pipe's next instruction: see Instruction.awaited
+        self._state: dict[type, Any] = {}
+
+    def state(self, kind: type[T]) -> T:
+        """This core's one instance of a class, in which calls keep its registers."""
+        found: T = self._state.get(kind) or self._state.setdefault(kind, kind())
+        return found
 
     # Memory
 

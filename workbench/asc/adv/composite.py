@@ -13,7 +13,7 @@ from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.dtypes import float32, half
 from ...machine.trace import V
-from ...messages import Phrase, nouns
+from ...messages import nouns
 from ..call import enter, named
 from ..ops.apart import require_apart, require_own_scratch
 from ..ops.declare import Form, instruction
@@ -23,12 +23,9 @@ from ..ops.overflow import taint_overflow
 from ..ops.support import require_910b
 from ..ops.vector import finish, require_operands, require_same, saturate
 from ..tensors import LocalTensor, Tensor
+from .calls import _BY_HAND
 
 Step = tuple[Any, ...]  # the result's name, the operation, then names or numbers; the input is "x"
-
-_BY_HAND = Phrase(
-    "position/compose", "Build it from {api.exp}, {api.ln} and arithmetic, or choose a 910B chip."
-)
 
 
 def _odd(limit: float, *steps: Step) -> tuple[Step, ...]:

@@ -6,6 +6,7 @@ from .composite import tanh
 from .composite import log
 from .formats import CubeFormat
 from .formats import LayoutMode
+from .scratch import pop_stack_buffer
 from .system_workspace import set_sys_workspace
 from .system_workspace import get_sys_workspace
 from .system_workspace import get_user_workspace
@@ -16,6 +17,7 @@ __all__ = [
     "get_sys_workspace",
     "get_user_workspace",
     "log",
+    "pop_stack_buffer",
     "set_sys_workspace",
     "sigmoid",
     "sinh",

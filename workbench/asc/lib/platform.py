@@ -1,7 +1,7 @@
 """The chip, as a host sees it."""
 
+from ...host import chips
 from ...host.planning import planning
-from ...machine import chips
 from ...machine.memory import ceil_div
 
 

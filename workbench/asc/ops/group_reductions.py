@@ -95,7 +95,7 @@ def _reduce_groups(
 
 
 def _order_hint(core: Core, op: str) -> str:
-    if core.site_is_given:
+    if core.site_is_given and not core.parent:
         return say("order/cpp", "{call} takes the repeats first, and then the mask.", call=op)
     return say(
         "order/python",
@@ -114,7 +114,7 @@ def _noticing_a_swap(function: Callable[..., None]) -> Callable[..., None]:
         core = enter(0)
         given = dict(zip(_Operands._fields, args, strict=False)) | keywords
         mask, repeats, src = given.get("mask"), given.get("repeat_times"), given.get("src")
-        was_named = "mask" in keywords and not core.site_is_given
+        was_named = core.parent or ("mask" in keywords and not core.site_is_given)
         if was_named or not isinstance(src, LocalTensor):
             return function(*args, **keywords)
         if isinstance(repeats, list | tuple) or (

@@ -25,7 +25,7 @@ CLASSES = ["TBufPool", "LocalMemAllocator"]
 CPP_ONLY = """
     SoftMaxTiling SoftMaxShapeInfo SoftMaxTilingFunc
     GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize IMPL_OP_OPTILING
-    DataCopyEnhancedParams ListTensorDesc PopStackBuffer
+    DataCopyEnhancedParams ListTensorDesc
 """.split()  # noqa: SIM905
 UNSUPPORTED = Mistake(
     "unsupported/missing",

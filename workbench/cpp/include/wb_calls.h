@@ -61,6 +61,12 @@ template <pipe_t Pipe> void PipeBarrier(WB_HERE) { Pipe == PIPE_V ? wb::tell("Pi
 template <bool isAIVOnly = true> void SyncAll(WB_HERE) { wb::ask("sync_all", wb_site, isAIVOnly); }
 template <bool isAIVOnly = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { wb::ask("sync_all", wb_site, isAIVOnly, gmWorkspace, ubWorkspace, usedCores); }
 
+template <class T, TPosition At> bool PopStackBuffer(LocalTensor<T>& rest, WB_HERE) {
+    rest.handle_ = wb::fresh(), rest.offset_ = 0;
+    rest.size_ = wb::ask("PopStackBuffer", wb_site, wb_pipe ? wb_pipe->wb_id() : 0, rest.handle_, rest.type_);
+    return true;
+}
+
 template <class... A> void wb_printf(wb::Format format, const A&... values) { wb::tell("printf", format.site, format.text, values...); }
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
 

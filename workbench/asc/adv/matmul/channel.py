@@ -63,17 +63,6 @@ def _station(cube: Core) -> _Station:
     return cube.launch.state(_Stations).setdefault(cube.block, _Station())
 
 
-@contextmanager
-def calling(core: Core, op: str, given: T) -> Iterator[T]:
-    """Instructions within this stay at the learner's line, and carry the call as their parent."""
-    before = core.parent, core.site_is_given
-    core.parent, core.site_is_given = (op, core.launch.budget.calls), True
-    try:
-        yield given
-    finally:
-        core.parent, core.site_is_given = before
-
-
 class Channel:
     """Cube-only mode: the kernel runs on the cube core, and there is nothing to send or to wait for."""
 

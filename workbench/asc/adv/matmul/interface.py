@@ -22,8 +22,9 @@ from ...ops.kernel_types import KernelType, declare_type
 from ...ops.missing import lacking
 from ...tensors import GlobalTensor, LocalTensor, Tensor, require_tensor
 from ...tpipe import TPipe
+from ..calls import calling
 from . import doubts, mistakes
-from .channel import Channel, Remote, calling, open_service
+from .channel import Channel, Remote, open_service
 from .engine import Engine
 from .plan import read_plan
 from .product import Block, Product
