@@ -25,6 +25,7 @@ from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
+from .host_library import tiling_of
 from .kernel_types import VECTOR_WORK_SKIPPED, Cores
 from .matmul import Matmuls, sized
 from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
@@ -108,6 +109,7 @@ class Bridge(Child):
             "params": self._params,
             "words": self._words,
             "shape": _shape_info,
+            "tiling": tiling_of,
         }
 
     def moved_to(self, site: Site) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 
 from ..asc.ops.declare import DECLARED, Call, Enumeration, Form, Struct
 from ..asc.tensors import Tensor
+from ..host.structs import TilingData
 from ..messages import cpp_call, cpp_field, say
 
 _PLAIN_TYPES = {
@@ -33,11 +34,13 @@ class Argument(NamedTuple):
     text: str
 
 
-def _items(text: str) -> list[str]:
+def items_of(text: str) -> list[str]:
+    """The items of a form."""
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _enum_name(kind: type) -> str:
+def enum_name(kind: type) -> str:
+    """What C++ calls an enum."""
     declared = DECLARED.get(kind)
     if not isinstance(declared, Enumeration):
         raise ValueError(
@@ -46,11 +49,12 @@ def _enum_name(kind: type) -> str:
     return declared.name or kind.__name__
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
+    """A default value in C++."""
     if isinstance(value, Enum):
-        return f"{_enum_name(type(value))}::{value.name}"
+        return f"{enum_name(type(value))}::{value.name}"
     if isinstance(value, tuple):
-        return f"{{{', '.join(map(_literal, value))}}}"
+        return f"{{{', '.join(map(literal, value))}}}"
     return str(value).lower()
 
 
@@ -67,7 +71,9 @@ def _type(name: str, annotation: Any) -> str:
         if issubclass(kind, Tensor):
             return "wb::In"
         if issubclass(kind, Enum):
-            return _enum_name(kind)
+            return enum_name(kind)
+        if issubclass(kind, TilingData):
+            return f"const tiling::{kind.__name__}&"
         if dataclasses.is_dataclass(kind):
             return f"const {kind.__name__}&"
     raise ValueError(
@@ -99,7 +105,7 @@ def _argument(function: Callable[..., Any], item: str) -> Argument:
     kind = kind or (_SCALAR if annotation is Any else _type(name, annotation))
     text = f"{kind} {cpp_field(name)}"
     if default is None and parameters[name].default not in (None, inspect.Parameter.empty):
-        default = _literal(parameters[name].default)
+        default = literal(parameters[name].default)
     return Argument(name, f"{text} = {default}" if default else text)
 
 
@@ -128,10 +134,10 @@ def _message(function: Callable[..., Any], values: dict[str, str]) -> str:
 
 
 def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Iterator[str]:
-    arguments = [_argument(function, item) for item in _items(form.arguments)]
+    arguments = [_argument(function, item) for item in items_of(form.arguments)]
     passed = [argument.name for argument in arguments if not argument.name.startswith("_")]
     template = []
-    for item in _items(form.template):
+    for item in items_of(form.template):
         if re.split(r"\W", item)[0] in inspect.signature(function).parameters:
             argument = _argument(function, item)
             passed.append(argument.name)
@@ -192,7 +198,7 @@ def struct_text(kind: Any, struct: Struct) -> str:
 
     lines = [f"template <class = void> struct {name} {{" if struct.typed else f"struct {name} {{"]
     for field in sent:
-        member = f"{_type(field, annotations[field])} {cpp_field(field)} = {_literal(defaults[field])}"
+        member = f"{_type(field, annotations[field])} {cpp_field(field)} = {literal(defaults[field])}"
         if field in struct.aliases:
             lines.append(f"    union {{ {member}, {cpp_field(struct.aliases[field])}; }};")
         else:
@@ -211,7 +217,7 @@ def enum_text(kind: type[Enum], enumeration: Enumeration) -> str:
     if enumeration.last:
         members.append(f"    {enumeration.last} = {len(kind)},")
     keyword = "enum class" if enumeration.scoped else "enum"
-    text = "\n".join([f"{keyword} {_enum_name(kind)} : {enumeration.base} {{", *members, "};"])
+    text = "\n".join([f"{keyword} {enum_name(kind)} : {enumeration.base} {{", *members, "};"])
     if enumeration.namespace:
         return f"namespace {enumeration.namespace} {{\n{text}\n}}"
     return text

@@ -14,7 +14,7 @@ from ..machine.faults import Fault
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import Site
 from ..messages import say
-from . import mistakes
+from . import host_library, mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
@@ -137,6 +137,7 @@ class Plan(OpDef):
         self.template: tuple[int, ...] = ()
         self.warnings: list[Finding] = []
         self._planners = Planners(chip, self.warnings)
+        self._results: dict[str, Any] = {}  # of the latest host function
 
     def serve(self) -> None:
         try:
@@ -147,6 +148,17 @@ class Plan(OpDef):
     def on_planner(self, request: str, *items: Any) -> Any:
         """The calls of wb_planners.h."""
         return getattr(self._planners, request)(self.site, *items)
+
+    # The calls of wb_host_library.h
+
+    def on_host_function(self, name: str, *names_and_items: Any) -> None:
+        self._results = host_library.answer(self._chip, name, *names_and_items)
+
+    def on_host_result(self, name: str) -> int:
+        return int(self._results[name])
+
+    def on_host_tiling_word(self, name: str, at: int) -> int:
+        return int.from_bytes(bytes(self._results[name])[at : at + 8], "little")
 
     def _array(self, is_output: bool, index: int) -> Any:
         names = [parameter.name for parameter in self.parameters if parameter.is_output == is_output]

@@ -36,7 +36,10 @@ CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
     dtype: str(dtype) for dtype in (dtypes.half, dtypes.float32, dtypes.float64, dtypes.bool_)
 }
 _NAMED = {dtype.dtype.name: dtype for dtype in dtypes.ALL}
-_HOST_NAMESPACE = re.compile(r"\b(?:platform_ascendc|matmul_tiling)\s*(?:::|;)")
+_HOST_NAMESPACE = re.compile(
+    r"\b(?:platform_ascendc|matmul_tiling|optiling)\s*(?:::|;)|\bge\s*::|\bAscendC\s*::\s*TensorShape\b"
+    r"|\bGet\w+(?:TmpSize|TmpBufferFactorSize)\b"
+)
 # What the vendor's compiler defines for each family of chips.
 _CHIP_MACROS = {
     "910B": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},

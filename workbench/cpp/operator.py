@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..asc.lib.declare import TILINGS
 from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
 from ..host import chips
@@ -62,11 +63,17 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
+def _is_the_librarys(struct: str) -> bool:
+    return struct == "TCubeTiling" or struct in TILINGS
+
+
 def _member(name: str, kind: str, length: int) -> str:
     """The C++ declaration of a tiling struct's field. A length of 0 means that it is no array."""
     declaration = f"{_SPELLINGS.get(kind, kind)} {name}"
-    if kind == "TCubeTiling":  # the host's is a macro struct, and those are aligned to 8 B
+    if _is_the_librarys(kind):  # the host's is a macro struct, and those start and end on 8 B
         declaration = f"alignas(8) {declaration}"
+        if kind in TILINGS and TILINGS[kind][0].dtype.itemsize % 8:
+            declaration += f"; uint32_t wb_after_{name}"
     return f"{declaration}[{length}];" if length else f"{declaration};"
 
 
@@ -286,12 +293,14 @@ class CppOperator(Operator):
         # The kernel never includes the tiling macros. Its struct is written from what they declared.
         for struct, fields in plan.structs.items():
             members = " ".join(_member(*field) for field in fields)
-            if struct != "TCubeTiling":
+            if not _is_the_librarys(struct):
                 lines.append(f"namespace wb_macros {{ struct alignas(8) {struct} {{ {members} }}; }}")
                 if not re.search(rf"\b(struct|class)\s+{struct}\b|\busing\s+{struct}\b", code):
                     lines.append(f"using wb_macros::{struct};")
         bound = plan.bindings.get(self.__name__)
-        bound = bound or next((struct for struct in reversed(plan.structs) if struct != "TCubeTiling"), "")
+        bound = bound or next(
+            (struct for struct in reversed(plan.structs) if not _is_the_librarys(struct)), ""
+        )
         if bound:
             bound = f"wb_macros::{bound}"
         for key, struct in keyed.items():

@@ -2,6 +2,7 @@
 #pragma once
 #include "wb_params.h"
 #include "wb_tensors.h"
+#include "wb_tiling.h"
 
 namespace wb {
 using In = const Tensor&;

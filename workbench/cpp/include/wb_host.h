@@ -72,6 +72,7 @@ BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA
 }  // namespace optiling
 
 #include "wb_planners.h"
+#include "wb_host_library.h"
 
 namespace ops {
 #define WB_IGNORED(Self, Name) template <class... A> Self& Name(const A&...) { return *this; }

@@ -1,7 +1,8 @@
-// What host and kernel share: the rules for a tiling struct, TCubeTiling, and the numbers of the types.
+// What host and kernel share: the rules for a tiling struct, the library's tiling structs, and the numbers of the types.
 #pragma once
 #include "wb_wire.h"
 #include "generated/lists.h"
+#include "generated/tilings.h"
 
 namespace wb {
 template <size_t N> struct Zeros { unsigned char bytes[N]; };
