@@ -26,7 +26,7 @@ CASES = [
     ("DataCopyPad(d, in, DataCopyExtParams{1, 8, 0, 0, 0}, DataCopyPadExtParams<float>{true, 0, 1, 3})", [0, 1, 3], []),
     ("DataCopyPad(d, in, DataCopyExtParams{1, 32, 0, 0, 0})", [0, 1], ["error position"]),
     ("DataCopyPad(out, a, DataCopyExtParams{1, 32, 0, 0, 0}, {false, 0, 0, 0})", [-1], ["error position"]),
-    ("TPipe pipe; LocalTensor<float> t; PopStackBuffer<float, TPosition::LCM>(t); d(0) = int(t.GetSize())", [(192 * 1024 - 128) / 4], []),
+    ("TPipe p; decltype(d) t; PopStackBuffer<float, TPosition::LCM>(t); d(0) = int(t.GetSize())", [196_480 / 4], []),
     ("Duplicate(d, 0.5, 64)", [0.5], ["error dtype"]),
     ("Muls(d, a, 2, 64)", [0, 2], ["error dtype"]),
     ("Muls<float>(d, a, 2, 64)", [0, 2], []),
