@@ -93,21 +93,6 @@ def test_verify_takes_an_operator_in_place_and_tells_the_reference_its_defaults(
     assert not wb.verify(in_place, lambda x: np.r_[2201, -x[1:]], [8]).passed
 
 
-def test_the_mask_register_is_our_gap():
-    calls = kernel(
-        """LocalTensor<float> t(TPosition::VECCALC, 0, 64); Duplicate(t, 1.f, 64);
-        if (n == 0) { Adds<float, true>(t, t, 1.f, 8, 1, {1, 1, 8, 8}); Sinh<float, false>(t[32], t, 8); }
-        if (n == 1) Adds<float, false>(t, t, 1.f, 8, 1, {1, 1, 8, 8});
-        if (n == 2) Adds<float, false>(t, t, 1.f, 8);
-        if (n == 3) Axpy<float, float, false>(t, t, 1.f, 8, 1, {1, 1, 8, 8});""",
-        "int n",
-    )
-    assert not calls[1](0).stopped
-    for n in (1, 2, 3):
-        finding = stop_of(lambda n=n: calls[1](n))
-        assert (finding.rule, finding.line) == ("unsupported", 4 + n) and "isSetMask" in finding.message
-
-
 def test_only_the_capital_assert_is_skipped_on_the_chip():
     checks = kernel("ASSERT(n != 0); assert(n != 1); ascendc_assert(n != 2);", "int n")
     hints = [stop_of(lambda n=n: checks[1](n)).hint for n in range(3)]

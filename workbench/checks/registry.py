@@ -14,6 +14,7 @@ from .findings import Log
 from .layout import Layout
 from .leftovers import Leftovers
 from .linked_cores import LinkedCores
+from .masks import MaskModes
 from .outputs import Outputs
 from .overlap import Overlap
 from .races import Races
@@ -34,6 +35,7 @@ CHECKS: tuple[type[Check], ...] = (
     Capacity,
     UnitFlags,
     Leftovers,
+    MaskModes,
     CoreConflicts,
     LinkedCores,
     ScalarCache,

@@ -115,7 +115,7 @@ def _positional(function: Callable[..., Any]) -> list[str]:
 
 
 def _usual_forms(function: Callable[..., Any]) -> list[Form]:
-    names = _positional(function)
+    names = [name for name in _positional(function) if name != "is_set_mask"]  # in C++, a template argument
     if "count" in names and "mask" not in names and "mask" in inspect.signature(function).parameters:
         count_form = names[: names.index("count") + 1]
         repeat_form = ["mask" if name == "count" else name for name in names]
@@ -145,7 +145,11 @@ def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Itera
         else:
             template.append(item)
 
-    message = _message(function, {name: cpp_field(name) for name in passed} | dict(form.computed))
+    values = {name: cpp_field(name) for name in passed} | dict(form.computed)
+    may_keep_mask = not template and "is_set_mask" in inspect.signature(function).parameters
+    if may_keep_mask:
+        values["is_set_mask"] = "wb::sets_mask<Options...>()"
+    message = _message(function, values)
     parameters = [argument.text for argument in arguments]
     if form.result.endswith("&"):
         parameters.append(f"{form.result} result")
@@ -159,10 +163,9 @@ def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Itera
             check = f'beside<Named>({cpp_field(tensor.name)}, "{cpp_name}", wb_site)'
             body = f"{cpp_field(number.name)}.{check}; {body}"
     for head in [", ".join(template)] if template else _ANY_TEMPLATE:
-        guard = ""
-        if head.endswith("auto...") and "mask" in inspect.signature(function).parameters:
-            head, guard = f"{head} Options", "wb::require_set_mask<Options...>(wb_site); "
-        yield f"template <{head}> {returned} {cpp_name}({', '.join([*parameters, 'WB_HERE'])}) {{ {guard}{body} }}"
+        if may_keep_mask:
+            head = f"{head} Options"
+        yield f"template <{head}> {returned} {cpp_name}({', '.join([*parameters, 'WB_HERE'])}) {{ {body} }}"
 
 
 def function_text(function: Callable[..., Any], call: Call) -> str:

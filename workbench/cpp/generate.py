@@ -40,7 +40,12 @@ def _export_list(package: ModuleType, definitions: list[Any]) -> str:
     for definition in definitions:
         module = definition.__module__.removeprefix(package.__name__).replace("workbench.asc", ".")
         lines.append(f"from {module} import {definition.__name__}")
-    names = sorted(definition.__name__ for definition in definitions)
+    names = [definition.__name__ for definition in definitions]
+    for owner in _modules(package):
+        for constant in getattr(owner, "EXPORTED_CONSTANTS", ()):
+            lines.append(f"from {owner.__name__.removeprefix(package.__name__)} import {constant}")
+            names.append(constant)
+    names.sort()
     return "\n".join(
         [
             *lines,

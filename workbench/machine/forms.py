@@ -26,14 +26,14 @@ class LaneGrid:
     width: int
     count: int
     repeats: int
-    bits: int = 0  # the mask
+    bits: int = 0  # the mask. In counter mode the last repeat may stop short of it
     strides: Strides = ()
 
     def positions(self) -> Array:
         """`repeat * width + lane` for every element, in the order in which regions list them."""
         if not self.strides:
             return np.arange(self.count)
-        return (np.arange(self.repeats)[:, None] * self.width + active_lanes(self.bits)).ravel()
+        return (np.arange(self.repeats)[:, None] * self.width + active_lanes(self.bits)).ravel()[: self.count]
 
 
 @dataclass(slots=True)

@@ -124,8 +124,8 @@ def test_what_the_keywords_and_newer_names_refuse():
     assert in_ub(lambda d, s: asc.reduce_max(d, s, shared_tmp_buffer=s, count=128), x, x)[1][0] == x.max()
     most = asc.ReduceType.MAX
     assert stopped_in_ub(lambda *t: asc.reduce_pair_elem(most, *t, 64, 1, 1, 1, 8), x, x).rule == "position"
-    finding = stopped_in_ub(lambda *t: asc.whole_reduce_sum(*t, 0, 1, 1, 1, 8, is_set_mask=False), x, x)
-    assert finding.rule == "unsupported"
+    with pytest.raises(TypeError, match="always sets the mask"):
+        in_ub(lambda *t: asc.reduce_max(*t, 128, is_set_mask=False), x, x, x)
     with pytest.raises(TypeError, match="two names"):
         in_ub(
             lambda *t: asc.reduce_sum(*t, mask=64, repeat_time=1, repeat_times=1, src_rep_stride=8), x, x, x

@@ -4,6 +4,7 @@ Every 64 KiB has a bank of its own in each group. Two reads clash within a group
 and a write clash only within a bank, and only if they are out of step.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -24,20 +25,27 @@ def with_conflicts(instruction: Instruction, least: int) -> Instruction:
     if isinstance(instruction.form, LaneWise):
         operands = (instruction.writes[0], *instruction.reads)
         shapes = [(r.start, r.burst, None if r.offsets is None else r.offsets.tobytes()) for r in operands]
-        needed = _cycles(instruction.form.grid.repeats, least, *shapes)
+        grid = instruction.form.grid
+        is_cut_short = grid.count < grid.repeats * grid.bits.bit_count()
+        needed = _cycles(grid.repeats, grid.count / grid.width if is_cut_short else 0, least, *shapes)
         instruction.conflict = max(0, needed - instruction.cost)
         instruction.cost += instruction.conflict
     return instruction
 
 
-def _rows(shape: Shape, repeats: int) -> Array | None:
-    """The rows that each repeat touches, for an operand that goes repeat by repeat."""
+def _rows(shape: Shape, repeats: int, filled: float) -> Array | None:
+    """The rows that each repeat touches, for an operand that goes repeat by repeat.
+
+    Where counter mode leaves the last repeat partial, `filled` is the number of repeats with its fraction.
+    """
     start, burst, offsets = shape
     if offsets is None:
         each = 8 if burst > (repeats - 1) * 8 * DATA_BLOCK else burst // repeats // DATA_BLOCK
         return start // DATA_BLOCK + np.arange(repeats * each).reshape(repeats, each) if each else None
     addresses = start + np.frombuffer(offsets, np.int64)[:, None] + np.arange(0, burst, DATA_BLOCK)
     rows = addresses.ravel() // DATA_BLOCK
+    if filled:
+        rows = np.pad(rows, (0, math.ceil(len(rows) / filled) * repeats - len(rows)), mode="edge")
     return None if len(rows) % repeats else rows.reshape(repeats, -1)
 
 
@@ -54,9 +62,9 @@ def _banks(rows: Array) -> Array:
 
 
 @lru_cache(maxsize=1024)
-def _cycles(repeats: int, least: int, target: Shape, *sources: Shape) -> int:
-    written = _rows(target, repeats)
-    read = [rows for source in sources if (rows := _rows(source, repeats)) is not None]
+def _cycles(repeats: int, filled: float, least: int, target: Shape, *sources: Shape) -> int:
+    written = _rows(target, repeats, filled)
+    read = [rows for source in sources if (rows := _rows(source, repeats, filled)) is not None]
     each = np.full(repeats, float(least))
     if read:
         # A slower operation with two sources reads them twice.

@@ -13,7 +13,8 @@ from ..call import enter
 from ..enums import RoundMode as R
 from ..tensors import LocalTensor
 from .declare import instruction
-from .lanes import Mask, either_form
+from .lanes import Mask
+from .masks import lanes_of
 from .missing import lacking
 from .overflow import taint_overflow
 from .vector import Input, lanewise, require_operands, saturate
@@ -114,6 +115,7 @@ def cast(
     count: Mask | None = None,
     repeat_times: int | None = None,
     repeat_params: UnaryRepeatParams | None = None,
+    is_set_mask: bool = True,
     *,
     mask: Mask | None = None,
 ) -> None:
@@ -122,7 +124,7 @@ def cast(
     require_operands(core, op, dst, src)
     _require_pair(core, src.dtype, dst.dtype, mode)
     size = max(src.dtype.itemsize, dst.dtype.itemsize)
-    lanes = either_form(op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+    lanes = lanes_of(core, op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params, is_set_mask)
 
     def compute(inputs: list[Input], part: slice) -> Input:
         values, taint = inputs[0]

@@ -15,6 +15,7 @@ from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .declare import instruction
 from .lanes import Lanes, Mask, counted, either_form, masked
+from .masks import lanes_of
 from .vector import Input, finish, lanewise, require_operands, require_same, require_type
 from .vector_params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
 
@@ -149,6 +150,7 @@ def compare(
     count: Mask | None = None,
     repeat_times: int | None = None,
     repeat_params: BinaryRepeatParams | None = None,
+    is_set_mask: bool = True,
     *,
     mask: Mask | None = None,
 ) -> None:
@@ -166,6 +168,7 @@ def compare_scalar(
     count: Mask | None = None,
     repeat_times: int | None = None,
     repeat_params: UnaryRepeatParams | None = None,
+    is_set_mask: bool = True,
     *,
     mask: Mask | None = None,
 ) -> None:
@@ -189,6 +192,7 @@ def select(
     count: Mask | None = None,
     repeat_times: int | None = None,
     repeat_params: BinaryRepeatParams | None = None,
+    is_set_mask: bool = True,
     *,
     mask: Mask | None = None,
 ) -> None:
@@ -217,7 +221,9 @@ def select(
     require_same(core, op, _FLOATS, dst, *sources)
     require_operands(core, op, sel_mask)
     require_type(core, op, sel_mask, BIT_TYPES)
-    lanes = either_form(op, dst.dtype.itemsize, BinaryRepeatParams, count, mask, repeat_times, repeat_params)
+    lanes = lanes_of(
+        core, op, dst.dtype.itemsize, BinaryRepeatParams, count, mask, repeat_times, repeat_params
+    )
     if not lanes.count:
         return
     _require_scratch(core, mode)

@@ -32,6 +32,7 @@ class Unary(Protocol):
         count: Mask | None = None,
         repeat_times: int | None = None,
         repeat_params: UnaryRepeatParams | None = None,
+        is_set_mask: bool = True,
         *,
         mask: Mask | None = None,
     ) -> None: ...
@@ -48,6 +49,7 @@ class Binary(Protocol):
         count: Mask | None = None,
         repeat_times: int | None = None,
         repeat_params: BinaryRepeatParams | None = None,
+        is_set_mask: bool = True,
         *,
         mask: Mask | None = None,
     ) -> None: ...
@@ -64,6 +66,7 @@ class WithScalar(Protocol):
         count: Mask | None = None,
         repeat_times: int | None = None,
         repeat_params: UnaryRepeatParams | None = None,
+        is_set_mask: bool = True,
         *,
         mask: Mask | None = None,
     ) -> None: ...
@@ -86,11 +89,16 @@ def _unary(formula: str, operation: Operation) -> Unary:
         count: Mask | None = None,
         repeat_times: int | None = None,
         repeat_params: UnaryRepeatParams | None = None,
+        is_set_mask: bool = True,
         *,
         mask: Mask | None = None,
     ) -> None:
         elementwise(
-            enter(), operation, dst, (src,), (UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+            enter(),
+            operation,
+            dst,
+            (src,),
+            (UnaryRepeatParams, count, mask, repeat_times, repeat_params, is_set_mask),
         )
 
     return _named(call, operation, formula)
@@ -105,6 +113,7 @@ def _binary(formula: str, operation: Operation) -> Binary:
         count: Mask | None = None,
         repeat_times: int | None = None,
         repeat_params: BinaryRepeatParams | None = None,
+        is_set_mask: bool = True,
         *,
         mask: Mask | None = None,
     ) -> None:
@@ -113,7 +122,7 @@ def _binary(formula: str, operation: Operation) -> Binary:
             operation,
             dst,
             (src0, src1),
-            (BinaryRepeatParams, count, mask, repeat_times, repeat_params),
+            (BinaryRepeatParams, count, mask, repeat_times, repeat_params, is_set_mask),
         )
 
     return _named(call, operation, formula)
@@ -128,6 +137,7 @@ def _with_scalar(formula: str, operation: Operation) -> WithScalar:
         count: Mask | None = None,
         repeat_times: int | None = None,
         repeat_params: UnaryRepeatParams | None = None,
+        is_set_mask: bool = True,
         *,
         mask: Mask | None = None,
     ) -> None:
@@ -136,7 +146,7 @@ def _with_scalar(formula: str, operation: Operation) -> WithScalar:
             operation,
             dst,
             (src,),
-            (UnaryRepeatParams, count, mask, repeat_times, repeat_params),
+            (UnaryRepeatParams, count, mask, repeat_times, repeat_params, is_set_mask),
             scalar,
         )
 
@@ -247,6 +257,7 @@ def duplicate(
     repeat_times: int | None = None,
     dst_block_stride: int | None = None,
     dst_repeat_stride: int | None = None,
+    is_set_mask: bool = True,
     *,
     mask: Mask | None = None,
 ) -> None:
@@ -254,4 +265,4 @@ def duplicate(
     strides = None
     if dst_block_stride is not None or dst_repeat_stride is not None:
         strides = (dst_block_stride, dst_repeat_stride)
-    elementwise(enter(), _DUPLICATE, dst, (), (None, count, mask, repeat_times, strides), scalar)
+    elementwise(enter(), _DUPLICATE, dst, (), (None, count, mask, repeat_times, strides, is_set_mask), scalar)

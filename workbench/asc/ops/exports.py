@@ -70,6 +70,10 @@ from .kernel_types import get_sub_block_num
 from .kernel_types import get_task_ratio
 from .loads import load_data
 from .loads import load_data_with_transpose
+from .masks import set_mask_count
+from .masks import set_mask_norm
+from .masks import reset_mask
+from .masks import set_vector_mask
 from .moves import set_atomic_add
 from .moves import set_atomic_none
 from .padded import data_copy_pad
@@ -98,6 +102,7 @@ from .shapes import ShapeInfo
 from .shapes import get_shape_size
 from .vector_params import CMPMODE
 from .vector_params import SelMode
+from .vector_params import MaskMode
 from .vector_params import ReduceType
 from .vector_params import ReduceOrder
 from .vector_params import BinaryRepeatParams
@@ -105,6 +110,8 @@ from .vector_params import UnaryRepeatParams
 from .vector_params import CopyRepeatParams
 from .vector_params import BrcbRepeatParams
 from .vector_params import GatherMaskParams
+from .masks import MASK_PLACEHOLDER
+from .masks import MASK_PLACEHOLDER_LIST
 
 __all__ = [
     "BinaryRepeatParams",
@@ -127,6 +134,9 @@ __all__ = [
     "LoadData2DParams",
     "LoadData2dTransposeParams",
     "LoadData3DParamsV2",
+    "MASK_PLACEHOLDER",
+    "MASK_PLACEHOLDER_LIST",
+    "MaskMode",
     "MmadParams",
     "Nd2NzParams",
     "PipeID",
@@ -198,11 +208,15 @@ __all__ = [
     "reduce_repeat",
     "reduce_sum",
     "relu",
+    "reset_mask",
     "rsqrt",
     "select",
     "set_atomic_add",
     "set_atomic_none",
     "set_fix_pipe_config",
+    "set_mask_count",
+    "set_mask_norm",
+    "set_vector_mask",
     "shift_left",
     "shift_right",
     "sqrt",

@@ -10,13 +10,14 @@ from ...machine.arguments import ArgumentError, member, ranged
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.faults import Fault
-from ...machine.memory import DATA_BLOCK, Region
+from ...machine.memory import DATA_BLOCK, Region, ceil_div
 from ...messages import Mistake, say
 from ..call import enter, named
 from ..tensors import LocalTensor
 from .declare import Form, instruction
 from .keywords import with_vendor_keywords
-from .lanes import Mask, masked
+from .lanes import Mask, is_words
+from .masks import repeat_lanes
 from .params import U16
 from .reductions import _FLOATS, _NEUTRAL, _WORDS, _as_slot, _fold, _overflowed, _read
 from .vector import cycles_for, finish, require_same
@@ -50,6 +51,7 @@ class _Operands(NamedTuple):
     dst_rep_stride: int
     src_blk_stride: int
     src_rep_stride: int
+    is_set_mask: bool
 
 
 def _reduce_groups(
@@ -66,12 +68,13 @@ def _reduce_groups(
         raise Fault(_NO_ORDER(chip=core.chip, call=op, order=order))
     dst_rep, src_blk, src_rep = (ranged(getattr(given, name), name, U16) for name in _STRIDES.split(", "))
     size, slots = src.dtype.itemsize, _SLOTS[order]
-    lanes = masked(size, given.mask, given.repeat_times, ((1, dst_rep), (src_blk, src_rep)))
+    strides = ((1, dst_rep), (src_blk, src_rep))
+    lanes = repeat_lanes(core, op, size, given.mask, given.repeat_times, strides, given.is_set_mask)
     if not lanes.count:
         return
     group = {"whole": lanes.width, "block": DATA_BLOCK // size, "pair": 2}[scope]
     source, values = _read(core, op, kind, lanes, src)
-    active = lanes.positions()[: lanes.count // lanes.repeats]
+    active = lanes.positions()[lanes.elements(0)]
     # For a group with no lane switched on, the 310B writes the neutral value, and the 910B nothing.
     live = np.arange(lanes.width // group) if is_310b else np.unique(active // group)
     rows = lanes.spread(values, _NEUTRAL[kind]).reshape(lanes.repeats, -1, group)[:, live].reshape(-1, group)
@@ -84,6 +87,9 @@ def _reduce_groups(
     burst = result[0].nbytes
     unit = lanes.width // group * burst  # what one repeat writes
     offsets = (np.arange(lanes.repeats)[:, None] * dst_rep * unit + live * burst).ravel()
+    if lanes.count < lanes.repeats * len(active) and not is_310b:  # counter mode, with a partial last repeat
+        groups = ceil_div(lanes.count, group)
+        result, offsets = result[:groups], offsets[:groups]
     dst._region(core, op, int(offsets.max()) + burst, align=min(unit, DATA_BLOCK))
     start = dst._start + int(offsets[0])
     if (np.diff(offsets) == burst).all():
@@ -117,12 +123,11 @@ def _noticing_a_swap(function: Callable[..., None]) -> Callable[..., None]:
         was_named = core.parent or ("mask" in keywords and not core.site_is_given)
         if was_named or not isinstance(src, LocalTensor):
             return function(*args, **keywords)
-        if isinstance(repeats, list | tuple) or (
-            isinstance(repeats, np.ndarray) and repeats.ndim
-        ):  # two words of bits
+        if is_words(repeats):
             raise ArgumentError(_order_hint(core, op))
         width = REPEAT // src.dtype.itemsize
         suspect = isinstance(mask, int) and isinstance(repeats, int) and mask < repeats <= width
+        suspect = suspect and given.get("is_set_mask", True)
         try:
             function(*args, **keywords)
         except Fault as fault:
@@ -147,6 +152,7 @@ class Grouped(Protocol):
         dst_rep_stride: int,
         src_blk_stride: int,
         src_rep_stride: int,
+        is_set_mask: bool = True,
     ) -> None: ...
 
 
@@ -163,6 +169,7 @@ class Ordered(Protocol):
         src_blk_stride: int,
         src_rep_stride: int,
         order: ReduceOrder = ...,
+        is_set_mask: bool = True,
     ) -> None: ...
 
 
@@ -177,8 +184,11 @@ def _grouped(scope: str, kind: str) -> Grouped:
         dst_rep_stride: int,
         src_blk_stride: int,
         src_rep_stride: int,
+        is_set_mask: bool = True,
     ) -> None:
-        given = _Operands(dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride)
+        given = _Operands(
+            dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+        )
         _reduce_groups(enter(), op, scope, kind, given)
 
     group = {"whole": "repeat", "block": "data block", "pair": "pair"}[scope]
@@ -201,8 +211,11 @@ def _ordered(kind: str) -> Ordered:
         src_blk_stride: int,
         src_rep_stride: int,
         order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
+        is_set_mask: bool = True,
     ) -> None:
-        given = _Operands(dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride)
+        given = _Operands(
+            dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+        )
         _reduce_groups(enter(), op, "whole", kind, given, order)
 
     doc = f"The {_WORDS[kind]} of each repeat, and the raw bits of its lane, as `order` says. A lane alone takes 32 bits."
@@ -242,12 +255,15 @@ def reduce_repeat(
     src_blk_stride: int,
     src_rep_stride: int,
     order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
+    is_set_mask: bool = True,
 ) -> None:
     """The newer name of `whole_reduce_*`. A sum ignores `order`."""
     core, kind = enter(), _kind(reduce_type)
     if kind == "sum":
         order = ReduceOrder.ORDER_ONLY_VALUE
-    given = _Operands(dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride)
+    given = _Operands(
+        dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+    )
     _reduce_groups(core, "reduce_repeat", "whole", kind, given, order)
 
 
@@ -262,9 +278,12 @@ def reduce_data_block(
     dst_rep_stride: int,
     src_blk_stride: int,
     src_rep_stride: int,
+    is_set_mask: bool = True,
 ) -> None:
     """The newer name of `block_reduce_*`. It takes the mask first in both languages."""
-    given = _Operands(dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride)
+    given = _Operands(
+        dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+    )
     _reduce_groups(enter(), "reduce_data_block", "block", _kind(reduce_type), given)
 
 
@@ -279,10 +298,13 @@ def reduce_pair_elem(
     dst_rep_stride: int,
     src_blk_stride: int,
     src_rep_stride: int,
+    is_set_mask: bool = True,
 ) -> None:
     """The newer name of `pair_reduce_sum`. It takes the mask first in both languages, and only SUM."""
     core, op = enter(), "reduce_pair_elem"
     if _kind(reduce_type) != "sum":
         raise Fault(_ONLY_SUMS(call=op, kind=member(ReduceType, reduce_type)))
-    given = _Operands(dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride)
+    given = _Operands(
+        dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+    )
     _reduce_groups(core, op, "pair", "sum", given)

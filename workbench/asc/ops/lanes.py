@@ -1,6 +1,8 @@
 """Which elements a vector instruction touches, whether it is given a count or a mask, repeats and strides."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +20,7 @@ from ..tensors import _CACHED_REGIONS, LocalTensor
 from .params import U8, U16, require_in_range
 
 Mask = int | Sequence[int]
+WORD = 2**64 - 1
 
 _ZERO_STRIDE = Mistake(
     "field-range/zero-block-stride",
@@ -28,23 +31,25 @@ _ZERO_STRIDE = Mistake(
 
 
 @lru_cache(maxsize=256)
-def _layout(bits: int, repeats: int, size: int, blk: int, rep: int) -> tuple[int, int, int, Array | None]:
+def _layout(bits: int, count: int, size: int, blk: int, rep: int) -> tuple[int, int, int, Array | None]:
     """An operand's first byte, the end of its last, its burst, and the offsets of its bursts from the first."""
     data_blocks, within = np.divmod(active_lanes(bits) * size, DATA_BLOCK)
     places = data_blocks * blk * DATA_BLOCK + within
     breaks = np.flatnonzero(np.diff(places) != size) + 1
     step = int(np.gcd.reduce(np.append(breaks, len(places))))
-    first, burst, pitch = int(places.min()), step * size, rep * DATA_BLOCK
-    end = int(places.max()) + size + (repeats - 1) * pitch
-    if step == len(places) and (repeats == 1 or burst == pitch):
-        return first, end, burst * repeats, None
-    return first, end, burst, (np.arange(repeats)[:, None] * pitch + places[::step] - first).ravel()
+    first, pitch, repeats = int(places.min()), rep * DATA_BLOCK, ceil_div(count, len(places))
+    if step == len(places) and (repeats == 1 or step * size == pitch):
+        return first, first + count * size, count * size, None
+    step = math.gcd(step, count)  # the last repeat may be partial
+    offsets = (np.arange(repeats)[:, None] * pitch + places[::step] - first).ravel()[: count // step]
+    return first, first + int(offsets.max()) + step * size, step * size, offsets
 
 
+@dataclass(slots=True, eq=False)
 class Lanes(LaneGrid):
-    """A grid that can find its operands' bytes. Instances are cached, so never change one."""
+    """A grid that can find its operands' bytes. Those of the count form are cached, so never change one."""
 
-    __slots__ = ()
+    reuses_mask: bool = False  # the mask register was neither set for this instruction nor since the last
 
     def spread(self, values: Array, fill: Any) -> Array:
         """The elements as one row for each repeat, with `fill` in the lanes that are off."""
@@ -57,7 +62,7 @@ class Lanes(LaneGrid):
         size = tensor.dtype.itemsize
         if not self.strides:
             return tensor._region(core, op, self.count * size)
-        shape = (self.bits, self.repeats, size, *self.strides[operand])
+        shape = (self.bits, self.count, size, *self.strides[operand])
         if operand == 0 and self.strides[0][0] == 0 and self.bits >> DATA_BLOCK // size:
             raise Fault(_ZERO_STRIDE(call=op))
         first, end, burst, offsets = _layout(*shape)
@@ -71,16 +76,22 @@ class Lanes(LaneGrid):
 
     def reach(self, tensor: LocalTensor, operand: int) -> Region:
         """The bytes of a source in the repeat form, whether or not the tensor is that long."""
-        shape = (self.bits, self.repeats, tensor.dtype.itemsize, *self.strides[operand])
+        shape = (self.bits, self.count, tensor.dtype.itemsize, *self.strides[operand])
         first, _, burst, offsets = _layout(*shape)
         return Region(tensor._buffer, tensor._start + first, burst, offsets)
 
+    def elements(self, repeat: int) -> slice:
+        """Which of the elements belong to one repeat of the repeat form."""
+        each = self.bits.bit_count()
+        return slice(repeat * each, min((repeat + 1) * each, self.count))
+
     def part(self, region: Region, repeat: int) -> Region:
         """What one repeat touches of a region made for the repeat form."""
+        elements, size = self.elements(repeat), region.nbytes // self.count
+        start, end = elements.start * size, elements.stop * size
         if region.offsets is None:
-            burst = region.burst // self.repeats
-            return Region(region.buffer, region.start + repeat * burst, burst)
-        offsets = region.offsets.reshape(self.repeats, -1)[repeat]
+            return Region(region.buffer, region.start + start, end - start)
+        offsets = region.offsets[start // region.burst : end // region.burst]
         return Region(region.buffer, region.start, region.burst, offsets)
 
 
@@ -90,10 +101,25 @@ def counted(size: int, count: int) -> Lanes:
     return Lanes(REPEAT // size, count, ceil_div(count * size, REPEAT))
 
 
-def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int = U8) -> Lanes:
-    """The repeat form, for elements of `size` bytes."""
+def first_bits(lanes: int) -> int:
+    """The mask that switches on this many lanes."""
+    return (1 << lanes) - 1
+
+
+def counted_with_strides(size: int, count: int, strides: Strides) -> Lanes:
+    """Counter mode: whole repeats, and then a partial one."""
     width = REPEAT // size
-    if isinstance(mask, list | tuple) or (isinstance(mask, np.ndarray) and mask.ndim):
+    return Lanes(width, count, ceil_div(count, width), first_bits(min(count, width)), strides)
+
+
+def is_words(mask: Any) -> bool:
+    """Whether a mask is given as words of bits, and not as a number of lanes."""
+    return isinstance(mask, list | tuple) or (isinstance(mask, np.ndarray) and mask.ndim > 0)
+
+
+def mask_bits(mask: Any, width: int) -> int:
+    """A mask argument as bits, for repeats of `width` lanes."""
+    if is_words(mask):
         if len(mask) != 2:
             raise ArgumentError(
                 say(
@@ -106,9 +132,14 @@ def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int 
             ranged(word, nouns.MASK_WORDS[i], 2 ** min(64, max(0, width - 64 * i)) - 1)
             for i, word in enumerate(mask)
         )
-        bits = low | high << 64
-    else:
-        bits = (1 << min(ranged(mask, nouns.MASK, 2**64 - 1), width)) - 1
+        return low | high << 64
+    return first_bits(min(ranged(mask, nouns.MASK, WORD), width))
+
+
+def masked(size: int, mask: Any, repeat_times: Any, strides: Strides, most: int = U8) -> Lanes:
+    """The repeat form for elements of `size` bytes, in a call that does not go by the mask register."""
+    width = REPEAT // size
+    bits = mask_bits(mask, width)
     repeats = ranged(repeat_times, "repeat_times", most)
     return Lanes(width, repeats * bits.bit_count(), repeats, bits, strides)
 
@@ -136,19 +167,27 @@ def _neither_form(op: str, kind: Any) -> str:
     )
 
 
-def either_form(
-    op: str, size: int, kind: Any, count: Any, mask: Any, repeat_times: Any, params: Any
-) -> Lanes:
-    """The lanes of a call. A mask given by position arrives as `count`.
-
-    `params` is a struct of this `kind`; without a kind it is the destination's two strides, or None.
-    """
-    if repeat_times is None and params is None and mask is None and count is not None:
-        return counted(size, ranged(count, nouns.COUNT))
+def repeat_form(
+    op: str, kind: Any, count: Any, mask: Any, repeat_times: Any, params: Any
+) -> tuple[Any, Strides]:
+    """The mask and the strides of a call that is not in the count form."""
     if repeat_times is None or params is None or (count is None) == (mask is None):
         raise ArgumentError(_neither_form(op, kind))
     if kind:
         strides = strides_of(params, kind)
     else:
         strides = ((ranged(params[0], "dst_block_stride", U16), ranged(params[1], "dst_repeat_stride", U8)),)
-    return masked(size, count if mask is None else mask, repeat_times, strides)
+    return count if mask is None else mask, strides
+
+
+def either_form(
+    op: str, size: int, kind: Any, count: Any, mask: Any, repeat_times: Any, params: Any
+) -> Lanes:
+    """The lanes of a call that does not go by the mask register. A mask given by position arrives as `count`.
+
+    `params` is a struct of this `kind`; without a kind it is the destination's two strides, or None.
+    """
+    if repeat_times is None and params is None and mask is None and count is not None:
+        return counted(size, ranged(count, nouns.COUNT))
+    mask, strides = repeat_form(op, kind, count, mask, repeat_times, params)
+    return masked(size, mask, repeat_times, strides)

@@ -18,7 +18,7 @@ FUNCTIONS = """
     ConfusionTranspose BroadCast Broadcast Pad UnPad Scatter Gatherb ArithProgression SelectWithBytesMask DropOut
     AscendQuant AscendDequant AscendAntiQuant CastDeq SetDeqScale AddDeqRelu AddReluCast SubReluCast MulCast
     BilinearInterpolation RepeatReduceSum GetAccVal GetCmpMask SetCmpMask GetReduceMaxMinCount
-    SetMaskCount SetVectorMask SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
+    SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
     InitConstValue InitGlobalMemory InitOutput SetFmatrix SetHF32Mode Gemm Conv2D
 """.split()  # noqa: SIM905
 CLASSES = ["TBufPool", "LocalMemAllocator"]

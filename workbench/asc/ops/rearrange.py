@@ -16,7 +16,9 @@ from ..tensors import LocalTensor, Tensor
 from .apart import require_apart
 from .comparison import BIT_TYPES
 from .declare import Form, instruction
-from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
+from .lanes import Lanes, Mask, masked, strides_of
+from .mask_register import FULL, MaskRegister
+from .masks import count_lanes, lanes_of, repeat_lanes
 from .params import U32, require_in_range
 from .support import warn_on_310b
 from .vector import finish, lanewise, require_same, saturate
@@ -42,12 +44,18 @@ _BRCB = Phrase("position/brcb", "{api.brcb}")
 
 @instruction()
 def copy(
-    dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: CopyRepeatParams
+    dst: LocalTensor,
+    src: LocalTensor,
+    mask: Mask,
+    repeat_times: int,
+    repeat_params: CopyRepeatParams,
+    is_set_mask: bool = True,
 ) -> None:
     """Copy the lanes of `mask` in each repeat, within UB."""
     core, op = enter(), "copy"
     require_same(core, op, _MOVABLE, dst, src)
-    lanes = masked(dst.dtype.itemsize, mask, repeat_times, strides_of(repeat_params, CopyRepeatParams))
+    strides = strides_of(repeat_params, CopyRepeatParams)
+    lanes = repeat_lanes(core, op, dst.dtype.itemsize, mask, repeat_times, strides, is_set_mask)
     lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]))
 
 
@@ -59,6 +67,7 @@ def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: B
     require_same(core, op, _MOVABLE, dst, src)
     size = dst.dtype.itemsize
     lanes = masked(size, REPEAT, repeat_times, strides_of(repeat_params, BrcbRepeatParams))
+    core.state(MaskRegister).overwrite(core, op, FULL)
     if lanes.count:
         source, target = src._region(core, op, lanes.repeats * 8 * size), lanes.region(core, op, dst, 0)
         require_apart(core, op, target, source)
@@ -84,7 +93,7 @@ def create_vec_index(
     strides = None
     if dst_block_stride is not None or dst_repeat_stride is not None:
         strides = (dst_block_stride, dst_repeat_stride)
-    lanes = either_form(op, dst.dtype.itemsize, None, count, mask, repeat_times, strides)
+    lanes = lanes_of(core, op, dst.dtype.itemsize, None, count, mask, repeat_times, strides)
     first = scalar_of(first_value, dst.dtype).item()
     lanewise(
         core,
@@ -105,7 +114,7 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
     )
     require_same(core, op, (uint32,), src_offset)
     size, base = dst.dtype.itemsize, ranged(src_base, "src_base", U32)
-    lanes = counted(size, ranged(count, nouns.COUNT))
+    lanes = count_lanes(core, op, size, count)
     if not lanes.count:
         return
     index, target = lanes.region(core, op, src_offset, 2), lanes.region(core, op, dst, 0)
@@ -158,6 +167,8 @@ def gather_mask(
     width = ranged(mask, nouns.MASK, _LONGEST_REPEAT) if reduce_mode else REPEAT // size
     strides = ((1, 8), (params.src0_block_stride, params.src0_repeat_stride))
     lanes = Lanes(width, width * repeats, repeats, (1 << width) - 1, strides)
+    core.state(MaskRegister).end_counting(core, op)
+    core.state(MaskRegister).overwrite(core, op, width if reduce_mode else 0)
     if not lanes.count:
         return 0
     reads: tuple[Region, ...] = (lanes.region(core, op, src, 1),)

@@ -15,7 +15,8 @@ from ..call import enter, named
 from ..tensors import LocalTensor
 from .declare import instruction
 from .keywords import with_vendor_keywords
-from .lanes import Lanes, Mask, counted, masked
+from .lanes import Lanes, Mask
+from .masks import always_sets_mask, count_lanes, repeat_lanes
 from .overflow import taint_overflow
 from .params import U16
 from .vector import cycles_for, finish, require_same, saturate
@@ -94,12 +95,16 @@ def _reduce(
     repeat_times: Any,
     stride: Any,
     cal_index: bool,
+    is_set_mask: bool,
 ) -> None:
     op = f"reduce_{kind}"
     require_same(core, op, _FLOATS, dst, src, work)
     size = src.dtype.itemsize
-    if repeat_times is None and stride is None and mask is None and count is not None:
-        lanes, stride = counted(size, ranged(count, nouns.COUNT)), 8
+    has_count = repeat_times is None and stride is None and mask is None and count is not None
+    if has_count:
+        lanes, stride = count_lanes(core, op, size, count, is_set_mask), 8
+    elif not is_set_mask:
+        raise always_sets_mask(op)
     elif repeat_times is None or stride is None or (count is None) == (mask is None):
         raise ArgumentError(
             say(
@@ -110,9 +115,8 @@ def _reduce(
         )
     else:
         stride = ranged(stride, "src_rep_stride", U16)
-        lanes = masked(
-            size, count if mask is None else mask, repeat_times, ((1, 8), (1, stride)), _MOST_REPEATS
-        )
+        mask, strides = count if mask is None else mask, ((1, 8), (1, stride))
+        lanes = repeat_lanes(core, op, size, mask, repeat_times, strides, most=_MOST_REPEATS)
     if not lanes.count:
         return
     nbytes = 2 * size if cal_index else size
@@ -120,7 +124,7 @@ def _reduce(
     source, values = _read(core, op, kind, lanes, src)
     partial = _fold(core, kind, lanes.spread(values, _NEUTRAL[kind]))
     used = None
-    if kind == "sum" and not lanes.strides and core.chip.family in _SUMS_IN_SEQUENCE:
+    if kind == "sum" and has_count and core.chip.family in _SUMS_IN_SEQUENCE:
         work._region(core, op, 0)
         result = partial[:1]
         for addend in partial[1:]:
@@ -166,6 +170,7 @@ class Extreme(Protocol):
         cal_index: bool = False,
         *,
         mask: Mask | None = None,
+        is_set_mask: bool = True,
     ) -> None: ...
 
 
@@ -180,10 +185,13 @@ def _extreme(kind: str) -> Extreme:
         cal_index: bool = False,
         *,
         mask: Mask | None = None,
+        is_set_mask: bool = True,
     ) -> None:
         if isinstance(repeat_times, bool | np.bool_) and src_rep_stride is None:  # (count, cal_index)
             repeat_times, cal_index = None, bool(repeat_times)
-        _reduce(enter(), kind, dst, src, work, count, mask, repeat_times, src_rep_stride, cal_index)
+        _reduce(
+            enter(), kind, dst, src, work, count, mask, repeat_times, src_rep_stride, cal_index, is_set_mask
+        )
 
     doc = f"dst[0] = the {_WORDS[kind]}. With `cal_index`, dst[1] holds the raw bits of its index."
     declare = instruction(
@@ -203,9 +211,10 @@ def reduce_sum(
     src_rep_stride: int | None = None,
     *,
     mask: Mask | None = None,
+    is_set_mask: bool = True,
 ) -> None:
     """dst[0] = the sum. `work` needs one element for each repeat, rounded up to 32 B."""
-    _reduce(enter(), "sum", dst, src, work, count, mask, repeat_times, src_rep_stride, False)
+    _reduce(enter(), "sum", dst, src, work, count, mask, repeat_times, src_rep_stride, False, is_set_mask)
 
 
 reduce_max = _extreme("max")

@@ -17,10 +17,12 @@ from ...machine.shadow import Taint
 from ...messages import Mistake, nouns
 from ..tensors import LocalTensor, mixed_types, require_tensor
 from .banks import with_conflicts
-from .lanes import Lanes, either_form
+from .lanes import Lanes
+from .masks import lanes_of
 from .overflow import taint_overflow
 
 HALF_MAX = 65504
+MASK_SETUP = 4  # cycles of a vector instruction's latency that go into setting its mask
 _ALL = slice(None)
 Input = tuple[Array, Taint]
 
@@ -108,6 +110,8 @@ def finish(
 ) -> None:
     """Where every vector operation ends: write the result, if there is one to keep, and issue."""
     instruction = costs.vector(op, reads, target, LaneWise(lanes, lanewise_sources), cycles)
+    if lanes.reuses_mask:
+        instruction.latency -= MASK_SETUP
     if work is not None:
         instruction.writes += (work,)
     core.issue(with_conflicts(instruction, cycles), values, taint)
@@ -145,10 +149,9 @@ def lanewise(
         sources, reads = (*sources, dst), (*reads, target)
     core.launch.float_error = False
     if lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target):
-        each = lanes.count // lanes.repeats
         values, marks = np.empty(lanes.count, dst.dtype.dtype), np.zeros(lanes.count, np.uint8)
         for repeat in range(lanes.repeats):
-            part = slice(repeat * each, (repeat + 1) * each)
+            part = lanes.elements(repeat)
             inputs = [core.read(lanes.part(r, repeat), s.dtype) for r, s in zip(reads, sources, strict=True)]
             values[part], taint = compute(inputs, part)
             marks[part] = 0 if taint is None else taint
@@ -174,10 +177,10 @@ def elementwise(
     operation: Operation,
     dst: LocalTensor,
     sources: tuple[LocalTensor, ...],
-    form: tuple[Any, Any, Any, Any, Any],
+    form: tuple[Any, ...],
     *scalars: Any,
 ) -> None:
-    """Carry out a row of the table. `form` holds the last arguments of `either_form`."""
+    """Carry out a row of the table. `form` holds the last arguments of `lanes_of`."""
     op = operation.name
     require_operands(core, op, dst, *sources)
     dtype = given = dst.dtype
@@ -190,7 +193,7 @@ def elementwise(
     require_type(core, op, dst, operation.on_310b if is_310b and operation.on_310b else operation.types)
     if given is not dtype and is_310b and operation.on_310b:  # its own list has no mixed types
         raise mixed_types(op, dst, sources[0])
-    lanes = either_form(op, dtype.itemsize, *form)
+    lanes = lanes_of(core, op, dtype.itemsize, *form)
     if dtype is dtypes.int16 and len(sources) == 2 and lanes.strides and lanes.count:
         _refuse_running_result(core, op, lanes, dst, sources[1])
     if operation.shifts:

@@ -21,6 +21,13 @@ class SelMode(Named):
     VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE = range(3)
 
 
+@Enumeration(base="uint8_t")
+class MaskMode(Named):
+    """Whether the length given to `set_vector_mask` is a number of lanes, or a count for counter mode."""
+
+    NORMAL, COUNTER = range(2)
+
+
 @Enumeration()
 class ReduceType(Named):
     """What `reduce_repeat`, `reduce_data_block` and `reduce_pair_elem` make of each group."""

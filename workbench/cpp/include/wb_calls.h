@@ -15,12 +15,10 @@ struct Mask {  // a number of lanes, or two words of bits
     void put(Line& line) const { words ? line.list("words", words[0], words[1]) : line.item(lanes); }
 };
 
-// Of the values among a vector call's template arguments, the first that is no enum is isSetMask, if it is a bool.
-template <auto First = true, auto... Rest> void require_set_mask(Site site) {
-    if constexpr (std::is_enum_v<decltype(First)>) require_set_mask<Rest...>(site);
-    else if constexpr (std::is_same_v<decltype(First), bool>) {
-        if (!First) ask("unsupported", site, "isSetMask = false");
-    }
+// Of the values among a vector call's template arguments, the first that is no enum is isSetMask.
+template <auto First = true, auto... Rest> constexpr bool sets_mask() {
+    if constexpr (std::is_enum_v<decltype(First)>) return sets_mask<Rest...>();
+    else return bool(First);
 }
 
 // The number that goes with a tensor. The vendor's templates deduce one type from both, unless the call names it.
@@ -71,11 +69,9 @@ template <class T, TPosition At> bool PopStackBuffer(LocalTensor<T>& rest, WB_HE
 template <class... A> void wb_printf(wb::Format format, const A&... values) { wb::tell("printf", format.site, format.text, values...); }
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
 
-// The emulator has no mask register to restore.
-inline void SetMaskNorm() {}
-inline void ResetMask() {}
-inline void InitSocState() {}
-// Nor does it order the fractals within an Mmad.
+constexpr uint64_t MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {0, 0};
+inline void InitSocState(WB_HERE) { SetMaskNorm(wb_site), ResetMask(wb_site); }
+// The emulator does not order the fractals within an Mmad.
 inline void SetMMRowMajor() {}
 inline void SetMMColumnMajor() {}
 }  // namespace AscendC

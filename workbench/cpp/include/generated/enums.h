@@ -156,6 +156,13 @@ enum class SELMODE : uint8_t {
 }
 
 namespace AscendC {
+enum class MaskMode : uint8_t {
+    NORMAL = 0,
+    COUNTER = 1,
+};
+}
+
+namespace AscendC {
 enum class ReduceType : int {
     SUM = 0,
     MAX = 1,
