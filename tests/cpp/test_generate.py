@@ -29,6 +29,7 @@ ENUMS = {
     "CMPMODE": asc.CMPMODE,
     "SELMODE": asc.SelMode,
     "ReduceOrder": asc.ReduceOrder,
+    "MaskMode": asc.MaskMode,
     "ReduceType": asc.ReduceType,
     "CacheLine": asc.CacheLine,
     "DcciDst": asc.DcciDst,

@@ -239,6 +239,12 @@ def count_undone(t):
     restore()
 
 
+def undone_by_the_library(t):
+    count_up_to(200)
+    asc.sinh(t[:16], t[16:32], 16)
+    add_one(t)
+
+
 def mode_undone(t):
     count_up_to(200)
     asc.abs(t, t, 200)
@@ -274,6 +280,7 @@ def stale_count(t):
         (left_counting, "warning", "still on when the kernel ends", 8),
         (undone_before_use, "warning", "abs at line", 128),
         (count_undone, "warning", "works on 128 elements", 328),
+        (undone_by_the_library, "warning", "sinh at line", 128),
         (mode_undone, "error", "ended counter mode", 3),
         (swapped_count, "error", "0xc8 in its high word", 0),
         (no_counter_mode, "error", "switches on 3 of the 128", 3),

@@ -9,6 +9,7 @@ from ...machine.core import Core
 from ...messages import Phrase
 from ..call import enter
 from ..ops.declare import Form, instruction
+from ..ops.mask_register import MaskRegister
 from ..ops.support import require_910b
 
 P = ParamSpec("P")
@@ -47,7 +48,10 @@ def library_call(
                 return
             require_910b(core, call.__name__, _BY_HAND)
             with calling(core, call.__name__, None):
+                register = core.state(MaskRegister)
+                register.restore(core, call.__name__)
                 function(*args, **keywords)
+                register.restore(core, call.__name__)
 
         return instruction(*forms, also_called=also_called)(call)
 
