@@ -1,6 +1,7 @@
 import ast
 import dataclasses
 import json
+import re
 
 import pytest
 from kernels import compiler
@@ -13,7 +14,7 @@ from workbench.exercises.tasks.writing import edited
 @pytest.fixture(params=exercises.names())
 def exercise(request):
     found = exercises.get(request.param)
-    if found.chapter == "08_cpp":
+    if "__global__" in found.starter:
         compiler()
     return found
 
@@ -24,6 +25,21 @@ def test_there_are_enough_of_each_kind_in_every_chapter(checkout):
     assert {each.kind for each in every} == {"write it", "mend it", "make it faster"}
     assert {each.chapter for each in every} == {path.stem for path in checkout.glob("notebooks/[01]*.ipynb")}
     assert all(each.hints and each.reasoning for each in every)
+
+
+def is_blank(starter):
+    """Whether its one function holds nothing but `...` or a comment."""
+    return bool(re.search(r"\A@asc\.jit.*\ndef .*:\s*\.\.\.\Z|__global__[^{]*\{\s*//.*\s*\}\Z", starter))
+
+
+def test_the_book_has_fifty_exercises_with_ten_from_a_blank_kernel_and_eight_in_cpp():
+    every = [exercises.get(name) for name in exercises.names()]
+    in_cpp = [each for each in every if "__global__" in each.starter]
+    assert len(every) >= 50
+    assert len([each for each in every if is_blank(each.starter)]) >= 10
+    assert len(in_cpp) >= 8
+    assert min(each.chapter for each in in_cpp) == "08_cpp"
+    assert not any(is_blank(exercises.get(name).starter) for name in ("subtract", "swish", "cpp_clamp"))
 
 
 def test_the_answer_passes_and_the_starter_does_not(exercise):
@@ -52,6 +68,29 @@ def kernel(x, y, size):
     for i, value in enumerate(values):
         kit.in_gm(y).set_value(i, value)
 """
+IN_HALF = {
+    "asc.float32": "asc.half",
+    "asc.cast(": "asc.adds(",
+    "asc.RoundMode.CAST_NONE": "0",
+    "asc.RoundMode.CAST_RINT": "0",
+}
+GELU_IN_HALF = {
+    "Cast(": "// Cast(",
+    "Get<float>": "Get<half>",
+    "below, wide, -1.702f": "below, xLocal, half(-1.702)",
+    "1.0f": "half(1)",
+    "Div(wide, wide": "Div(yLocal, xLocal",
+}
+FETCH_BIAS = """    auto biasLocal = inBias.AllocTensor<float>();
+    DataCopyPad(biasLocal, biasGm, oneRow, DataCopyPadExtParams<float>{});
+    inBias.EnQue(biasLocal);
+    biasLocal = inBias.DeQue<float>();
+"""
+BIAS_FOR_EACH_ROW = {
+    FETCH_BIAS: "",
+    "        auto xLocal": FETCH_BIAS + "auto xLocal",
+    "}\n    inBias.FreeTensor(biasLocal);": "inBias.FreeTensor(biasLocal); }",
+}
 BEHIND_THE_SCENES = "@asc.jit\ndef kernel(x, y, size):\n    y._array.array[:] = 3 * x._array.array"
 
 
@@ -65,11 +104,25 @@ BEHIND_THE_SCENES = "@asc.jit\ndef kernel(x, y, size):\n    y._array.array[:] = 
         ("row_softmax", {"-largest": "0"}, "overflow"),
         ("wide_matmul", {"128": "64"}, "the budget is"),
         ("swish", {"tile=1024": "tile=2048"}, "bytes of UB"),
+        ("distance", IN_HALF, "overflow"),
+        ("blend", {"    for": "    stream.scratch(a.dtype)\n    for"}, "bytes of UB"),
+        ("neighbours", {"size - 1": "size"}, "out-of-bounds"),
+        ("neighbours", {"x + 1, x": "x, x", "sub(y_local, later,": "sub(y_local, later[1:],"}, "align"),
+        ("dot_product", {"work, count": "work, tile"}, "uninitialized"),
+        ("dot_product", {"total +=": "total ="}, "At size 1,025"),
+        ("cpp_multiply", {"TILE = 512": "TILE = 1024"}, "At size 2,048"),
+        ("cpp_shares", {"if (start >= size) return;": ""}, "At size 17"),
+        ("cpp_narrow", {"CAST_RINT": "CAST_TRUNC"}, "differ"),
+        ("cpp_add_bias", BIAS_FOR_EACH_ROW, "bytes to and from GM"),
+        ("cpp_gelu", GELU_IN_HALF, "differ"),
+        ("cpp_tuned", {", 2, TILE": ", 1, TILE"}, "cycles"),
         ("triple", POKE, "element by element"),
         ("triple", BEHIND_THE_SCENES, "which no core wrote"),
     ],
 )
 def test_known_wrong_answers_fail(name, wrong, words):
+    if name.startswith("cpp_"):
+        compiler()
     result = exercises.check(
         name, wrong if isinstance(wrong, str) else edited(exercises.get(name).answer, wrong)
     )

@@ -62,12 +62,12 @@ def test_every_card_counts_the_chapter_and_the_book(file):
     solve("triple")
     card = solve("less_scratch")._panel()
     for each in (card, earlier):
-        assert f"1 of 3 in this chapter, 2 of {len(exercises.names())} in the book" in text_of(each)
+        assert f"1 of 4 in this chapter, 2 of {len(exercises.names())} in the book" in text_of(each)
     solve("cosh")
     again = exercises.check("cosh", starter)._panel()
-    assert "2 of 3" in text_of(again) and "another run solved" in text_of(again)
+    assert "2 of 4" in text_of(again) and "another run solved" in text_of(again)
     assert repr(again) == stored_text
-    assert (exercises.progress("02_sinh").solved, exercises.progress("02_sinh").total) == (2, 3)
+    assert (exercises.progress("02_sinh").solved, exercises.progress("02_sinh").total) == (2, 4)
     assert "✓ cosh, ✓ less_scratch, no_overflow" in repr(exercises.progress())
     with pytest.raises(KeyError, match="choose from 00_tour"):
         exercises.progress("sinh")

@@ -3,16 +3,20 @@
 import re
 import shlex
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..checks.findings import Finding
 from ..host.kernel import Kernel
+from ..host.starters import EXERCISE_ENTRIES, Untouched
 from ..host.tracebacks import at_learners_line
 from ..host.unbuilt import Unbuilt
 from ..machine.source import Site, python_site
 from ..messages import Mistake, say
 from ..results.errors import KernelError
-from .kernel import CppKernel, from_text
+from . import toolchain
+from .kernel import from_text
 
 _ENTRY = re.compile(r"__global__[^(){};]*?(\w+)\s*\(")
 _UNFINISHED = Mistake("compile/unfinished", "The build of this cell did not finish.", "Run the cell again.")
@@ -22,7 +26,7 @@ _last_built: dict[str | None, str] = {}
 
 
 @at_learners_line
-def ascendc(line: str, cell: str) -> CppKernel:
+def ascendc(line: str, cell: str) -> Kernel:
     """`%%ascendc [variable] [NAME=value ...]` builds the cell. The variable is by default named after the entry.
 
     If the build fails, the variable holds a kernel that repeats the error, in place of the one built before.
@@ -38,7 +42,8 @@ def ascendc(line: str, cell: str) -> CppKernel:
     try:
         variable, defines = _read_line(line)
         text = "\n" * start.line + cell  # the magic's own line counts, and any blank ones above it
-        kernel = from_text(text, label, defines, variable)
+        build = partial(from_text, text, label, defines, variable)
+        kernel = _exercise_not_to_build(cell, build) or build()
     except BaseException as error:
         finding = (
             error.finding if isinstance(error, KernelError) else Finding.of(_UNFINISHED(), Site(label, 1))
@@ -52,6 +57,21 @@ def ascendc(line: str, cell: str) -> CppKernel:
     if cell_id:
         _last_built[cell_id] = variable
     return kernel
+
+
+def _exercise_not_to_build(cell: str, build: Callable[[], Kernel]) -> Kernel | None:
+    """What stands for an exercise's kernel if it is untouched, or if there is no compiler. Its card says which."""
+    name = next((name for name in _ENTRY.findall(cell) if name in EXERCISE_ENTRIES), None)
+    if name is None:
+        return None
+    no_compiler = None
+    try:
+        toolchain.compiler()
+    except KernelError as error:
+        no_compiler = error.finding
+    if cell.strip() == EXERCISE_ENTRIES[name]:
+        return Untouched(name, build, no_compiler)
+    return Unbuilt(name, no_compiler) if no_compiler else None
 
 
 def _read_line(line: str) -> tuple[str | None, dict[str, str]]:

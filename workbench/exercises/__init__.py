@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from ..host.starters import EXERCISE_ENTRIES
 from ..messages import say
 from . import cells, kit
 from .book import Book, Progress
@@ -15,6 +16,8 @@ __all__ = ["Exercise", "check", "get", "kit", "names", "progress"]
 _BOOK = Book({name: exercise.chapter for name, exercise in EXERCISES.items()}, Record(default_path()))
 for _exercise in EXERCISES.values():
     _exercise._book = _BOOK
+    if _exercise._is_cpp:
+        EXERCISE_ENTRIES[_exercise.name] = _exercise.starter if _exercise.kind == "write it" else None
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
     cells.watch(_shell, EXERCISES)

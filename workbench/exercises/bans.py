@@ -50,6 +50,14 @@ class Ban:
 
     def in_words(self, is_cpp: bool) -> str:
         """For the card. Empty if nothing is forbidden."""
+        if self._forbidden == [LIBRARY] and not self._allowed:
+            return say(
+                "exercise/basic-calls-only",
+                "The library's ready-made functions are forbidden here, such as {library}. "
+                "Use basic calls, such as {basic}.",
+                library=_listed(["sigmoid"], is_cpp),
+                basic=_listed(["mul"], is_cpp),
+            )
         sentences = []
         if LIBRARY in self._forbidden:
             sentences.append(

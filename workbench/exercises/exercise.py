@@ -13,8 +13,11 @@ import numpy as np
 from ..checks.findings import Finding
 from ..host.kernel import Kernel, launch
 from ..host.operators import Operator, signature_of
+from ..host.starters import Untouched
+from ..host.unbuilt import Unbuilt
 from ..host.verifier import poisoned, random_array, widened
-from ..messages import say
+from ..machine.source import Site
+from ..messages import Mistake, say
 from ..results.errors import KernelError, host_error
 from ..results.run import Run, story_html
 from .bans import Ban
@@ -33,6 +36,10 @@ from workbench.exercises import kit
 
 # Where the numbers match, these warnings did no harm, as when 1 / inf is the right 0. Any other is a mistake.
 _HARMLESS = ("overflow",)
+
+_NOT_BEGUN = Mistake(
+    "compile/not-begun", "Nothing is written yet. Edit the cell above, run it, and run this one."
+)
 
 
 class _SlipError(Exception):
@@ -99,7 +106,7 @@ class Result:
             hints=self.exercise.hints,
             reasoning=self.exercise.reasoning,
             answer=self.exercise.answer,
-            make_lab=None if self.error else self.lab,
+            make_lab=None if self.error or isinstance(self._checked, Untouched | Unbuilt) else self.lab,
             record=self.exercise._record,
             standing=self._standing,
             kernel=self._checked,
@@ -196,6 +203,9 @@ class Exercise:
         return result
 
     def _judge(self, given: Any) -> Result:
+        if isinstance(given, Untouched):
+            finding = Finding.of(_NOT_BEGUN(), Site(given.__name__, 0))
+            return Result(self, False, finding.message, host_error(finding).run, given.no_compiler)
         try:
             kernel = self._kernel(given, f"{self.name}.py")
         except KernelError as error:
@@ -252,6 +262,8 @@ class Exercise:
             from ..cpp import compile_cpp  # loads the C++ bridge
 
             return compile_cpp(given)
+        if isinstance(given, Unbuilt):
+            raise host_error(given._finding)
         if not isinstance(given, str):
             return given if isinstance(given, Kernel) else Kernel(given)
         linecache.cache[file] = (len(given), None, given.splitlines(keepends=True), file)

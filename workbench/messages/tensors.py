@@ -90,6 +90,6 @@ INTO_SLACK = Mistake(
     "out-of-bounds/slack",
     "{call} passes the end of {array} by {nbytes} B. That stays within the slack that the device's allocator "
     "adds, and is harmless only if the array has an allocation of its own.",
-    "Use {api.data_copy_pad} for the last piece.",
+    "Copy only what is left of the array. {api.data_copy_pad} takes any length.",
     "warning",
 )

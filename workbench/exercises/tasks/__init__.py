@@ -1,8 +1,32 @@
 """The exercises of the book, a module for each group of chapters."""
 
-from . import basics, cpp, debugging, first, formulas, matmul_object, matrices, tiling, tuning
+from . import (
+    basics,
+    cpp,
+    cpp_kernels,
+    debugging,
+    first,
+    formulas,
+    matmul_object,
+    matrices,
+    practice,
+    tiling,
+    tuning,
+)
 
-_MODULES = (first, basics, formulas, matrices, tiling, debugging, cpp, tuning, matmul_object)
+_MODULES = (
+    first,
+    basics,
+    formulas,
+    matrices,
+    tiling,
+    debugging,
+    practice,
+    cpp,
+    tuning,
+    cpp_kernels,
+    matmul_object,
+)
 _ALL = [exercise for module in _MODULES for exercise in module.EXERCISES]
 
 EXERCISES = {exercise.name: exercise for exercise in sorted(_ALL, key=lambda exercise: exercise.chapter)}

@@ -1,4 +1,4 @@
-"""Chapter 8: the two exercises that need a compiler."""
+"""Chapter 8: two first steps in C++, in a kernel that is given."""
 
 import numpy as np
 
