@@ -148,7 +148,8 @@ class Tensor(WithShape, WithoutArithmetic):
         buffer, start = self._buffer, self._start + skip
         if self._allocation is not None and self._allocation.freed_at is not None:
             raise self._freed(core, op)
-        key = start, burst, dims, self._bypasses_l2
+        buffer.seen_as = self.dtype
+        key = start, burst, dims, self._bypasses_l2, self.dtype.name
         if type(buffer) is GlobalArray and self.dtype not in buffer.used_as:
             buffer.used_as[self.dtype] = core.site
         region = buffer.regions.get(key)

@@ -1,4 +1,4 @@
-"""Library calls on the timeline: a span over each call's instructions. In a lab, a click opens one."""
+"""Library calls on the timeline: a span over each call's instructions. A click opens one."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ class Span(NamedTuple):
 
 
 def spans_of(rows: list[Row]) -> list[Span]:
-    """The calls that a cube core's rows have part of, in the order of their starts."""
-    if not rows or rows[0].view.block.kind != "cube":
+    """The calls that a core's rows have part of, in the order of their starts."""
+    if not rows:
         return []
     shown = {each.parent for row in rows for each in row.instructions if each.parent and each.writes}
     if not 0 < len(shown) <= _MOST_SPANS:

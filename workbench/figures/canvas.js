@@ -5,6 +5,8 @@ const page = (globalThis.ascendcWorkbench ??= { id: `${Date.now()}-${Math.random
 page.plotly ??= new Promise((resolve) => (page.deliver = resolve));
 
 const PLAY_MS = 9000;
+const DOUBLE_CLICK_MS = 300;
+const MOST_JOINS = 16;
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 
 function add(parent, tag, className, text = "") {
@@ -66,6 +68,32 @@ function drawElement({ graph, layer, spec }, point) {
     return `<circle cx="${cx}" cy="${cy}" r="4" fill="#d55e00"/>
       <path fill="none" d="M${cx},${cy}L${px(left + offsets[i] * scale)},${py(follow.strip[0])}V${py(follow.strip[1])}"/>`;
   }).join("");
+}
+
+/** Frame the cells that go into one result with the hovered cell, and join them if few. See instructions.py. */
+function drawLinked({ graph, layer, spec }, point) {
+  const height = spec.layout.meta?.cells?.height;
+  if (!height || point.data.name !== "cells") return;
+  const { xaxis: x, yaxis: y } = graph._fullLayout, cells = point.data;
+  const links = new Set(point.customdata.slice(2));
+  const linked = cells.customdata.flatMap(([half, written, ...theirs], i) => {
+    if (i !== point.pointIndex && !theirs.some((link) => links.has(link))) return [];
+    const [left, right] = [-half, half].map((side) => x._offset + x.l2p(cells.x[i] + side));
+    return [{ left, right, middle: (left + right) / 2, top: y._offset + y.l2p(cells.y[i]) - height / 2, written }];
+  });
+  let svg = linked.map(({ left, right, top }) =>
+    `<rect class="wb-linked" x="${left}" y="${top}" width="${right - left}" height="${height}"/>`).join("");
+  const [targets, sources] = [1, 0].map((written) => linked.filter((cell) => cell.written === written));
+  if (sources.length * targets.length <= MOST_JOINS)
+    for (const from of sources) for (const to of targets)
+      svg += `<path d="M${from.middle},${from.top + height}L${to.middle},${to.top}" opacity="0.45"/>`;
+  layer.innerHTML = svg;
+}
+
+/** Shrink the values in an instruction's cells until they fit a plot of this width. */
+function fitValues({ data, layout }, width) {
+  const digits = layout.meta?.cells?.digits, cells = data.find(({ name }) => name === "cells");
+  if (digits && cells) cells.textfont.size = Math.min(10, (width - layout.margin.l - layout.margin.r) / digits / 0.6);
 }
 
 /** Play, step and scrub. See player.py. `onMove` gets the cursor, whose time is null while the whole run is shown. */
@@ -168,13 +196,24 @@ function render({ model, el }) {
   const player = makePlayer(grid, (cursor) => panels.forEach((panel) => drawCursor(panel, cursor)));
   player.load(null);
   let scene = null, shown = null, awaited = 0, drawing = false, again = false, width = 0, closed = false;
+  let opened = false, clicked = 0;
 
   function makePanel(name) {
     const box = add(grid, "div", `wb-plot wb-${name}`);
     const graph = add(box, "div", "");
     const layer = box.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
     layer.classList.add("wb-layer");
-    panels.set(name, { box, graph, layer });
+    panels.set(name, { box, graph, layer, buttons: add(box, "div", "wb-buttons") });
+  }
+  /** Ask for a change to the picture of one instruction. See opening.py. */
+  function ask(action, bar, serial = scene.serial) {
+    opened = action === "open";
+    model.send({ kind: "instruction", action, bar, serial });
+  }
+  function showButtons({ buttons, spec }) {
+    buttons.replaceChildren();
+    for (const { text, action, enabled } of spec.buttons ?? [])
+      Object.assign(add(buttons, "button", "jupyter-button", text), { disabled: !enabled, onclick: () => ask(action) });
   }
   function watchZoom(panel) {
     panel.graph.on("plotly_relayout", (change) => {
@@ -184,14 +223,24 @@ function render({ model, el }) {
         model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
     });
     panel.graph.on("plotly_click", ({ points: [point] }) => {
+      if (point.data.name === "instructions" && point.customdata) {
+        // Wait, in case this is the first half of a double click.
+        clearTimeout(clicked);
+        clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", point.customdata, scene.serial);
+        return;
+      }
       const calls = panel.spec.data.find(({ name }) => name === "calls");
-      if (!calls || !scene.player) return;
+      if (!calls) return;
       // A click on a span's name reaches the label, not the bar.
       const under = (base, i) => calls.y[i] === point.y && base <= point.x && point.x <= base + calls.x[i];
       const number = point.data.name === "calls" ? point.pointIndex : calls.base.findIndex(under);
-      if (number >= 0) model.send({ kind: "zoom", range: calls.customdata[number] });
+      if (number < 0) return;
+      const range = calls.customdata[number];
+      if (scene.player) model.send({ kind: "zoom", range });
+      else page.plotly.then((Plotly) => Plotly.relayout(panel.graph, { "xaxis.range": [...range] }));
     });
     panel.graph.on("plotly_doubleclick", () => {
+      clearTimeout(clicked);
       if (panel.spec.timed && scene.player?.zoomed) model.send({ kind: "zoom", range: null });
     });
   }
@@ -209,24 +258,30 @@ function render({ model, el }) {
       if (!panels.has(spec.name)) makePanel(spec.name);
       const panel = Object.assign(panels.get(spec.name), { spec });
       panel.box.style.height = `${spec.layout.height ?? 400}px`;
+      panel.box.classList.toggle("wb-standing", Boolean(spec.standing));
+      showButtons(panel);
     });
     const widths = scene.plots.map(({ name }) => panels.get(name).box.clientWidth || 700);
     await Promise.all(scene.plots.map(async ({ name, data, layout }, i) => {
       const panel = panels.get(name), fresh = !panel.key;
       const sized = { height: 400, width: widths[i], ...layout };
+      fitValues(panel.spec, widths[i]);
       const key = JSON.stringify([data, sized]);
       if (key === panel.key) return;
       panel.key = key;
       await Plotly.react(panel.graph, data.map(keepLabels), sized, CONFIG);
       if (!fresh) return;
       watchZoom(panel);
-      panel.graph.on("plotly_hover", ({ points }) => drawElement(panel, points[0]));
+      panel.graph.on("plotly_hover", ({ points: [point] }) => (drawElement(panel, point), drawLinked(panel, point)));
+      panel.graph.on("plotly_unhover", () => panel.spec.layout.meta?.cells && panel.layer.replaceChildren());
     }));
     head.innerHTML = scene.head;
     if (text !== shown) player.load(scene.player);
     if (scene.serial >= awaited) settle();
     shown = text;
     panels.forEach((panel) => drawCursor(panel, player.cursor));
+    if (opened) panels.get("instruction")?.box.scrollIntoView({ block: "nearest" });
+    opened = false;
     root.dataset.serial = scene.serial;
   }
   function settle() {

@@ -11,13 +11,16 @@ from IPython.display import display
 
 from . import captions, theme
 from .canvas import Canvas
+from .opening import Opening
 from .theme import Spec
+from .views import View
 
 
 class Figure(go.Figure):
     """An ordinary Plotly figure, except that showing it stores no plot data in the notebook."""
 
     _caption: Sequence[str] = ()
+    _views: Sequence[View] = ()  # of a timeline, whose bars open
 
     def _ipython_display_(self) -> None:
         display(on_canvas(self))
@@ -50,5 +53,19 @@ def on_canvas(figure: go.Figure) -> Canvas:
         del look["showlegend"]
         plot["layout"]["template"] = {"layout": look | {"margin": {"l": 60, "r": 20, "t": 50, "b": 50}}}
     canvas = Canvas(getattr(figure, "_caption", ()) or captions.of_chart(figure))
-    canvas.draw([plot | {"name": "figure"}])
+    plot["name"] = "figure"
+    canvas.draw([plot])
+    if views := getattr(figure, "_views", ()):
+        _open_on_click(canvas, plot, list(views))
     return canvas
+
+
+def _open_on_click(canvas: Canvas, timeline: Spec, views: list[View]) -> None:
+    opening = Opening()
+
+    def follow(_canvas: Canvas, message: Spec, _buffers: object) -> None:
+        if message.get("kind") == "instruction":
+            opening.handle(message, views)
+            canvas.draw([timeline, *opening.plots(views)])
+
+    canvas.on_msg(follow)

@@ -96,6 +96,14 @@ def shapes(outlines: Iterable[Outline], fill: str, edge: str = CLEAR, width: flo
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "hoverinfo": "skip"} | style
 
 
+def lines(name: str, strokes: list[Outline], colour: str, dash: str = "solid") -> Spec:
+    """Many thin strokes as one trace."""
+    x = [value for xs, _ in strokes for value in (*xs, None)]
+    y = [value for _, ys in strokes for value in (*ys, None)]
+    style = {"line": {"color": colour, "width": 1, "dash": dash}, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y} | style
+
+
 class Labels:
     """Many labels as one trace, which draws far faster than annotations."""
 

@@ -104,6 +104,8 @@ class _Drawing:
             colour = _colour(row, bar)
             tall = self.thick if bar.share is None else round(max(2, self.thick * bar.share), 1)
             self._add_solid(bar, y, tall, colour, _hover(row.view.block, bar))
+            first = bar.instructions[0]
+            self.bars["customdata"].append([row.variant, first.pipe_id, first.seq])  # see opening.py
             xs, ys = theme.rectangle(bar.start, bar.solid_end, y - tall / 2, y + tall / 2)
             if bar.end > bar.solid_end:
                 high, low = self._track(bar.track, tracks, y)
@@ -113,7 +115,7 @@ class _Drawing:
                 ys[2:2] = [high, high, low, low]
             in_window = [min(max(x, self.window[0]), self.window[1]) for x in xs]
             self.highlights.append(theme.highlight((in_window, ys), colour, lit[number]))
-            if bar.instructions[0].waited_for and bar.idle_since < bar.start:
+            if first.waited_for and bar.idle_since < bar.start:
                 self.waits.append(([bar.idle_since, bar.start], [y, y]))
 
     def add_barriers(self, row: Row, top: int, bottom: int) -> None:
@@ -162,17 +164,10 @@ class _Drawing:
         ]
         return [
             solid | bars | {"marker": marker},
-            _lines("waits", self.waits, theme.EDGE, "2px,2px"),
-            _lines("barriers", self.barriers, theme.INK, "4px,3px"),
+            theme.lines("waits", self.waits, theme.EDGE, "2px,2px"),
+            theme.lines("barriers", self.barriers, theme.INK, "4px,3px"),
             *tails,
         ]
-
-
-def _lines(name: str, lines: list[Outline], colour: str, dash: str) -> Spec:
-    x = [value for xs, _ in lines for value in (*xs, None)]
-    y = [value for _, ys in lines for value in (*ys, None)]
-    style = {"line": {"color": colour, "width": 1, "dash": dash}, "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y} | style
 
 
 class Timeline:

@@ -142,6 +142,11 @@ def _group_of(label: str, run: Run, chosen: BlockTrace) -> list[View]:
     return [View(label, run, cube), *(View(label, run, block, block is not shown) for block in vectors)]
 
 
+def by_variant(views: list[View]) -> dict[str, list[View]]:
+    """The views of each variant."""
+    return {view.variant: [each for each in views if each.variant == view.variant] for view in views}
+
+
 def without_twins(views: list[View]) -> list[View]:
     """The views, with only one vector core of each group."""
     return [view for view in views if not view.is_twin]

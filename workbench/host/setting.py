@@ -15,6 +15,7 @@ from ..machine.source import Site
 from ..messages import Phrase
 from ..results.errors import KernelError
 from ..results.run import Run
+from ..results.values import ValueKeeper
 from .failed_plans import failure_among
 from .going_on import with_errors_as_faults
 
@@ -57,6 +58,8 @@ class Setting:
             entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key, grouping
         )
         log = attach_checks(launch)
+        values = ValueKeeper()
+        launch.attach(values)
         for finding in known:
             log.add(replace(finding, blocks=set()), 0)
         try:
@@ -66,7 +69,7 @@ class Setting:
         suspects = [*suspects, *log.suspects.listed()]
         if fault is None:
             run = Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), False, suspects)
-            run.tiling_key = self.tiling_key
+            run.tiling_key, run._values = self.tiling_key, values.kept
             return run
         stop = Finding.of(fault.statement, fault.site or entry)
         if fault.block is not None:
@@ -77,7 +80,7 @@ class Setting:
         if wrap := next((each for each in likely if each.rule == "field-range"), None):
             stop.hint = _WRAPPED(place=wrap.site.beside(stop.site))
         run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *likely, *log.listed()], stopped=True)
-        run.tiling_key = self.tiling_key
+        run.tiling_key, run._values = self.tiling_key, values.kept
         if isinstance(fault, Sized):
             return run
         raise KernelError(stop, run, likely).with_traceback(fault.__traceback__)

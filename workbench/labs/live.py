@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,6 +19,7 @@ from ..figures.canvas import Canvas
 from ..figures.flow import flow_plot
 from ..figures.lasting import Lasting
 from ..figures.memory import memory_plot
+from ..figures.opening import Named, Opening
 from ..figures.plans import plans
 from ..figures.strips import coverage_plots
 from ..figures.theme import Spec
@@ -38,6 +39,7 @@ from . import banner
 from .controls import make_controls
 from .staleness import Notice, Watch
 
+VIEWS = ("instruction", "timeline", "memory_map", "dataflow", "tile_map", "coverage")
 _PATIENCE = 0.25  # seconds before the progress bar appears, and between its updates
 
 
@@ -56,6 +58,8 @@ class Lab(Lasting, ipywidgets.VBox):
         experiment: Callable[..., Runs],
         presets: Mapping[str, Mapping[str, Any]],
         choices: Mapping[str, Any],
+        views: Sequence[str] = VIEWS[1:],
+        instruction: Named | None = None,
     ) -> None:
         controls = make_controls(experiment, choices, presets)
         super().__init__(_dom_classes=["wb-lab"])
@@ -68,6 +72,9 @@ class Lab(Lasting, ipywidgets.VBox):
         self.error: BaseException | None = None
         self._experiment, self._choices = experiment, dict(choices)
         self._canvas = Canvas()
+        self._views = views
+        self._opening = Opening(instruction)
+        self._window: Window | None = None  # the zoom of the plots that are drawn
         self._head = ""
         self._holding = False
         self._at_fault: int | None = None
@@ -85,6 +92,7 @@ class Lab(Lasting, ipywidgets.VBox):
         self.core.observe(lambda _: None if self._holding else self._redraw(), "value")
         self.tab.observe(lambda _: self._change_tab(), "value")
         self._canvas.on_msg(self._zoom)
+        self._canvas.on_msg(self._open)
         with self._guarded(), progress_bar():
             self._refresh(None)
 
@@ -99,6 +107,8 @@ class Lab(Lasting, ipywidgets.VBox):
         lines = [setting, self._notice.text]
         if not self._notice.hides_result:
             lines += banner.as_text(self.runs, self.error)
+            if self.runs and "instruction" in self._views:
+                lines += self._opening.caption
         return "\n".join(line for line in lines if line)
 
     def close(self) -> None:
@@ -178,6 +188,7 @@ class Lab(Lasting, ipywidgets.VBox):
         self._head = banner.banners(self.runs, remedy)
         self._take_stock()
         self._offer_cores()
+        self._opening.rewind()
         self._show()
 
     def _take_stock(self) -> None:
@@ -262,7 +273,15 @@ class Lab(Lasting, ipywidgets.VBox):
             cycles = message["range"]
             self._redraw(cycles and (math.floor(cycles[0]), math.ceil(cycles[1])))
 
+    def _open(self, _canvas: Canvas, message: Spec, _buffers: Any) -> None:
+        """A click on a scene that has since been replaced means nothing."""
+        if message.get("kind") == "instruction" and message["serial"] == self._canvas.serial:
+            with self._guarded():
+                self._opening.handle(message, views_of(self.runs, self.core.value))
+                self._show(self._window)
+
     def _draw(self, head: str, zoom: Window | None) -> None:
+        self._window = zoom
         views = views_of(self.runs, self.core.value)
         window = zoom or whole(views)
         plots = [memory_plot(views, window)]
@@ -281,4 +300,7 @@ class Lab(Lasting, ipywidgets.VBox):
                 plots.append(tiles)
             player = timeline.player() | {"zoomed": zoom is not None}
         plots += coverage_plots(self.runs)
+        plots = [plot for plot in plots if plot["name"] in self._views] + self._opening.plots(views)
+        if "timeline" not in self._views:
+            player = None
         self._canvas.draw(plots, head + plans(self.runs), player)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .dtypes import Array, DType
+from .dtypes import Array, DType, uint8
 from .source import Site
 
 DATA_BLOCK = 32  # the bytes that the chip moves and aligns by
@@ -70,6 +70,7 @@ class Buffer:
     """
 
     writable = True
+    seen_as = uint8  # the element type of the last tensor through which it was reached
     role = "array"  # in GM it may instead be a declared "output", a "workspace", or "tiling" data
 
     def __init__(self, name: str, storage: Memory, start: int, nbytes: int, site: Site | None = None) -> None:
@@ -132,11 +133,11 @@ class Region:
     It holds addresses and no data, so instructions share it, and it serves for a memory and for its shadow.
     """
 
-    __slots__ = ("buffer", "burst", "bypasses_l2", "end", "offsets", "sound_at", "start")
+    __slots__ = ("buffer", "burst", "bypasses_l2", "dtype", "end", "offsets", "sound_at", "start")
 
     def __init__(self, buffer: Buffer, start: int, burst: int, offsets: Array | None = None) -> None:
         self.buffer, self.start, self.burst, self.offsets = buffer, start, burst, offsets
-        self.bypasses_l2 = False
+        self.dtype, self.bypasses_l2 = buffer.seen_as, False
         self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
         self.end = start + burst + (0 if offsets is None else int(offsets.max()))
 

@@ -18,11 +18,12 @@ from ..machine.chips import LOCAL_MEMORIES, MEMORIES, Chip
 from ..machine.dtypes import Array
 from ..machine.global_memory import address_of
 from ..machine.memory import GlobalArray, Region
-from ..machine.trace import MTE2, PIPES, BlockTrace
+from ..machine.trace import MTE2, PIPES, BlockTrace, Instruction
 from ..messages import in_cpp, say, say_count, speaking_cpp
 from . import chrome
 from .diagnosis import likely_causes
 from .provenance import provenance
+from .values import Kept
 from .verdict import Verdict, compare
 
 
@@ -63,6 +64,7 @@ class Run:
         self.stopped = stopped  # a KernelError cut it short
         self.tiling: Any = None  # the struct that an operator's host function filled in
         self.tiling_key = 0
+        self._values: dict[Instruction, Kept] = {}  # for the picture of one instruction
         self._comparisons: list[Verdict] = []  # one for each call of `expect`
         self._is_cpp = speaking_cpp()
         self._suspects = list(suspects)  # told only if the result is wrong

@@ -67,7 +67,7 @@ class Lanes(LaneGrid):
             raise Fault(_ZERO_STRIDE(call=op))
         first, end, burst, offsets = _layout(*shape)
         tensor._region(core, op, end)
-        cache, key = tensor._buffer.regions, (tensor._start, shape)
+        cache, key = tensor._buffer.regions, (tensor._start, shape, tensor.dtype.name)
         if (region := cache.get(key)) is None:
             region = Region(tensor._buffer, tensor._start + first, burst, offsets)
             if len(cache) < _CACHED_REGIONS:

@@ -132,6 +132,13 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
     finish(core, op, lanes, (source, index), target, *core.read(source, src.dtype))
 
 
+class PickedLanes(Lanes):
+    """The lanes of a gather_mask. `picked` has a bit for each, set if it goes to dst."""
+
+    __slots__ = ("picked",)
+    picked: Array
+
+
 def _pattern_bits(
     core: Core, op: str, pattern: LocalTensor, lanes: Lanes, stride: int
 ) -> tuple[Region, Array]:
@@ -166,7 +173,7 @@ def gather_mask(
     size, repeats = dst.dtype.itemsize, params.repeat_times
     width = ranged(mask, nouns.MASK, _LONGEST_REPEAT) if reduce_mode else REPEAT // size
     strides = ((1, 8), (params.src0_block_stride, params.src0_repeat_stride))
-    lanes = Lanes(width, width * repeats, repeats, (1 << width) - 1, strides)
+    lanes = PickedLanes(width, width * repeats, repeats, (1 << width) - 1, strides)
     core.state(MaskRegister).end_counting(core, op)
     core.state(MaskRegister).overwrite(core, op, width if reduce_mode else 0)
     if not lanes.count:
@@ -184,7 +191,7 @@ def gather_mask(
         period, phase = _PATTERNS[ranged(pattern, nouns.PATTERN, 7, 1)]
         keep = np.tile(np.arange(width) % period == phase, repeats)
     values, taint = core.read(reads[0], src.dtype)
-    kept = int(keep.sum())
+    kept, lanes.picked = int(keep.sum()), np.packbits(keep)
     target, cycles = dst._region(core, op, kept * size), ceil_div(width * size, REPEAT)
     taint = None if taint is None else taint[keep]
     finish(core, op, lanes, reads, target, values[keep] if kept else None, taint, cycles)

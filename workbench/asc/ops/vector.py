@@ -150,12 +150,15 @@ def lanewise(
     core.launch.float_error = False
     if lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target):
         values, marks = np.empty(lanes.count, dst.dtype.dtype), np.zeros(lanes.count, np.uint8)
+        memory = target.buffer.storage.data
+        before = target.take(memory).copy()
         for repeat in range(lanes.repeats):
             part = lanes.elements(repeat)
             inputs = [core.read(lanes.part(r, repeat), s.dtype) for r, s in zip(reads, sources, strict=True)]
             values[part], taint = compute(inputs, part)
             marks[part] = 0 if taint is None else taint
             core.write(lanes.part(target, repeat), values[part], taint)
+        target.put(memory, before)  # observers are to see what the instruction found
         taint = marks if marks.any() else None
     else:
         values, taint = compute([core.read(r, sources[i].dtype) for i, r in enumerate(reads)], _ALL)

@@ -1,0 +1,78 @@
+"""Clicks on the timeline, and the picture of one instruction, in real JupyterLab."""
+
+import pytest
+from browser import rendered
+from browser.test_jupyterlab import CELLS, expect, write_notebook
+
+SHOWN = {
+    "lab": "wb.lab(masked_add, mask=[8, 40, 64])",
+    "figure": "wb.figures.timeline(masked_add())",
+    "library": "wb.lab(library_sigmoid())",
+    "library figure": "wb.figures.timeline(library_sigmoid())",
+}
+# Where on the screen the first point of a trace lies whose hover has some words.
+PLACE = """(canvas, [name, words]) => {
+    const graph = [...canvas.querySelectorAll('.js-plotly-plot')].find(g => g.data.some(t => t.name === name));
+    const trace = graph.data.find(t => t.name === name), i = trace.hovertext.findIndex(t => t.includes(words));
+    const {xaxis: x, yaxis: y} = graph._fullLayout, box = graph.getBoundingClientRect();
+    const middle = trace.base ? trace.base[i] + trace.x[i] / 2 : trace.x[i];
+    return [box.left + x._offset + x.l2p(middle), box.top + y._offset + y.l2p(trace.y[i])];
+}"""
+
+
+@pytest.fixture(scope="module")
+def shown(server, tmp_path_factory):
+    cells = [*CELLS[:2], "from lane_kernels import *", *SHOWN.values()]
+    path = write_notebook(tmp_path_factory.mktemp("instruction") / "instruction.ipynb", cells)
+    with server.open(path, (1280, 720)) as notebook:
+        notebook.run_all()
+        yield dict(zip(SHOWN, notebook.page.locator(".wb-canvas").all(), strict=True))
+        assert not notebook.errors()
+
+
+def point_at(canvas, trace, words):
+    x, y = canvas.evaluate(PLACE, [trace, words])
+    canvas.page.mouse.move(x - 1, y)
+    canvas.page.mouse.move(x, y)
+    expect(canvas.locator(".hovertext")).to_have_count(1)
+    return x, y
+
+
+def click(canvas, trace, words):
+    canvas.locator(".wb-timeline, .wb-figure").scroll_into_view_if_needed()
+    canvas.page.mouse.click(*point_at(canvas, trace, words))
+
+
+@pytest.mark.parametrize("where", ["lab", "figure"])
+def test_a_bar_opens_its_instruction_and_close_closes_it(shown, where):
+    canvas = shown[where]
+    picture = canvas.locator(".wb-instruction")
+    click(canvas, "instructions", "<b>add</b>")
+    expect(picture).to_contain_text("40 on in each")
+    expect(picture).to_be_in_viewport(ratio=0.95)
+    assert not rendered.flaws(picture)
+    point_at(canvas, "cells", "repeat 1, lane 2<")
+    expect(picture.locator(".wb-linked")).to_have_count(3)
+    expect(picture.locator(".hovertext")).to_contain_text("dst [66] = 66.5")
+    if where == "lab":
+        canvas.page.locator(".noUi-handle").press("ArrowRight")
+        expect(picture).to_contain_text("64 on in each")
+    picture.get_by_text("Next").click()
+    expect(picture).to_contain_text("touches no data")
+    picture.get_by_text("Close").click()
+    expect(picture).to_have_count(0)
+
+
+@pytest.mark.parametrize("where", ["library", "library figure"])
+def test_a_span_zooms_in_to_its_call(shown, where):
+    canvas = shown[where]
+    graph = canvas.locator(":is(.wb-timeline, .wb-figure) .js-plotly-plot")
+    span = graph.evaluate("graph => graph.data.find(trace => trace.name === 'calls').customdata[0]")
+    click(canvas, "calls", "sigmoid")
+    canvas.page.wait_for_function(
+        "([graph, span]) => String(graph.layout.xaxis.range) === String(span)",
+        arg=[graph.element_handle(), span],
+    )
+    click(canvas, "instructions", "<b>exp</b>")
+    expect(canvas.locator(".wb-instruction")).to_contain_text("part of sigmoid")
+    assert graph.evaluate("graph => graph.layout.xaxis.range") == span
