@@ -27,8 +27,8 @@ def pictured(op, body, *arrays, chip="910B1"):
     return {each.role: each for each in operands}, after
 
 
-def cells(figure):
-    (trace,) = [trace for trace in figure.data if trace.name == "cells"]
+def cells(figure, name="cells"):
+    (trace,) = [trace for trace in figure.data if trace.name == name]
     return trace
 
 
@@ -64,6 +64,23 @@ def test_a_running_sum_reads_what_the_repeat_before_wrote():
     assert np.array_equal(got["dst"].values, got["src0"].values + got["src1"].values)
 
 
+def test_counter_mode_has_a_partial_last_repeat():
+    def body(d, s):
+        asc.set_mask_count()
+        asc.set_vector_mask(0, 150)
+        asc.abs(d, s, 0, 1, asc.UnaryRepeatParams(1, 1, 8, 16), is_set_mask=False)
+        asc.set_mask_norm()
+        asc.reset_mask()
+
+    got, _ = pictured("abs", body, numbers(192), numbers(320))
+    assert (
+        got["dst"].values.tolist()
+        == got["src"].cells.tolist()
+        == [*range(64), *range(128, 192), *range(256, 278)]
+    )
+    assert got["src"].off.tolist() == [[256 + lane, 2, lane] for lane in range(22, 64)]
+
+
 def test_a_cast_has_each_operands_own_type_even_in_place():
     def body(x):
         asc.cast(x.reinterpret_cast(asc.int32), x, asc.RoundMode.CAST_FLOOR, 70)
@@ -94,8 +111,11 @@ def test_a_sum_is_linked_to_what_it_adds(op, chip):
 
 def test_a_maximum_shows_its_index_as_raw_bits():
     run, *_ = in_ub(lambda d, s, w: asc.reduce_max(d, s, w, 100, cal_index=True), *map(numbers, (8, 128, 64)))
-    trace = cells(wb.figures.instruction(run))
-    assert trace.text[128:130] == ("99", "#99") and "100 in all" in trace.hovertext[128]
+    figure = wb.figures.instruction(run)
+    assert (
+        cells(figure, "values").text[128:130] == ("99", "#99")
+        and "100 in all" in cells(figure).hovertext[128]
+    )
 
 
 def test_brcb_and_the_gathers_follow_each_element():
@@ -146,8 +166,8 @@ def test_hover_tells_one_elements_way_and_why_another_is_left():
 def test_a_large_instruction_is_windowed_and_has_no_values():
     run = run_add(size=2**14, tile=2**13, cores=1)
     figure = wb.figures.instruction(run, ("add", -1), repeat=30)
-    assert "10 of 128 rows in view" in words(figure) and "spans over 8 KiB" in words(figure)
-    assert not any(cells(figure).text) and "repeat 30, lane 0" in cells(figure).hovertext[0]
+    assert "9 of 128 rows in view" in words(figure) and "spans over 8 KiB" in words(figure)
+    assert not cells(figure, "values").text and "repeat 30, lane 0" in cells(figure).hovertext[0]
 
 
 def test_a_long_run_keeps_few_values_and_says_so():
@@ -186,7 +206,15 @@ def test_bad_requests_name_the_cause():
 
 @pytest.mark.parametrize(
     ("number", "text"),
-    [(127, "127"), (0.123, ".12"), (-1.26, "-1"), (12345, "12k"), (1e-20, "≈0"), (130.5, "130")],
+    [
+        (127, "127"),
+        (0.123, ".12"),
+        (-1.26, "-1.3"),
+        (99.5, "100"),
+        (12345, "12k"),
+        (1e-20, "≈0"),
+        (130.5, "130"),
+    ],
 )
 def test_a_value_is_rounded_to_fit(number, text):
     assert short(np.float32(number), 3) == text

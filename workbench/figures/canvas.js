@@ -92,8 +92,8 @@ function drawLinked({ graph, layer, spec }, point) {
 
 /** Shrink the values in an instruction's cells until they fit a plot of this width. */
 function fitValues({ data, layout }, width) {
-  const digits = layout.meta?.cells?.digits, cells = data.find(({ name }) => name === "cells");
-  if (digits && cells) cells.textfont.size = Math.min(10, (width - layout.margin.l - layout.margin.r) / digits / 0.6);
+  const digits = layout.meta?.cells?.digits, values = data.find(({ name }) => name === "values");
+  if (digits && values) values.textfont.size = Math.min(10, (width - layout.margin.l - layout.margin.r) / digits / 0.63);
 }
 
 /** Play, step and scrub. See player.py. `onMove` gets the cursor, whose time is null while the whole run is shown. */
@@ -259,6 +259,7 @@ function render({ model, el }) {
       const panel = Object.assign(panels.get(spec.name), { spec });
       panel.box.style.height = `${spec.layout.height ?? 400}px`;
       panel.box.classList.toggle("wb-standing", Boolean(spec.standing));
+      panel.box.classList.toggle("wb-cells", Boolean(spec.layout.meta?.cells));
       showButtons(panel);
     });
     const widths = scene.plots.map(({ name }) => panels.get(name).box.clientWidth || 700);

@@ -104,6 +104,8 @@ def short(value: Any, digits: int) -> str:
     if abs(number) >= 1000:
         candidates += [f"{number / 1000:.{places}f}k" for places in (1, 0)]
     candidates += [f"{number:.{figures}g}" for figures in (4, 3, 2, 1)]
+    if 10 <= abs(number) < 1000:
+        candidates[-2:] = [f"{number:.0f}"]
     for candidate in candidates:
         text = candidate.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
         if text.lstrip("-").startswith("0."):

@@ -139,6 +139,10 @@ def shared_key(is_vector: bool) -> str:
     return say("instruction/key-bursts", "several bursts")
 
 
+def touched() -> str:
+    return say("instruction/touched", "touched, in a repeat that is not shown")
+
+
 def steps(is_vector: bool, first: int, last: int) -> str:
     """Some repeats, or some bursts."""
     if first == last:
@@ -161,7 +165,7 @@ def cell(each: Operand, number: int) -> str:
 def access(each: Operand, number: int, times: int, is_vector: bool) -> str:
     """The repeat and lane of an access, which is one of so many to its element."""
     step, lane = int(each.steps[number]), int(each.lanes[number])
-    parts = [shared_key(is_vector) if step == NONE else steps(is_vector, step, step)]
+    parts = [touched() if step == NONE else steps(is_vector, step, step)]
     if lane != NONE:
         parts.append(say("instruction/lane", "lane {lane}", lane=lane))
     if times > 1 and each.writes:

@@ -22,14 +22,16 @@ from .operands import NONE, Operand, grid_of, operands_of
 from .theme import Outline, Spec, plain
 from .views import View
 
-_MOST_ROWS = 30  # of all operands together
+_MOST_ROWS = 27  # of all operands together
 _ROW, _LINE, _BREAK = 14, 17, 6  # pixels: a row of elements, a line of words, and where rows are left out
 _DIGITS = {32: 5, 64: 3}  # that fit a cell, by the cells in a row
 _PALE = "80"  # an opacity, to follow a colour's six digits
 _COLOURS = tuple(colour + _PALE for colour in (theme.SKY, theme.ORANGE, theme.GREEN, theme.PINK))
-_SHARED, _OFF = theme.VIOLET + "b0", "#8a94a045"
-_GAUGE = 80  # where the gauge of the whole buffer starts
-_MOST_LISTED = 3  # elements of one operand, in a hover
+_SHARED, _TOUCHED, _OFF = theme.VIOLET + "b0", theme.OLIVE + _PALE, "#8a94a045"
+_SPACE = "\N{EN SPACE}"
+_GAUGE = 84  # where the gauge of the whole buffer starts
+_GAUGE_SLOTS = 100
+_MOST_LISTED = 2  # elements of one operand, in a hover
 
 
 class _Panel:
@@ -87,6 +89,7 @@ class Picture:
         self._fills: dict[str, list[Outline]] = defaultdict(list)
         self._lines: dict[str, list[Outline]] = defaultdict(list)
         self._cells: dict[str, list[Any]] = defaultdict(list)
+        self._values: dict[str, list[Any]] = defaultdict(list)
         self._links_so_far = 0
         self.caption: list[str] = []
         self.next_step: int | None = None  # the first repeat or burst that is not wholly in view
@@ -136,6 +139,8 @@ class Picture:
         parts = [f"{squares} {words.colour_key(is_vector)}"] if squares else []
         if _SHARED in self._used:
             parts.append(f"{theme.swatch(theme.VIOLET)} {words.shared_key(is_vector)}")
+        if _TOUCHED in self._used:
+            parts.append(f"{theme.swatch(theme.OLIVE)} {words.touched()}")
         if _OFF in self._used:
             parts.append(f"{theme.swatch(theme.EDGE)} {say('instruction/key-off', 'lane that is off')}")
         parts.append(
@@ -176,16 +181,21 @@ class Picture:
         self._fills[_OFF].append(theme.rectangle(_GAUGE, 100, top, top + 7))
         marks = (theme.BLUE, panel.touched, top, top + 7), (theme.INK, panel.rows, top + 8, top + 10)
         for colour, marked, upper, lower in marks:
-            parts = 100 - _GAUGE
-            for tenth in np.unique(np.minimum(marked, rows - 1) * parts * 10 // rows).tolist():
-                left = _GAUGE + tenth / 10
-                right = min(left + max(parts / rows, 0.15), 100)
-                self._fills[colour].append(theme.rectangle(left, round(right, 2), upper, lower))
+            slots = min(rows, _GAUGE_SLOTS)
+            is_marked = np.isin(np.arange(slots), np.asarray(marked) * slots // rows)
+            edges = np.flatnonzero(np.diff(is_marked, prepend=False, append=False))
+            for left, right in (_GAUGE + edges.reshape(-1, 2) * (100 - _GAUGE) / slots).tolist():
+                self._fills[colour].append(theme.rectangle(left, right, upper, lower))
         about = say(
             "instruction/gauge", "The whole buffer. Blue rows are touched, and underlined ones are in view."
         )
         self._labels.add(
-            100, top + 4, say("instruction/buffer", "buffer"), "middle right", theme.FAINT, about
+            100,
+            top + 4,
+            _SPACE + say("instruction/buffer", "whole buffer"),
+            "middle right",
+            theme.FAINT,
+            about,
         )
 
     def _draw_row(
@@ -211,10 +221,10 @@ class Picture:
             is_heavy = (first + edge) * operand.bits % (8 * DATA_BLOCK) == 0
             self._lines["heavy" if is_heavy else "light"].append(([edge * wide] * 2, [top, top + _ROW]))
         self._lines["light"] += [([0, len(cells) * wide], [y, y]) for y in (top, top + _ROW)]
-        self._labels.add(-0.3, top + _ROW / 2, f"{first:,}", "middle left", theme.FAINT)
+        self._labels.add(0, top + _ROW / 2, f"{first:,}{_SPACE}", "middle left", theme.FAINT)
         if steps := steps - {NONE}:
             text = words.steps(grid_of(self._instruction) is not None, min(steps), max(steps))
-            self._labels.add(len(cells) * wide + 0.3, top + _ROW / 2, text, "middle right", theme.FAINT)
+            self._labels.add(len(cells) * wide, top + _ROW / 2, _SPACE + text, "middle right", theme.FAINT)
 
     def _add_cell(
         self, panel: _Panel, cell: int, x: float, mine: list[int], off: tuple[int, int] | None
@@ -222,7 +232,7 @@ class Picture:
         """A cell shows what it was last given if it is written, and what it first gave if it is read."""
         operand, contents = panel.operand, panel.contents
         value = contents.found(cell) if contents else None
-        hover = [f"<b>{plain(operand.region.buffer.name, 30)}</b> · {words.cell(operand, cell)}"]
+        hover = [f"<b>{operand.role}</b> · {words.cell(operand, cell)}"]
         links: list[int] = []
         if mine:
             access = mine[-1] if operand.writes else mine[0]
@@ -238,18 +248,16 @@ class Picture:
             hover.append(words.untouched(off))
             if value is not None:
                 hover.append(say("instruction/holds", "holds {value}", value=exact(value)))
-                if value != value:  # fresh memory is NaN, and would fill the picture
+                if off is None or value != value:  # gaps stay empty, and so does the NaN of fresh memory
                     value = None
         text = "" if value is None else short(value, _DIGITS[panel.columns])
         if mine and value is not None and self._may_be_index(operand, value):
             text = f"#{raw_bits(value)}"
-        columns = {"x": round(x, 3), "y": self._top + _ROW / 2, "text": text, "hovertext": "<br>".join(hover)}
-        # For canvas.js, which frames all the cells that share a link.
-        follow = [50 / panel.columns, int(operand.writes), *links]
-        for name, item in (
-            columns | {"customdata": follow, "colour": theme.INK if mine else theme.EDGE}
-        ).items():
-            self._cells[name].append(item)
+        place = {"x": round(x, 3), "y": self._top + _ROW / 2}
+        follow = [50 / panel.columns, int(operand.writes), *links]  # see drawLinked in canvas.js
+        _append(self._cells, place | {"hovertext": "<br>".join(hover), "customdata": follow})
+        if text:
+            _append(self._values, place | {"text": text, "colour": theme.INK if mine else theme.FAINT})
 
     def _may_be_index(self, operand: Operand, value: Any) -> bool:
         """A maximum or minimum stores an index as raw bits, which as a number would be all but 0."""
@@ -287,21 +295,34 @@ class Picture:
 
     def plot(self) -> Spec:
         """All that was added."""
-        cells = dict(self._cells)
-        font = {"color": cells.pop("colour", []), "size": 10}
-        values = {"type": "scatter", "mode": "text", "name": "cells", "hoverinfo": "text", "textfont": font}
+        numbers = dict(self._values)
+        font = {
+            "color": numbers.pop("colour", []),
+            "size": 10,
+            "family": "Arial, Liberation Sans, sans-serif",
+        }
+        values = {"type": "scatter", "mode": "text", "name": "values", "hoverinfo": "skip", "textfont": font}
+        # A line of no width can be hovered at each point, and costs the page no node for each.
+        hovers = {
+            "type": "scatter",
+            "mode": "lines",
+            "name": "cells",
+            "hoverinfo": "text",
+            "line": {"width": 0},
+        }
         data = [
             *(theme.shapes(outlines, colour, width=0) for colour, outlines in self._fills.items()),
             theme.lines("elements", self._lines["light"], "#8a94a055"),
             theme.lines("data blocks", self._lines["heavy"], theme.FAINT),
-            values | cells,
+            hovers | self._cells,
+            values | numbers,
             self._labels.trace(),
         ]
         # canvas.js shrinks the values to fit: so many digits stand side by side in the fullest row.
         meta = {"cells": {"height": _ROW, "digits": 64 * _DIGITS[64]}}
         layout = theme.layout(
             int(self._top) + 8,
-            margin={"l": 52, "r": 92, "t": 4, "b": 4},
+            margin={"l": 52, "r": 100, "t": 4, "b": 4},
             xaxis=theme.hidden_axis(-0.1, 100.1),
             yaxis=theme.hidden_axis(self._top, 0),
             meta=meta,
@@ -309,9 +330,16 @@ class Picture:
         return {"name": "instruction", "data": data, "layout": layout}
 
 
+def _append(columns: dict[str, list[Any]], row: Spec) -> None:
+    for name, item in row.items():
+        columns[name].append(item)
+
+
 def _colour(steps: set[int], is_off: bool) -> str:
     """Of a cell that these repeats or bursts use. Empty for none."""
-    if len(steps) > 1 or NONE in steps:
+    if NONE in steps:
+        return _TOUCHED
+    if len(steps) > 1:
         return _SHARED
     if steps:
         return _COLOURS[min(steps) % len(_COLOURS)]

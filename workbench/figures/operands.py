@@ -103,6 +103,9 @@ def _follow_vector(op: str, form: LaneWise, reads: list[Operand], writes: list[O
             _as_bits(grid, target, np.arange(8 * target.region.nbytes))
     elif op == "brcb":
         _follow_brcb(grid, reads[0], writes[0])
+    elif op == "transpose" and len(writes) == 1:  # of a 16 x 16 matrix
+        reads[0].follow(grid, grid.positions())
+        writes[0].follow(grid, grid.positions(), grid.positions().reshape(16, 16).T.ravel())
     elif op == "gather":
         reads[0].role, reads[1].role = "src", "src_offset"
         for operand in reads + writes:
