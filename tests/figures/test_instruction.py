@@ -118,6 +118,11 @@ def test_a_maximum_shows_its_index_as_raw_bits():
     )
 
 
+def test_a_source_shows_no_value_that_work_has_replaced():
+    got, _ = pictured("reduce_max", lambda d, s: asc.reduce_max(d, s, s, 128), numbers(8), numbers(128))
+    assert got["src"].values.tolist() == [None] * 4 + list(range(4, 128))
+
+
 def test_brcb_and_the_gathers_follow_each_element():
     got, _ = pictured(
         "brcb", lambda d, s: asc.brcb(d, s, 2, asc.BrcbRepeatParams(2, 1)), numbers(256), numbers(16)

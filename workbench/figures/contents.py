@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..machine.dtypes import Array
+from ..machine.memory import Region
 from ..machine.trace import Instruction
 from ..results.values import Kept, Stretch
 from .operands import Operand, grid_of
@@ -39,19 +40,30 @@ def _found(operand: Operand, stretch: Stretch) -> Contents:
 
 
 def contents_of(instruction: Instruction, operands: list[Operand], kept: Kept) -> list[Contents]:
-    """The values of each operand. A `work` tensor is written before the bytes are kept, so it is found as left."""
+    """The values of each operand. Any writes but the first come before the bytes are kept, and are found as left."""
     contents = [_found(operand, stretch) for operand, stretch in zip(operands, kept.found, strict=True)]
     if not instruction.writes:
         return contents
     sources = len(instruction.reads)
     dst, stored = operands[sources], _elements(operands[sources], kept.stored)
     contents[sources].accessed[:] = list(stored) if len(stored) == len(dst.cells) else [None] * len(dst.cells)
+    for number in range(sources):
+        _forget_overwritten(operands[number], instruction.writes[1:], contents[number])
     grid = grid_of(instruction)
     if grid and grid.strides and grid.repeats > 1:
         for number in range(sources):
             if _is_read_repeat_by_repeat(instruction, operands[number], number):
                 _feed_back(operands[number], kept.found[number], dst, kept.stored, contents[number])
     return contents
+
+
+def _forget_overwritten(source: Operand, written: tuple[Region, ...], contents: Contents) -> None:
+    """What a source held is lost where it also served as `work`."""
+    addresses = source.region.buffer.start + source.cells * source.bits // 8
+    for region in written:
+        if region.buffer.storage is source.region.buffer.storage:
+            for access in np.flatnonzero(np.isin(addresses, region.addresses())):
+                contents.accessed[access] = None
 
 
 def _is_read_repeat_by_repeat(instruction: Instruction, source: Operand, number: int) -> bool:

@@ -28,7 +28,7 @@ def place(view: View, instruction: Instruction) -> str:
         )
     if instruction.parent:
         parts.append(
-            say("timeline/part-of", "part of {call}", call=instruction.site.spelled(instruction.parent[0]))
+            say("instruction/part-of", "part of {call}", call=instruction.site.spelled(instruction.parent[0]))
         )
     return " · ".join(part for part in parts if part)
 

@@ -65,7 +65,7 @@ class Named(NamedTuple):
                 "{core} ran no {name}; its instructions are: {names}",
                 core=views[0].place,
                 name=self.name or say("instruction/any-vector", "vector instruction"),
-                names=", ".join(names) or say("figure/no-arrays", "none"),
+                names=", ".join(names) or say("instruction/no-names", "none"),
             )
         )
 

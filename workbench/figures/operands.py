@@ -67,12 +67,13 @@ def _plain(role: str, region: Region, writes: bool) -> Operand:
 def operands_of(instruction: Instruction) -> list[Operand]:
     """Its reads and then its writes."""
     reads = [_plain(f"src{number}", region, False) for number, region in enumerate(instruction.reads)]
-    writes = [
-        _plain("work" if number else "dst", region, True) for number, region in enumerate(instruction.writes)
-    ]
+    writes = [_plain(f"dst{number}", region, True) for number, region in enumerate(instruction.writes)]
     form = instruction.form
     if len(reads) == 1:
         reads[0].role = "src"
+    if instruction.op != "trans_data_to_5hd" or len(writes) == 1:  # only that has several destinations
+        for role, operand in zip(("dst", "work"), writes, strict=False):
+            operand.role = role
     if isinstance(form, LaneWise) and not instruction.nbytes:
         _follow_vector(instruction.op, form, reads, writes)
     elif instruction.nbytes and (form is None or isinstance(form, LaneWise)):
