@@ -38,7 +38,7 @@ def refusal(body, before=""):
         ("a.SetUserTag(1);", "LocalTensor::SetUserTag"),
         ("auto at = TPosition::TSCM;", "TPosition::TSCM"),
         ("AscendC::GetArchVersion();", "GetArchVersion is real"),
-        ("SliceInfo slices[2];", "SliceInfo is real"),
+        ("UnPadParams pads[2];", "UnPadParams is real"),
         ("ReadGmByPassDCache<int>((int*)x);", "ReadGmByPassDCache is real"),
         ("GetErfMaxMinTmpSize();", "GetErfMaxMinTmpSize is real"),
     ],

@@ -26,6 +26,11 @@ FILLER = Mistake(
     "this line reads {bytes}, where {api.data_copy_pad} put copies of the first element as padding, and that "
     "reaches {result}.",
 )
+UNSPECIFIED = Mistake(
+    "uninitialized/unspecified",
+    "{call} leaves {bytes} with unspecified values, and that reaches {result}.",
+    "Shorten the count so that those bytes are left out, or write them again first.",
+)
 OVERFLOWED = Mistake(
     "overflow/kept",
     "{operation} gives {value} in {dtype} (first at element {element} of the call, on core {core}), "
@@ -122,6 +127,8 @@ def _worded(origin: Origin, result: str, harmful: bool) -> Statement:
     if not isinstance(cause, Overflow):
         mistake = FILLER if isinstance(cause, Filler) else NEVER_WRITTEN
         where = describe(cause.region.buffer, cause.region.start, cause.region.end)
+        if isinstance(cause, Filler) and cause.call:
+            return UNSPECIFIED(call=cause.call, bytes=where, result=result)
         hint = _CHOOSE_PADDING() if mistake is FILLER or _follows_padding(cause.region, origin) else ""
         return mistake(bytes=where, result=result, hint=hint)
     operands = ", ".join(f"{operand:.6g}" for operand in cause.operands)

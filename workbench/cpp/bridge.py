@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ def _callee(name: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
     function, generated, keywords = name.partition(":")
     if not generated:
         function = _PYTHON_NAMES[name]
-    return getattr(asc, function), tuple(keywords.replace(",", " ").split())
+    return attrgetter(function)(asc), tuple(keywords.replace(",", " ").split())
 
 
 def _new_queue(src: int, dst: int, depth: int) -> Any:
@@ -108,6 +109,7 @@ class Bridge(Child):
             "queue": self._queue,
             "params": self._params,
             "words": self._words,
+            "each": self._each,
             "shape": _shape_info,
             "tiling": tiling_of,
         }
@@ -127,7 +129,7 @@ class Bridge(Child):
     def _apply(self, function: Callable[..., Any], items: Sequence[Any], keywords: Sequence[str] = ()) -> Any:
         """Call with the objects that the items stand for. The last of them go by these keywords."""
         try:
-            values = [self._decoders[item[0]](*item[1:]) if type(item) is list else item for item in items]
+            values = self._each(*items)
             first_named = len(values) - len(keywords)
             return function(*values[:first_named], **dict(zip(keywords, values[first_named:], strict=True)))
         except ArgumentError as error:  # what the vendor's compiler would have refused
@@ -187,6 +189,9 @@ class Bridge(Child):
     def _words(self, *words: int) -> tuple[int, ...]:
         return words
 
+    def _each(self, *items: Any) -> list[Any]:
+        return [self._decoders[item[0]](*item[1:]) if type(item) is list else item for item in items]
+
     def _pipe(self, number: int) -> asc.TPipe:
         """A TPipe comes to life when it is first used, and ends the life of one that has gone out of scope."""
         if number not in self._pipes:
@@ -238,6 +243,9 @@ class Bridge(Child):
             self._pipe(pipe)
         self._tensors[handle] = asc.adv.pop_stack_buffer(_dtype(type_name))
         return self._tensors[handle].get_size()
+
+    def on_local_address(self, tensor: list[Any]) -> int:
+        return self._tensor(*tensor[1:])._start
 
     def on_GetValue(self, tensor: list[Any], index: int) -> Any:
         return self._tensor(*tensor[1:]).get_value(index)

@@ -130,7 +130,8 @@ def _message(function: Callable[..., Any], values: dict[str, str]) -> str:
         if keywords[:1] != [name]:
             break
         keywords.pop(0)
-    return ", ".join([f'"{function.__name__}:{",".join(keywords)}"', "wb_site", *values.values()])
+    owner = "adv." if ".adv." in function.__module__ else ""  # a few of its names are instructions too
+    return ", ".join([f'"{owner}{function.__name__}:{",".join(keywords)}"', "wb_site", *values.values()])
 
 
 def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Iterator[str]:

@@ -110,8 +110,11 @@ def generated_files() -> dict[str, str]:
             f"#define FORMAT_ND {Format.FORMAT_ND.value}",
         ),
     }
+    # `asc` takes over this list. What is named like an instruction is only in `adv`, which imports it by hand.
+    taken = {each.__name__ for each in instructions}
+    for_both = [each for each in library if each.__name__ not in taken]
     return {
         "asc/ops/exports.py": _export_list(ops, instructions),
-        "asc/adv/exports.py": _export_list(adv, library),
+        "asc/adv/exports.py": _export_list(adv, for_both),
         "asc/lib/exports.py": _export_list(lib, of_the_host),
     } | {f"cpp/include/generated/{name}": text for name, text in headers.items()}

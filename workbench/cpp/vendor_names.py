@@ -141,7 +141,6 @@ ARGUMENT_COUNTS = {
     "Exp": (4,),
     "Fixpipe": (4,),
     "Gather": (7,),
-    "ReduceSum": (5,),
     "Select": (5,),
     "ShiftRight": (7,),
 }

@@ -46,9 +46,10 @@ class Unwritten(NamedTuple):
 
 
 class Filler(NamedTuple):
-    """Bytes that data_copy_pad filled with the first element of their burst."""
+    """Bytes that data_copy_pad filled with the first element of their burst, or that a call left unspecified."""
 
     region: Region
+    call: str = ""
 
 
 Cause = Filler | Overflow | Unwritten

@@ -12,6 +12,7 @@ _IRREGULAR = {
     "bitwise_not": "Not",
     "enque": "EnQue",
     "deque": "DeQue",
+    "trans_data_to_5hd": "TransDataTo5HD",
     "ib_set": "IBSet",
     "ib_wait": "IBWait",
     "register_matmul": "REGIST_MATMUL_OBJ",

@@ -1,6 +1,7 @@
 """What the vendor's Python front end keeps under `asc.adv`."""
 
 from ...host.cube_tiling import TCubeTiling
+from ..lib.row_sizes import ReducePattern
 from ..ops.missing import stand_in as __getattr__  # noqa: F401
 from . import exports as _library
 from .exports import *  # noqa: F403
@@ -14,6 +15,7 @@ from .matmul import (
     get_normal_config,
     register_matmul,
 )
+from .pattern_reductions import reduce_max, reduce_min, reduce_sum
 
 __all__ = [
     "CFG_MDL",
@@ -21,9 +23,13 @@ __all__ = [
     "Matmul",
     "MatmulConfig",
     "MatmulType",
+    "ReducePattern",
     "TCubeTiling",
     "get_mdl_config",
     "get_normal_config",
+    "reduce_max",
+    "reduce_min",
+    "reduce_sum",
     "register_matmul",
 ]
 __all__ += _library.__all__

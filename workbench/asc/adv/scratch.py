@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from ...machine import shadow
 from ...machine.arguments import element_type
 from ...machine.core import Core
 from ...machine.dtypes import DType, uint8
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Buffer, Region, round_up
+from ...machine.shadow import Filler
 from ...messages import Mistake, Phrase
 from ..call import enter
 from ..enums import TPosition
@@ -90,6 +94,15 @@ def forbid_overlap(target: Region, *sources: Region) -> None:
     core, op = current_call()
     for source in sources:
         require_apart(core, op, target, source)
+
+
+def leave_unspecified(tensor: LocalTensor) -> None:
+    """The vendor promises nothing about these elements after the call. They are followed as padding is."""
+    core, op = current_call()
+    region = Region(tensor._buffer, tensor._start, tensor.get_size() * tensor.dtype.itemsize)
+    if region.nbytes:
+        taint = core.launch.origins.taint_for((core.site, op), lambda: core.origin(Filler(region, op)))
+        shadow.write(region, np.full(region.nbytes, taint))
 
 
 def _given(core: Core, op: str, tmp: LocalTensor, least: int, most: int) -> LocalTensor:

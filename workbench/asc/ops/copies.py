@@ -1,5 +1,7 @@
 """data_copy: moving data between GM and the on-chip memories, and within UB."""
 
+from collections.abc import Sequence
+
 from ...machine import costs, shadow
 from ...machine.arguments import ranged
 from ...machine.core import Core
@@ -9,11 +11,12 @@ from ..call import enter
 from ..tensors import Tensor
 from .banks import with_conflicts
 from .bias import copy_to_table
-from .declare import instruction
+from .declare import Form, instruction
 from .loads import nd_to_nz
 from .missing import lacking
 from .moves import move, require_route
 from .params import DataCopyParams, Nd2NzParams, require_in_range
+from .slices import SliceInfo, copy_slices
 
 _ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("L1", "BT"), ("UB", "UB")}
 
@@ -45,17 +48,32 @@ _LOST_MANY = Mistake(
     "dst, src, count: wb::Int",
     "dst, src, count: const DataCopyParams&",
     "dst, src, count: const Nd2NzParams&",
+    Form(
+        "dst, src, _dst: const SliceInfo* dstSliceInfo, _src: const SliceInfo* srcSliceInfo, dim_value",
+        computed={
+            "slice_list1": "wb::each(dstSliceInfo, dimValue)",
+            "slice_list2": "wb::each(srcSliceInfo, dimValue)",
+        },
+    ),
 )
 def data_copy(
     dst: Tensor,
     src: Tensor,
-    count: int | DataCopyParams | Nd2NzParams | None = None,
+    count: int | DataCopyParams | Nd2NzParams | Sequence[SliceInfo] | None = None,
+    slice_list2: Sequence[SliceInfo] | None = None,
+    dim_value: int = 1,
     *,
+    slice_list1: Sequence[SliceInfo] | None = None,
     repeat_params: DataCopyParams | None = None,
     intri_params: Nd2NzParams | None = None,
 ) -> None:
-    """Copy `count` elements, rounded down to whole data blocks. Params may stand in the count's place."""
+    """Copy `count` elements, rounded down to whole data blocks. Params may stand in the count's place.
+
+    So may the destination's slices, followed by the source's and by how many axes they have, the innermost first.
+    """
     core, op, how = enter(), "data_copy", repeat_params or intri_params or count
+    if isinstance(how, Sequence) or slice_list2 is not None:
+        return copy_slices(core, dst, src, slice_list1 or count, slice_list2, dim_value)
     if isinstance(how, Nd2NzParams):
         if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
             raise lacking(_NZ_INTO_UB)

@@ -100,6 +100,12 @@ from .reductions import reduce_min
 from .shapes import DataFormat
 from .shapes import ShapeInfo
 from .shapes import get_shape_size
+from .slices import SliceInfo
+from .transposes import TransposeType
+from .transposes import TransposeParamsExt
+from .transposes import TransDataTo5HDParams
+from .transposes import trans_data_to_5hd
+from .transposes import transpose
 from .vector_params import CMPMODE
 from .vector_params import SelMode
 from .vector_params import MaskMode
@@ -146,7 +152,11 @@ __all__ = [
     "RoundMode",
     "SelMode",
     "ShapeInfo",
+    "SliceInfo",
     "TPosition",
+    "TransDataTo5HDParams",
+    "TransposeParamsExt",
+    "TransposeType",
     "UnaryRepeatParams",
     "abs",
     "add",
@@ -223,6 +233,8 @@ __all__ = [
     "sub",
     "sub_relu",
     "sync_all",
+    "trans_data_to_5hd",
+    "transpose",
     "whole_reduce_max",
     "whole_reduce_min",
     "whole_reduce_sum",

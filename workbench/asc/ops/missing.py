@@ -13,9 +13,9 @@ from .suggestions import folded, instead_of
 FUNCTIONS = """
     SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxGrad LogSoftMax LayerNorm RmsNorm BatchNorm GroupNorm DeepNorm
     Sin Cos Tan Asin Acos Atan Cosh Asinh Acosh Atanh Erf Erfc Power Fmod Frac Floor Ceil Round Trunc Sign Lgamma Digamma
-    Log2 Log10 Gelu FasterGelu FasterGeluV2 Swish Silu GeGLU SwiGLU ReGlu ClampMax ClampMin Xor CumSum Sum Mean TopK
-    Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16 Transpose TransDataTo5HD
-    ConfusionTranspose BroadCast Broadcast Pad UnPad Scatter Gatherb ArithProgression SelectWithBytesMask DropOut
+    Log2 Log10 Gelu FasterGelu FasterGeluV2 Swish Silu GeGLU SwiGLU ReGlu ClampMax ClampMin Xor TopK
+    Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16
+    Pad UnPad Scatter Gatherb SelectWithBytesMask DropOut
     AscendQuant AscendDequant AscendAntiQuant CastDeq SetDeqScale AddDeqRelu AddReluCast SubReluCast MulCast
     BilinearInterpolation RepeatReduceSum GetAccVal GetCmpMask SetCmpMask GetReduceMaxMinCount
     SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle

@@ -1,5 +1,6 @@
 // The functions of Ascend C. The instructions are generated, and the few calls that are more than a forward are here.
 #pragma once
+#include "wb_lists.h"
 #include "wb_params.h"
 #include "wb_tensors.h"
 #include "wb_tiling.h"

@@ -93,7 +93,10 @@ template <class T> struct LocalTensor : wb::Typed<LocalTensor, T> {
     void SetBufferLen(wb::Int bytes) { this->size_ = bytes / sizeof(T); }
     uint32_t GetLength() const { return this->size_ * sizeof(T); }
     void SetSize(wb::Int size) { this->size_ = size; }
-    uint64_t GetPhyAddr(wb::Int = 0, WB_HERE) const { return wb::ask("unsupported", wb_site, "LocalTensor::GetPhyAddr"); }
+    uint64_t GetPhyAddr(wb::Int skip = 0, WB_HERE) const {
+        wb::address_given = wb_site;
+        return wb::ask("local_address", wb_site, *this) + skip * sizeof(T);
+    }
 };
 }  // namespace AscendC
 

@@ -96,6 +96,7 @@ template <class T = Int, class... A> T ask(const char* name, Site site, const A&
 }
 
 constexpr Site nowhere{"", 0};
+inline Site address_given = nowhere;  // the last line that took a local tensor's address, which is only a number here
 
 inline void on_signal(int number, siginfo_t* info, void*) {
     Int offset = Int(uintptr_t(info->si_addr) - uintptr_t(arena)), slot = offset / slot_size;
@@ -107,6 +108,8 @@ inline void on_signal(int number, siginfo_t* info, void*) {
         if (Int size = ask("plain_store", nowhere, offset))
             if (!mprotect(middle, size, PROT_READ | PROT_WRITE)) return;
     }
+    if (number == SIGSEGV && address_given.line && uintptr_t(info->si_addr) < (1 << 20))
+        ask("unsupported", address_given, "a pointer from LocalTensor::GetPhyAddr");
     void* stack[24];
     Dl_info self, frame;
     dladdr((void*)&on_signal, &self);

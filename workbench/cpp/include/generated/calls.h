@@ -39,6 +39,8 @@ template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, con
 template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const DataCopyParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
 template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, const Nd2NzParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
 template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const Nd2NzParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
+template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, const SliceInfo* dstSliceInfo, const SliceInfo* srcSliceInfo, wb::Int dimValue = 1, WB_HERE) { wb::tell("data_copy:dim_value,slice_list1,slice_list2", wb_site, dst, src, dimValue, wb::each(dstSliceInfo, dimValue), wb::each(srcSliceInfo, dimValue)); }
+template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const SliceInfo* dstSliceInfo, const SliceInfo* srcSliceInfo, wb::Int dimValue = 1, WB_HERE) { wb::tell("data_copy:dim_value,slice_list1,slice_list2", wb_site, dst, src, dimValue, wb::each(dstSliceInfo, dimValue), wb::each(srcSliceInfo, dimValue)); }
 
 template <wb::Int modeId, pipe_t pipe> void CrossCoreSetFlag(wb::Int flagId, WB_HERE) { wb::tell("cross_core_set_flag:", wb_site, flagId, modeId, pipe); }
 
@@ -305,40 +307,100 @@ template <class Named, class, auto... Options> void ReduceMin(wb::In dst, wb::In
 template <class Named = void, auto... Options> void ReduceMin(wb::In dst, wb::In src, wb::In work, wb::Mask mask, wb::Int repeatTimes, wb::Int srcRepStride, bool calIndex = false, WB_HERE) { wb::tell("reduce_min:mask,repeat_times,src_rep_stride,cal_index,is_set_mask", wb_site, dst, src, work, mask, repeatTimes, srcRepStride, calIndex, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void ReduceMin(wb::In dst, wb::In src, wb::In work, wb::Mask mask, wb::Int repeatTimes, wb::Int srcRepStride, bool calIndex = false, WB_HERE) { wb::tell("reduce_min:mask,repeat_times,src_rep_stride,cal_index,is_set_mask", wb_site, dst, src, work, mask, repeatTimes, srcRepStride, calIndex, wb::sets_mask<Options...>()); }
 
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, WB_HERE) { wb::tell("sigmoid:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, WB_HERE) { wb::tell("sigmoid:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("sigmoid:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("sigmoid:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("sigmoid:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("sigmoid:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("sigmoid:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("sigmoid:", wb_site, dst, src, tmp, count); }
+template <class T> void TransDataTo5HD(const LocalTensor<T>* dstList, const LocalTensor<T>* srcList, const TransDataTo5HDParams& params, WB_HERE) { wb::tell("trans_data_to_5hd:", wb_site, wb::each(dstList, 16), wb::each(srcList, 16), params, wb::type_name<T>()); }
+template <class T> void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList, const TransDataTo5HDParams& params, WB_HERE) { wb::tell("trans_data_to_5hd:", wb_site, wb::each(dstList, 16), wb::each(srcList, 16), params, wb::type_name<T>()); }
+template <class T> void TransDataTo5HD(const LocalTensor<uint64_t>& dstList, const LocalTensor<uint64_t>& srcList, const TransDataTo5HDParams& params, WB_HERE) { wb::tell("trans_data_to_5hd:", wb_site, dstList, srcList, params, wb::type_name<T>()); }
 
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, WB_HERE) { wb::tell("sinh:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, WB_HERE) { wb::tell("sinh:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("sinh:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("sinh:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("sinh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("sinh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("sinh:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("sinh:", wb_site, dst, src, tmp, count); }
+template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, WB_HERE) { wb::tell("transpose:", wb_site, dst, src); }
+template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, WB_HERE) { wb::tell("transpose:", wb_site, dst, src); }
+template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, wb::In sharedTmpBuffer, const TransposeParamsExt& params, WB_HERE) { wb::tell("transpose:", wb_site, dst, src, sharedTmpBuffer, params); }
+template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, wb::In sharedTmpBuffer, const TransposeParamsExt& params, WB_HERE) { wb::tell("transpose:", wb_site, dst, src, sharedTmpBuffer, params); }
 
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, WB_HERE) { wb::tell("tanh:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, WB_HERE) { wb::tell("tanh:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("tanh:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("tanh:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("tanh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("tanh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("tanh:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("tanh:", wb_site, dst, src, tmp, count); }
+template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), axis, isReuseSource); }
+template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::In tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
+template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), axis, isReuseSource); }
+template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::In tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
 
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, WB_HERE) { wb::tell("log:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, WB_HERE) { wb::tell("log:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("log:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("log:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("log:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("log:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("log:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("log:", wb_site, dst, src, tmp, count); }
+template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, src.size_); }
+template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, src.size_); }
+template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, count); }
+template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, count); }
+template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, src.size_); }
+template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, src.size_); }
+template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, count); }
+template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, count); }
+
+template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, src.size_); }
+template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, src.size_); }
+template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, count); }
+template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, count); }
+template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, src.size_); }
+template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, src.size_); }
+template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, count); }
+template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, count); }
+
+template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, src.size_); }
+template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, src.size_); }
+template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, count); }
+template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, count); }
+template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, src.size_); }
+template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, src.size_); }
+template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, count); }
+template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, count); }
+
+template <class Named = void, auto...> void Log(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, src.size_); }
+template <class Named, class, auto...> void Log(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, src.size_); }
+template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, count); }
+template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, count); }
+template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, src.size_); }
+template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, src.size_); }
+template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, count); }
+template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, count); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceSum(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_sum:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceSum(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_sum:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceMean(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_mean:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceMean(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_mean:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceProd(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_prod:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceProd(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_prod:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceMax(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_max:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceMax(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_max:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceMin(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_min:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceMin(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_min:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceAny(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_any:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceAny(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_any:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class T, class Axes, bool isReuseSource = false> void ReduceAll(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_all:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceAll(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_all:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+
+template <class Named = void, auto...> void Sum(wb::In dst, wb::In src, const SumParams& params, WB_HERE) { wb::tell("adv.sum:", wb_site, dst, src, params); }
+template <class Named, class, auto...> void Sum(wb::In dst, wb::In src, const SumParams& params, WB_HERE) { wb::tell("adv.sum:", wb_site, dst, src, params); }
+template <class Named = void, auto...> void Sum(wb::In dst, wb::In src, wb::In tmp, const SumParams& params, WB_HERE) { wb::tell("adv.sum:tmp,params", wb_site, dst, src, tmp, params); }
+template <class Named, class, auto...> void Sum(wb::In dst, wb::In src, wb::In tmp, const SumParams& params, WB_HERE) { wb::tell("adv.sum:tmp,params", wb_site, dst, src, tmp, params); }
+
+template <class T = void, class Acc = T, bool IsReuseSource = false, bool IsBasicBlock = false, int ReduceDim = -1> void Mean(wb::In dst, wb::In src, const MeanParams& params, WB_HERE) { wb::tell("adv.mean:acc_type", wb_site, dst, src, params, wb::type_or<Acc>(src)); }
+template <class T = void, class Acc = T, bool IsReuseSource = false, bool IsBasicBlock = false, int ReduceDim = -1> void Mean(wb::In dst, wb::In src, wb::In tmp, const MeanParams& params, WB_HERE) { wb::tell("adv.mean:tmp,params,acc_type", wb_site, dst, src, tmp, params, wb::type_or<Acc>(src)); }
+
+template <class T = void, const CumSumConfig& Config = defaultCumSumConfig> void CumSum(wb::In dst, wb::In lastRow, wb::In src, const CumSumInfo& info, WB_HERE) { wb::tell("adv.cum_sum:config", wb_site, dst, lastRow, src, info, Config); }
+template <class T = void, const CumSumConfig& Config = defaultCumSumConfig> void CumSum(wb::In dst, wb::In lastRow, wb::In src, wb::In tmp, const CumSumInfo& info, WB_HERE) { wb::tell("adv.cum_sum:tmp,info,config", wb_site, dst, lastRow, src, tmp, info, Config); }
+
+template <class Named = void, auto...> void Arange(wb::In dst, wb::Scalar firstValue, wb::Number diffValue, wb::Int count, WB_HERE) { firstValue.beside<Named>(dst, "Arange", wb_site); wb::tell("adv.arange:", wb_site, dst, firstValue, diffValue, count); }
+template <class Named, class, auto...> void Arange(wb::In dst, wb::Scalar firstValue, wb::Number diffValue, wb::Int count, WB_HERE) { firstValue.beside<Named>(dst, "Arange", wb_site); wb::tell("adv.arange:", wb_site, dst, firstValue, diffValue, count); }
+template <class Named = void, auto...> void ArithProgression(wb::In dst, wb::Scalar firstValue, wb::Number diffValue, wb::Int count, WB_HERE) { firstValue.beside<Named>(dst, "ArithProgression", wb_site); wb::tell("adv.arange:", wb_site, dst, firstValue, diffValue, count); }
+template <class Named, class, auto...> void ArithProgression(wb::In dst, wb::Scalar firstValue, wb::Number diffValue, wb::Int count, WB_HERE) { firstValue.beside<Named>(dst, "ArithProgression", wb_site); wb::tell("adv.arange:", wb_site, dst, firstValue, diffValue, count); }
+
+template <class Named = void, auto...> void ConfusionTranspose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
+template <class Named, class, auto...> void ConfusionTranspose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
+template <class Named = void, auto...> void ConfusionTranspose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named, class, auto...> void ConfusionTranspose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
+template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
+template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
 
 }  // namespace AscendC

@@ -137,6 +137,24 @@ enum class DataFormat : uint8_t {
 }
 
 namespace AscendC {
+enum class TransposeType : uint8_t {
+    TRANSPOSE_TYPE_NONE = 0,
+    TRANSPOSE_NZ2ND_0213 = 1,
+    TRANSPOSE_NZ2NZ_0213 = 2,
+    TRANSPOSE_NZ2NZ_012_WITH_N = 3,
+    TRANSPOSE_NZ2ND_012_WITH_N = 4,
+    TRANSPOSE_NZ2ND_012_WITHOUT_N = 5,
+    TRANSPOSE_NZ2NZ_012_WITHOUT_N = 6,
+    TRANSPOSE_ND2ND_ONLY = 7,
+    TRANSPOSE_ND_UB_GM = 8,
+    TRANSPOSE_GRAD_ND_UB_GM = 9,
+    TRANSPOSE_ND2ND_B16 = 10,
+    TRANSPOSE_NCHW2NHWC = 11,
+    TRANSPOSE_NHWC2NCHW = 12,
+};
+}
+
+namespace AscendC {
 enum class CMPMODE : uint8_t {
     LT = 0,
     GT = 1,
@@ -199,5 +217,12 @@ enum class LayoutMode : int {
     SBNGD = 2,
     BNGS1S2 = 3,
     NORMAL = 4,
+};
+}
+
+namespace AscendC {
+enum class CumSumAlgorithm : int {
+    CUMSUM_ALGORITHM_LINEBYLINE = 0,
+    CUMSUM_ALGORITHM_SKLANSKY = 1,
 };
 }

@@ -129,3 +129,10 @@ enum class MatrixMadType : int {
     HF32 = 1,
 };
 }
+
+namespace AscendC {
+enum class ReducePattern : uint32_t {
+    AR = 0,
+    RA = 1,
+};
+}

@@ -122,6 +122,33 @@ struct FixpipeParamsV220 {
 };
 using FixpipeParamsM300 = FixpipeParamsV220;
 
+struct SliceInfo {
+    wb::Int startIndex = 0;
+    wb::Int endIndex = 31;
+    wb::Int stride = 0;
+    wb::Int burstLen = 32;
+    wb::Int shapeValue = 0;
+    WB_FIELDS(SliceInfo, 4, 5, "start_index end_index stride burst_len shape_value", startIndex, endIndex, stride, burstLen, shapeValue)
+};
+
+struct TransposeParamsExt {
+    wb::Int nSize = 0;
+    wb::Int cSize = 0;
+    wb::Int hSize = 0;
+    wb::Int wSize = 0;
+    TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
+    WB_FIELDS(TransposeParamsExt, 5, 5, "n_size c_size h_size w_size transpose_type", nSize, cSize, hSize, wSize, transposeType)
+};
+
+struct TransDataTo5HDParams {
+    bool dstHighHalf = false;
+    bool srcHighHalf = false;
+    wb::Int repeatTimes = 1;
+    wb::Int dstRepStride = 0;
+    wb::Int srcRepStride = 0;
+    WB_FIELDS(TransDataTo5HDParams, 5, 5, "dst_high_half src_high_half repeat_times dst_rep_stride src_rep_stride", dstHighHalf, srcHighHalf, repeatTimes, dstRepStride, srcRepStride)
+};
+
 struct BinaryRepeatParams {
     wb::Int dstBlkStride = 1;
     wb::Int src0BlkStride = 1;
@@ -160,6 +187,34 @@ struct GatherMaskParams {
     wb::Int src0RepeatStride = 8;
     wb::Int src1RepeatStride = 8;
     WB_FIELDS(GatherMaskParams, 4, 4, "src0_block_stride repeat_times src0_repeat_stride src1_repeat_stride", src0BlockStride, repeatTimes, src0RepeatStride, src1RepeatStride)
+};
+
+struct SumParams {
+    wb::Int outter = 1;
+    wb::Int inner = 0;
+    wb::Int n = 0;
+    WB_FIELDS(SumParams, 1, 3, "outter inner n", outter, inner, n)
+};
+
+struct MeanParams {
+    wb::Int outter = 1;
+    wb::Int inner = 0;
+    wb::Int n = 0;
+    WB_FIELDS(MeanParams, 1, 3, "outter inner n", outter, inner, n)
+};
+
+struct CumSumConfig {
+    bool isLastAxis = true;
+    bool isReuseSource = false;
+    bool outputLastRow = false;
+    CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
+    WB_FIELDS(CumSumConfig, 1, 4, "is_last_axis is_reuse_source output_last_row algorithm", isLastAxis, isReuseSource, outputLastRow, algorithm)
+};
+
+struct CumSumInfo {
+    wb::Int outter = 0;
+    wb::Int inner = 0;
+    WB_FIELDS(CumSumInfo, 1, 2, "outter inner", outter, inner)
 };
 
 template <class T> struct DataCopyPadExtParams : DataCopyPadParams { using DataCopyPadParams::DataCopyPadParams; };
