@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from kernels import gm
+from matmul_plans import planned
 
 import workbench as wb
 from workbench import asc
@@ -105,3 +106,24 @@ def test_a_flag_does_not_flush_a_scalar_store(flushes):
 
     run = wb.launch(kernel, np.zeros(SLOT, np.float32))
     assert ["data cache" in finding.message for finding in run.findings] == ([] if flushes else [True])
+
+
+def test_a_cube_core_with_its_own_matmul_object_is_told_to_set_a_flag():
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_1)
+    def kernel(a, c, tiling):
+        if asc.ascend_is_aic():
+            types = [asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, x.dtype) for x in (a, a, c)]
+            mm, plan = asc.adv.Matmul(*types), asc.get_tiling_data(asc.adv.TCubeTiling, tiling)
+            asc.adv.register_matmul(asc.TPipe(), None, mm, plan, cube_only=True)
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)  # too soon
+            mm.set_tensor_a(gm(a))
+            mm.set_tensor_b(gm(a))
+            mm.iterate_all(gm(c))
+            mm.end()
+        else:
+            asc.cross_core_wait_flag(0)
+            asc.data_copy(asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 256), gm(c), 256)
+
+    run = kernel[1](np.ones((16, 16), np.float16), np.zeros((16, 16), np.float32), planned((16, 16, 16)))
+    (conflict,) = [finding for finding in run.findings if finding.rule == "core-conflict"]
+    assert "cross_core_set_flag" in conflict.hint and "wait_iterate_all" not in conflict.hint

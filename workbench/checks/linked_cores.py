@@ -83,7 +83,7 @@ class LinkedCores(Check):
             return
         mistake = WRITE_UNORDERED if other.writes else READ_UNORDERED
         hint = _SAME_KIND() if write.block.kind == other.block.kind else _OTHER_KIND(pipe=theirs.pipe)
-        if write.block.kind != other.block.kind and (theirs.parent or other.instruction.parent):
+        if write.block.kind != other.block.kind and (_is_served(write) or _is_served(other)):
             hint = _WAIT_FOR_MATMUL()
         if only_cached:
             mistake, hint = STILL_CACHED, ""
@@ -114,6 +114,13 @@ class LinkedCores(Check):
                     statement = COUNTER_FULL(id=label, count=count, core=block.name)
                     self.log.add(Finding.of(statement, later_set.site, other=wait.site), block.index)
                     break
+
+
+def _is_served(access: Access) -> bool:
+    """Whether a cube core made it at a vector core's request. With an object of its own, the flags are the kernel's."""
+    if access.block.kind != "cube" or not access.instruction.parent:
+        return False
+    return any(isinstance(each.form, Link) and each.parent for each in access.block.by_pipe[S])
 
 
 def _signals(wait: Instruction) -> list[Instruction]:
