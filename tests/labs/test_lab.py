@@ -209,3 +209,9 @@ def test_a_failure_to_draw_replaces_the_old_result(monkeypatch):
     monkeypatch.setattr(lab, "_draw", lambda *_: 1 / 0)
     lab.core.value = 1
     assert "ZeroDivisionError" in scene(lab)["head"] and not scene(lab)["plots"]
+
+
+def test_the_label_of_a_lone_run_is_in_its_verdict_and_not_on_its_plots():
+    lab = wb.lab(lambda: {"a caption": run_add()})
+    assert "a caption" in lab.children[-1].scene
+    assert "a caption" not in json.dumps(scene(lab)["plots"])

@@ -282,7 +282,8 @@ class Lab(Lasting, ipywidgets.VBox):
 
     def _draw(self, head: str, zoom: Window | None) -> None:
         self._window = zoom
-        views = views_of(self.runs, self.core.value)
+        first, *others = self.runs.values()  # a lone run's label stands in its verdict alone
+        views = views_of(self.runs if others else first, self.core.value)
         window = zoom or whole(views)
         plots = [memory_plot(views, window)]
         player = None
