@@ -103,6 +103,8 @@ def _argument(function: Callable[..., Any], item: str) -> Argument:
     name, kind, default = found.groups()
     annotation = get_type_hints(function)[name]
     kind = kind or (_SCALAR if annotation is Any else _type(name, annotation))
+    if name == "tmp" and kind == "wb::In":  # a library call must keep within its scratch
+        kind = "wb::Sized"
     text = f"{kind} {cpp_field(name)}"
     if default is None and parameters[name].default not in (None, inspect.Parameter.empty):
         default = literal(parameters[name].default)
@@ -159,8 +161,9 @@ def _overloads(function: Callable[..., Any], cpp_name: str, form: Form) -> Itera
         returned, body = form.result, f"return wb::ask<{form.result}>({message});"
     else:
         returned, body = "void", f"wb::tell({message});"
-    for tensor, number in pairwise(arguments):
-        if number.text.startswith(_SCALAR) and not template:
+    for before, number in pairwise(arguments):
+        if number.text.startswith(_SCALAR) and (not template or template[0].startswith("class Named")):
+            tensor = arguments[0] if template else before  # a library call's number has the type of dst
             check = f'beside<Named>({cpp_field(tensor.name)}, "{cpp_name}", wb_site)'
             body = f"{cpp_field(number.name)}.{check}; {body}"
     for head in [", ".join(template)] if template else _ANY_TEMPLATE:

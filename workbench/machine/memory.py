@@ -71,7 +71,7 @@ class Buffer:
 
     writable = True
     seen_as = uint8  # the element type of the last tensor through which it was reached
-    role = "array"  # in GM it may instead be a declared "output", a "workspace", or "tiling" data
+    role = "array"  # or in GM a declared "output", a "workspace" or "tiling" data, and in UB "scratch"
 
     def __init__(self, name: str, storage: Memory, start: int, nbytes: int, site: Site | None = None) -> None:
         self.name = self.group = name  # the buffers of one queue share a group

@@ -10,6 +10,7 @@ _IRREGULAR = {
     "bitwise_and": "And",
     "bitwise_or": "Or",
     "bitwise_not": "Not",
+    "swiglu": "SwiGLU",
     "enque": "EnQue",
     "deque": "DeQue",
     "trans_data_to_5hd": "TransDataTo5HD",

@@ -122,12 +122,8 @@ def _rest_of_ub(core: Core, op: str, least: int, most: int) -> LocalTensor:
     space = _above_the_buffers(core, min(room, most))
     used = Region(space._buffer, space._start, space.get_size())
     for buffer in core.memory("UB").buffers:
-        if (
-            buffer.placed
-            and buffer is not used.buffer
-            and buffer.start < used.end
-            and used.start < buffer.end
-        ):
+        by_hand = buffer.placed and buffer.role != "scratch"
+        if by_hand and buffer.start < used.end and used.start < buffer.end:
             core.remark(_OVER_PLACED.rule, lambda: _OVER_PLACED(call=op, buffer=buffer.group), used)  # noqa: B023
     return space
 
@@ -140,14 +136,17 @@ def _room_left(core: Core) -> int:
 def _above_the_buffers(core: Core, nbytes: int) -> LocalTensor:
     """Bytes that nothing has reserved. One buffer stands for them, and grows to the most that any call takes."""
     ub, name = core.memory("UB"), str(_REST_OF_UB)
+    has_ub = "UB" in core.memories  # the cube core of a mixed kernel has only a stand-in
     buffer = next((each for each in ub.buffers if each.name == name and each.start == ub.top), None)
     if buffer is None:
         buffer = Buffer(name, ub, ub.top, 0, core.site)
-        buffer.position, buffer.placed = TPosition.VECCALC.name, True
+        buffer.position, buffer.placed, buffer.role = TPosition.VECCALC.name, True, "scratch"
         buffer.aliases = ub  # a later buffer may come to lie on it
-        core.trace.buffers.append(buffer)
+        if has_ub:
+            core.trace.buffers.append(buffer)
     buffer.end = max(buffer.end, buffer.start + nbytes)
-    core.trace.reserved["UB"] = max(core.trace.reserved.get("UB", 0), buffer.end)
+    if has_ub:
+        core.trace.reserved["UB"] = max(core.trace.reserved.get("UB", 0), buffer.end)
     return LocalTensor._at(buffer, buffer.start, nbytes, uint8)
 
 

@@ -65,11 +65,10 @@ def _comparable(core: Core, op: str, mode: CMPMODE) -> tuple[DType, ...]:
 def _require_scratch(core: Core, mode: SelMode) -> None:
     if mode is SelMode.VSEL_CMPMASK_SPR or core.chip.family != "910B":
         return
-    start, last = (
-        core.chip.ub - _SELECT_SCRATCH,
-        max(core.memory("UB").buffers, key=lambda buffer: buffer.end),
-    )
-    if last.end > start:
+    start = core.chip.ub - _SELECT_SCRATCH
+    lasting = [buffer for buffer in core.memory("UB").buffers if buffer.role != "scratch"]
+    last = max(lasting, key=lambda buffer: buffer.end, default=None)
+    if last and last.end > start:
         core.remark("capacity", lambda: _NO_SCRATCH(mode=mode, start=start, buffer=last.group, end=last.end))
 
 

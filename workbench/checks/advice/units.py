@@ -49,14 +49,18 @@ def _as_vector_work(study: Study, loop: Step) -> Step:
 
 
 def bank_conflict(study: Study) -> Tip | None:
-    if not any(step.instruction.conflict for step in study.steps):
+    # The learner cannot move the operands of a library call's own instructions.
+    clashing = {each for each in study.block.by_pipe[V] if each.conflict and not each.parent}
+    if not clashing:
         return None
     steps = [
-        step._replace(cost=step.cost - step.instruction.conflict) if step.instruction.conflict else step
+        step._replace(cost=step.cost - step.instruction.conflict) if step.instruction in clashing else step
         for step in study.steps
     ]
     if not (saves := study.saving(steps, least=0)):
         return None
-    worst: Instruction = max(study.block.by_pipe[V], key=lambda instruction: instruction.conflict)
+    worst: Instruction = max(
+        study.block.by_pipe[V], key=lambda each: each.conflict if each in clashing else 0
+    )
     names = ", ".join(dict.fromkeys(region.buffer.name for region in (*worst.reads, *worst.writes)))
     return Tip(BANK_CONFLICT(call=worst.op, buffers=names), worst, saves)

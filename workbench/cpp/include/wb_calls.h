@@ -8,6 +8,12 @@
 namespace wb {
 using In = const Tensor&;
 
+struct Sized {  // a tensor whose size matters. An instruction is bounded only by the tensor's buffer
+    In tensor;
+    Sized(In given) : tensor(given) {}
+    void put(Line& line) const { line.list("operand", tensor, tensor.size_); }
+};
+
 struct Mask {  // a number of lanes, or two words of bits
     Int lanes = 0;
     const uint64_t* words = nullptr;

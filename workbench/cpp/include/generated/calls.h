@@ -317,77 +317,197 @@ template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, wb
 template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, wb::In sharedTmpBuffer, const TransposeParamsExt& params, WB_HERE) { wb::tell("transpose:", wb_site, dst, src, sharedTmpBuffer, params); }
 
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), axis, isReuseSource); }
-template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::In tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
+template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::Sized tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), axis, isReuseSource); }
-template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::In tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
+template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::Sized tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
 
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Sigmoid(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, count); }
+template <class Named = void, bool isReuseSource = false> void Sigmoid(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.sigmoid:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sigmoid(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.sigmoid:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sigmoid(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:", wb_site, dst, src, tmp, count, isReuseSource); }
 
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sinh:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Sinh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, count); }
+template <class Named = void, bool highPrecision = false, bool highPerformance = false> void Gelu(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.gelu:count,high_precision,high_performance", wb_site, dst, src, count, highPrecision, highPerformance); }
+template <class Named = void, bool highPrecision = false, bool highPerformance = false> void Gelu(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.gelu:high_precision,high_performance", wb_site, dst, src, tmp, count, highPrecision, highPerformance); }
 
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.tanh:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Tanh(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, count); }
+template <class Named = void, bool highPrecision = false, bool highPerformance = false> void FasterGelu(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.faster_gelu:count,high_precision,high_performance", wb_site, dst, src, count, highPrecision, highPerformance); }
+template <class Named = void, bool highPrecision = false, bool highPerformance = false> void FasterGelu(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.faster_gelu:high_precision,high_performance", wb_site, dst, src, tmp, count, highPrecision, highPerformance); }
 
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, src.size_); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, src.size_); }
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, count); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log:count", wb_site, dst, src, count); }
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, src.size_); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, src.size_); }
-template <class Named = void, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, count); }
-template <class Named, class, auto...> void Log(wb::In dst, wb::In src, wb::In tmp, wb::Int count, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, count); }
+template <class Named = void, bool isReuseSource = false> void Swish(wb::In dst, wb::In src, wb::Int count, wb::Scalar beta, WB_HERE) { beta.beside<Named>(dst, "Swish", wb_site); wb::tell("adv.swish:", wb_site, dst, src, count, beta, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Silu(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.silu:", wb_site, dst, src, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void SwiGLU(wb::In dst, wb::Sized src0, wb::Sized src1, wb::Number beta, WB_HERE) { wb::tell("adv.swiglu:is_reuse_source", wb_site, dst, src0, src1, beta, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void SwiGLU(wb::In dst, wb::In src0, wb::In src1, wb::Number beta, wb::Int count, WB_HERE) { wb::tell("adv.swiglu:count,is_reuse_source", wb_site, dst, src0, src1, beta, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void SwiGLU(wb::In dst, wb::Sized src0, wb::Sized src1, wb::Number beta, wb::Sized tmp, WB_HERE) { wb::tell("adv.swiglu:is_reuse_source", wb_site, dst, src0, src1, beta, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void SwiGLU(wb::In dst, wb::In src0, wb::In src1, wb::Number beta, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.swiglu:", wb_site, dst, src0, src1, beta, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Fmod(wb::In dst, wb::Sized src0, wb::Sized src1, WB_HERE) { wb::tell("adv.fmod:is_reuse_source", wb_site, dst, src0, src1, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Fmod(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("adv.fmod:count,is_reuse_source", wb_site, dst, src0, src1, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Fmod(wb::In dst, wb::Sized src0, wb::Sized src1, wb::Sized tmp, WB_HERE) { wb::tell("adv.fmod:is_reuse_source", wb_site, dst, src0, src1, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Fmod(wb::In dst, wb::In src0, wb::In src1, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.fmod:", wb_site, dst, src0, src1, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Xor(wb::In dst, wb::Sized src0, wb::Sized src1, WB_HERE) { wb::tell("adv.xor:is_reuse_source", wb_site, dst, src0, src1, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Xor(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("adv.xor:count,is_reuse_source", wb_site, dst, src0, src1, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Xor(wb::In dst, wb::Sized src0, wb::Sized src1, wb::Sized tmp, WB_HERE) { wb::tell("adv.xor:is_reuse_source", wb_site, dst, src0, src1, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Xor(wb::In dst, wb::In src0, wb::In src1, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.xor:", wb_site, dst, src0, src1, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void ClampMax(wb::In dst, wb::In src, wb::Scalar scalar, wb::Int count, WB_HERE) { scalar.beside<Named>(dst, "ClampMax", wb_site); wb::tell("adv.clamp_max:is_reuse_source", wb_site, dst, src, scalar, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void ClampMax(wb::In dst, wb::In src, wb::Sized tmp, wb::Scalar scalar, wb::Int count, WB_HERE) { scalar.beside<Named>(dst, "ClampMax", wb_site); wb::tell("adv.clamp_max:tmp,scalar,count,is_reuse_source", wb_site, dst, src, tmp, scalar, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void ClampMin(wb::In dst, wb::In src, wb::Scalar scalar, wb::Int count, WB_HERE) { scalar.beside<Named>(dst, "ClampMin", wb_site); wb::tell("adv.clamp_min:is_reuse_source", wb_site, dst, src, scalar, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void ClampMin(wb::In dst, wb::In src, wb::Sized tmp, wb::Scalar scalar, wb::Int count, WB_HERE) { scalar.beside<Named>(dst, "ClampMin", wb_site); wb::tell("adv.clamp_min:tmp,scalar,count,is_reuse_source", wb_site, dst, src, tmp, scalar, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Erf(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.erf:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Erf(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.erf:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Erf(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.erf:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Erf(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.erf:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Erfc(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.erfc:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Erfc(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.erfc:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Erfc(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.erfc:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Erfc(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.erfc:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Sinh(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.sinh:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sinh:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sinh(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.sinh:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sinh(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.sinh:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Cosh(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.cosh:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Cosh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.cosh:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Cosh(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.cosh:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Cosh(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.cosh:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Tanh(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.tanh:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Tanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.tanh:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Tanh(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.tanh:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Tanh(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.tanh:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Asinh(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.asinh:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Asinh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.asinh:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Asinh(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.asinh:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Asinh(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.asinh:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Acosh(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.acosh:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Acosh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.acosh:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Acosh(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.acosh:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Acosh(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.acosh:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Atanh(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.atanh:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Atanh(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.atanh:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Atanh(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.atanh:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Atanh(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.atanh:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Log(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.log:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.log:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.log:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Log2(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.log2:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log2(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log2:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log2(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.log2:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log2(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.log2:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Log10(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.log10:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Log10(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.log10:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Sized src0, wb::Sized src1, WB_HERE) { wb::tell("adv.power:is_reuse_source", wb_site, dst, src0, src1, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("adv.power:count,is_reuse_source", wb_site, dst, src0, src1, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Sized src0, wb::Sized src1, wb::Sized tmp, WB_HERE) { wb::tell("adv.power:is_reuse_source", wb_site, dst, src0, src1, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::In src0, wb::In src1, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.power:", wb_site, dst, src0, src1, tmp, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Sized src0, wb::Scalar src1, WB_HERE) { src1.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:is_reuse_source", wb_site, dst, src0, src1, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::In src0, wb::Scalar src1, wb::Int count, WB_HERE) { src1.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:count,is_reuse_source", wb_site, dst, src0, src1, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Sized src0, wb::Scalar src1, wb::Sized tmp, WB_HERE) { src1.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:is_reuse_source", wb_site, dst, src0, src1, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::In src0, wb::Scalar src1, wb::Sized tmp, wb::Int count, WB_HERE) { src1.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:", wb_site, dst, src0, src1, tmp, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Scalar src0, wb::Sized src1, WB_HERE) { src0.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:is_reuse_source", wb_site, dst, src0, src1, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Scalar src0, wb::In src1, wb::Int count, WB_HERE) { src0.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:count,is_reuse_source", wb_site, dst, src0, src1, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Scalar src0, wb::Sized src1, wb::Sized tmp, WB_HERE) { src0.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:is_reuse_source", wb_site, dst, src0, src1, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Power(wb::In dst, wb::Scalar src0, wb::In src1, wb::Sized tmp, wb::Int count, WB_HERE) { src0.beside<Named>(dst, "Power", wb_site); wb::tell("adv.power:", wb_site, dst, src0, src1, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Floor(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.floor:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Floor(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.floor:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Ceil(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.ceil:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Ceil(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.ceil:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Round(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.round:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Round(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.round:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Trunc(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.trunc:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Trunc(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.trunc:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Trunc(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.trunc:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Trunc(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.trunc:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Frac(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.frac:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Frac(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.frac:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Frac(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.frac:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Frac(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.frac:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Sign(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.sign:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sign(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sign:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sign(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.sign:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sign(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.sign:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Sin(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.sin:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sin(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sin:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sin(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.sin:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Sin(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.sin:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Cos(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.cos:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Cos(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.cos:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Cos(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.cos:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Cos(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.cos:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Tan(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.tan:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Tan(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.tan:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Tan(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.tan:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Tan(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.tan:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Atan(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.atan:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Atan(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.atan:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Atan(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.atan:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Atan(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.atan:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Asin(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.asin:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Asin(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.asin:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Asin(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.asin:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Asin(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.asin:", wb_site, dst, src, tmp, count, isReuseSource); }
+
+template <class Named = void, bool isReuseSource = false> void Acos(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.acos:is_reuse_source", wb_site, dst, src, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Acos(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.acos:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Acos(wb::In dst, wb::Sized src, wb::Sized tmp, WB_HERE) { wb::tell("adv.acos:is_reuse_source", wb_site, dst, src, tmp, isReuseSource); }
+template <class Named = void, bool isReuseSource = false> void Acos(wb::In dst, wb::In src, wb::Sized tmp, wb::Int count, WB_HERE) { wb::tell("adv.acos:", wb_site, dst, src, tmp, count, isReuseSource); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceSum(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_sum:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceSum(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_sum:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceSum(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_sum:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceMean(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_mean:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceMean(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_mean:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceMean(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_mean:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceProd(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_prod:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceProd(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_prod:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceProd(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_prod:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceMax(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_max:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceMax(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_max:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceMax(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_max:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceMin(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_min:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceMin(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_min:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceMin(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_min:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceAny(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_any:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceAny(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_any:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceAny(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_any:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class T, class Axes, bool isReuseSource = false> void ReduceAll(wb::In dst, wb::In src, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_all:is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
-template <class T, class Axes, bool isReuseSource = false> void ReduceAll(wb::In dst, wb::In src, wb::In tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_all:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
+template <class T, class Axes, bool isReuseSource = false> void ReduceAll(wb::In dst, wb::In src, wb::Sized tmp, const uint32_t* shape, bool srcInnerPad, WB_HERE) { wb::tell("adv.reduce_all:tmp,shape,is_reuse_source,pattern,src_inner_pad", wb_site, dst, src, tmp, wb::each(shape, 2), isReuseSource, Axes::value, srcInnerPad); }
 
 template <class Named = void, auto...> void Sum(wb::In dst, wb::In src, const SumParams& params, WB_HERE) { wb::tell("adv.sum:", wb_site, dst, src, params); }
 template <class Named, class, auto...> void Sum(wb::In dst, wb::In src, const SumParams& params, WB_HERE) { wb::tell("adv.sum:", wb_site, dst, src, params); }
-template <class Named = void, auto...> void Sum(wb::In dst, wb::In src, wb::In tmp, const SumParams& params, WB_HERE) { wb::tell("adv.sum:tmp,params", wb_site, dst, src, tmp, params); }
-template <class Named, class, auto...> void Sum(wb::In dst, wb::In src, wb::In tmp, const SumParams& params, WB_HERE) { wb::tell("adv.sum:tmp,params", wb_site, dst, src, tmp, params); }
+template <class Named = void, auto...> void Sum(wb::In dst, wb::In src, wb::Sized tmp, const SumParams& params, WB_HERE) { wb::tell("adv.sum:tmp,params", wb_site, dst, src, tmp, params); }
+template <class Named, class, auto...> void Sum(wb::In dst, wb::In src, wb::Sized tmp, const SumParams& params, WB_HERE) { wb::tell("adv.sum:tmp,params", wb_site, dst, src, tmp, params); }
 
 template <class T = void, class Acc = T, bool IsReuseSource = false, bool IsBasicBlock = false, int ReduceDim = -1> void Mean(wb::In dst, wb::In src, const MeanParams& params, WB_HERE) { wb::tell("adv.mean:acc_type", wb_site, dst, src, params, wb::type_or<Acc>(src)); }
-template <class T = void, class Acc = T, bool IsReuseSource = false, bool IsBasicBlock = false, int ReduceDim = -1> void Mean(wb::In dst, wb::In src, wb::In tmp, const MeanParams& params, WB_HERE) { wb::tell("adv.mean:tmp,params,acc_type", wb_site, dst, src, tmp, params, wb::type_or<Acc>(src)); }
+template <class T = void, class Acc = T, bool IsReuseSource = false, bool IsBasicBlock = false, int ReduceDim = -1> void Mean(wb::In dst, wb::In src, wb::Sized tmp, const MeanParams& params, WB_HERE) { wb::tell("adv.mean:tmp,params,acc_type", wb_site, dst, src, tmp, params, wb::type_or<Acc>(src)); }
 
 template <class T = void, const CumSumConfig& Config = defaultCumSumConfig> void CumSum(wb::In dst, wb::In lastRow, wb::In src, const CumSumInfo& info, WB_HERE) { wb::tell("adv.cum_sum:config", wb_site, dst, lastRow, src, info, Config); }
-template <class T = void, const CumSumConfig& Config = defaultCumSumConfig> void CumSum(wb::In dst, wb::In lastRow, wb::In src, wb::In tmp, const CumSumInfo& info, WB_HERE) { wb::tell("adv.cum_sum:tmp,info,config", wb_site, dst, lastRow, src, tmp, info, Config); }
+template <class T = void, const CumSumConfig& Config = defaultCumSumConfig> void CumSum(wb::In dst, wb::In lastRow, wb::In src, wb::Sized tmp, const CumSumInfo& info, WB_HERE) { wb::tell("adv.cum_sum:tmp,info,config", wb_site, dst, lastRow, src, tmp, info, Config); }
 
 template <class Named = void, auto...> void Arange(wb::In dst, wb::Scalar firstValue, wb::Number diffValue, wb::Int count, WB_HERE) { firstValue.beside<Named>(dst, "Arange", wb_site); wb::tell("adv.arange:", wb_site, dst, firstValue, diffValue, count); }
 template <class Named, class, auto...> void Arange(wb::In dst, wb::Scalar firstValue, wb::Number diffValue, wb::Int count, WB_HERE) { firstValue.beside<Named>(dst, "Arange", wb_site); wb::tell("adv.arange:", wb_site, dst, firstValue, diffValue, count); }
@@ -396,11 +516,11 @@ template <class Named, class, auto...> void ArithProgression(wb::In dst, wb::Sca
 
 template <class Named = void, auto...> void ConfusionTranspose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
 template <class Named, class, auto...> void ConfusionTranspose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
-template <class Named = void, auto...> void ConfusionTranspose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
-template <class Named, class, auto...> void ConfusionTranspose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named = void, auto...> void ConfusionTranspose(wb::In dst, wb::In src, wb::Sized tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named, class, auto...> void ConfusionTranspose(wb::In dst, wb::In src, wb::Sized tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
 template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
 template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:", wb_site, dst, src, transposeType, tiling); }
-template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
-template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, wb::In tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, wb::Sized tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
+template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, wb::Sized tmp, TransposeType transposeType, const tiling::ConfusionTransposeTiling& tiling, WB_HERE) { wb::tell("adv.confusion_transpose:tmp,transpose_type,tiling", wb_site, dst, src, tmp, transposeType, tiling); }
 
 }  // namespace AscendC

@@ -26,6 +26,130 @@ END_TILING_DATA_DEF
 
 namespace AscendC {
 
+template <class = void> void GetSinMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sin_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetSinTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_sin_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetCosMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_cos_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetCosTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_cos_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetTanMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_tan_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetTanTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_tan_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetAsinMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_asin_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetAsinTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_asin_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetAcosMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_acos_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetAcosTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_acos_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetAtanMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_atan_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetAtanTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_atan_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetSinhMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sinh_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetSinhTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_sinh_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetCoshMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_cosh_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetCoshTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_cosh_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetTanhMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_tanh_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetTanhTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_tanh_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetAsinhMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_asinh_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetAsinhTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_asinh_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetAtanhMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_atanh_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetAtanhTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_atanh_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetErfMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_erf_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetErfTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_erf_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetErfcMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_erfc_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetErfcTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_erfc_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetFracMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_frac_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetFracTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_frac_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetFloorMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_floor_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetFloorTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_floor_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetCeilMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_ceil_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetCeilTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_ceil_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetTruncMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_trunc_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetTruncTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_trunc_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetSignMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sign_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetSignTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_sign_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetLogMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_log_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetLogTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_log_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetLog10MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_log10_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetLog10TmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_log10_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetFmodMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_fmod_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetFmodTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_fmod_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetXorMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_xor_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetXorTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_xor_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetSigmoidMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sigmoid_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetSiluTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_silu_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetSwishTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_swish_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetAcoshTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_acosh_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetLog2TmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_log2_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetClampTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_clamp_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetAcoshMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_acosh_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetLog2MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_log2_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetClampMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_clamp_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetRoundMaxMinTmpSize(const platform_ascendc::PlatformAscendC& platform, const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_round_max_min_tmp_size", "platform", 0, "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetRoundTmpBufferFactorSize(const platform_ascendc::PlatformAscendC& platform, uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_round_tmp_buffer_factor_size", "platform", 0, "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetPowerTmpBufferFactorSize(bool baseIsTensor, bool expIsTensor, bool typeIsInt, uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_power_tmp_buffer_factor_size", "base_is_tensor", baseIsTensor, "exp_is_tensor", expIsTensor, "type_is_int", typeIsInt, "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
+template <class = void> void GetPowerMaxMinTmpSize(const ge::Shape& shape0, const ge::Shape& shape1, bool typeIsInt, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_power_max_min_tmp_size", "shape0", shape0, "shape1", shape1, "type_is_int", typeIsInt, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetGeluMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_gelu_max_min_tmp_size", "shape", shape, "type_size", typeSize); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> uint32_t GetGeluMaxTmpSize(const ge::Shape& shape, uint32_t typeSize, WB_HERE) { wb::ask("host_function", wb_site, "get_gelu_max_tmp_size", "shape", shape, "type_size", typeSize); return wb::host_result("return"); }
+
+template <class = void> uint32_t GetGeluMinTmpSize(const ge::Shape& shape, uint32_t typeSize, WB_HERE) { wb::ask("host_function", wb_site, "get_gelu_min_tmp_size", "shape", shape, "type_size", typeSize); return wb::host_result("return"); }
+
+template <class = void> void GetSwiGLUMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min, bool isReuseSource = false, WB_HERE) { wb::ask("host_function", wb_site, "get_swiglu_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetSwiGLUTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_swiglu_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
 template <class = void> void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC& platform, const ge::Shape& srcShape, const ge::Shape& dstShape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_broadcast_max_min_tmp_size", "platform", 0, "src_shape", srcShape, "dst_shape", dstShape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
 
 template <class = void> void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sum_max_min_tmp_size", "n", n, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
