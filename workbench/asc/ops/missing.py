@@ -12,8 +12,7 @@ from .suggestions import folded, instead_of
 # By their C++ names. The Python spelling is the same in snake case. A name counts only while `asc` lacks it.
 FUNCTIONS = """
     SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxGrad LogSoftMax LayerNorm RmsNorm BatchNorm GroupNorm DeepNorm
-    Sin Cos Tan Asin Acos Atan Cosh Asinh Acosh Atanh Erf Erfc Power Fmod Frac Floor Ceil Round Trunc Sign Lgamma Digamma
-    Log2 Log10 Gelu FasterGelu FasterGeluV2 Swish Silu GeGLU SwiGLU ReGlu ClampMax ClampMin Xor TopK
+    Lgamma Digamma FasterGeluV2 GeGLU ReGlu TopK
     Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16
     Pad UnPad Scatter Gatherb SelectWithBytesMask DropOut
     AscendQuant AscendDequant AscendAntiQuant CastDeq SetDeqScale AddDeqRelu AddReluCast SubReluCast MulCast

@@ -31,5 +31,5 @@ def taint_overflow(
         )
         return origin._replace(position=origin.position - 1) if is_issued else origin
 
-    this_line = core.launch.origins.taint_for((core.site, op), locate)
+    this_line = core.launch.origins.taint_for((core.site, op, Overflow), locate)
     return worst(taint, np.where(spoilt, this_line, np.uint8(0)))
