@@ -53,6 +53,39 @@ def test_what_a_library_call_does_inside_is_its_own(fields, passes):
     assert passes or result.finding.rule == "forbidden"
 
 
+ONE_CALL = """@asc.jit
+def kernel(x, y, size):
+    for y_local, x_local, count in kit.Stream(x.dtype, 1024).tiles(size, y, x):
+        asc.sigmoid(y_local, x_local, count=count)
+"""
+
+
+def test_the_exam_is_not_solved_by_the_library():
+    result = exercises.check("exam_sigmoid", ONE_CALL)
+    assert result.run.passed and result.reason == "Line 4 calls sigmoid, which is forbidden here."
+    assert "ready-made functions are forbidden" in result._panel().children[0].value
+    assert changed("exam_sigmoid", forbid=["exp", "tanh"]).check(ONE_CALL)
+    assert changed("exam_sigmoid", allow=["sigmoid"]).check(ONE_CALL)
+
+
+def test_nor_is_it_in_cpp():
+    compiler()
+    text = edited(exercises.get("cpp_any_size").answer, {"Abs(": "Sigmoid("})
+    result = exercises.check("exam_sigmoid", text)
+    assert "calls Sigmoid," in result.reason and result.finding.site.text.startswith("Sigmoid(")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["cosh", "swish", "padded_sum", "row_softmax", "tune_banks", "cpp_clamp", "cpp_narrow", "cpp_gelu"],
+)
+def test_no_formula_that_the_library_has_can_be_borrowed(name):
+    lends = ONE_CALL.replace("size):", "size, *more):").replace(
+        "x.dtype, 1024).tiles(size, y,", "x.dtype, 16).tiles(1, x,"
+    )
+    assert exercises.check(name, lends).finding.rule == "forbidden"
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
