@@ -7,8 +7,9 @@ from types import ModuleType
 from typing import Any
 
 from ..asc import adv, enums, lib, ops
+from ..asc.adv.declare import TILINGS
 from ..asc.lib import enums as planner_enums
-from ..asc.lib.declare import HOST_FUNCTIONS, TILINGS
+from ..asc.lib.declare import HOST_FUNCTIONS
 from ..asc.ops.declare import DECLARED, Call, Enumeration, Struct
 from ..host.cube_tiling import TCubeTiling, cpp_name
 from . import host_enums

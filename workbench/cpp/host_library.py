@@ -8,7 +8,8 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
-from ..asc.lib.declare import HOST_FUNCTIONS, TILINGS, HostFunction, Shape
+from ..asc.adv.declare import TILINGS
+from ..asc.lib.declare import HOST_FUNCTIONS, HostFunction, Shape
 from ..asc.lib.platform import PlatformAscendC
 from ..host.structs import TilingData
 from ..machine.arguments import ArgumentError, member

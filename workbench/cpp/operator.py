@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..asc.lib.declare import TILINGS
+from ..asc.adv.declare import TILINGS
 from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
 from ..host import chips

@@ -16,6 +16,7 @@ from .matmul import (
     register_matmul,
 )
 from .pattern_reductions import reduce_max, reduce_min, reduce_sum
+from .row_params import SoftMaxTiling as SoftmaxTiling  # pyasc's spelling
 
 __all__ = [
     "CFG_MDL",
@@ -24,6 +25,7 @@ __all__ = [
     "MatmulConfig",
     "MatmulType",
     "ReducePattern",
+    "SoftmaxTiling",
     "TCubeTiling",
     "get_mdl_config",
     "get_normal_config",

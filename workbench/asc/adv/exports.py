@@ -37,10 +37,23 @@ from .maths.trigonometric import tan
 from .maths.trigonometric import atan
 from .maths.trigonometric import asin
 from .maths.trigonometric import acos
+from .norms import rmsnorm
+from .norms import layernorm
+from .norms import layernorm_rstd
 from .pattern_reductions import reduce_mean
 from .pattern_reductions import reduce_prod
 from .pattern_reductions import reduce_any
 from .pattern_reductions import reduce_all
+from .row_params import SoftmaxMode
+from .row_params import SoftmaxConfig
+from .row_params import SoftMaxShapeInfo
+from .row_params import LayerNormConfig
+from .row_params import LayerNormPara
+from .row_params import SoftMaxTiling
+from .row_params import LogSoftMaxTiling
+from .row_params import RmsNormTiling
+from .row_params import LayerNormTiling
+from .row_params import LayerNormSeparateTiling
 from .row_sums import SumParams
 from .row_sums import MeanParams
 from .row_sums import sum
@@ -51,6 +64,10 @@ from .sequences import CumSumConfig
 from .sequences import CumSumInfo
 from .sequences import cum_sum
 from .sequences import arange
+from .softmax import softmax
+from .softmax import simple_softmax
+from .softmax import log_softmax
+from .softmax import softmax_flash_v2
 from .system_workspace import set_sys_workspace
 from .system_workspace import get_sys_workspace
 from .system_workspace import get_user_workspace
@@ -63,8 +80,18 @@ __all__ = [
     "CumSumAlgorithm",
     "CumSumConfig",
     "CumSumInfo",
+    "LayerNormConfig",
+    "LayerNormPara",
+    "LayerNormSeparateTiling",
+    "LayerNormTiling",
     "LayoutMode",
+    "LogSoftMaxTiling",
     "MeanParams",
+    "RmsNormTiling",
+    "SoftMaxShapeInfo",
+    "SoftMaxTiling",
+    "SoftmaxConfig",
+    "SoftmaxMode",
     "SumParams",
     "acos",
     "acosh",
@@ -90,9 +117,12 @@ __all__ = [
     "gelu",
     "get_sys_workspace",
     "get_user_workspace",
+    "layernorm",
+    "layernorm_rstd",
     "log",
     "log10",
     "log2",
+    "log_softmax",
     "mean",
     "pop_stack_buffer",
     "power",
@@ -100,13 +130,17 @@ __all__ = [
     "reduce_any",
     "reduce_mean",
     "reduce_prod",
+    "rmsnorm",
     "round",
     "set_sys_workspace",
     "sigmoid",
     "sign",
     "silu",
+    "simple_softmax",
     "sin",
     "sinh",
+    "softmax",
+    "softmax_flash_v2",
     "sum",
     "swiglu",
     "swish",

@@ -7,9 +7,9 @@ from ...machine.arguments import member
 from ...machine.dtypes import uint32
 from ...machine.faults import Fault
 from ...messages import Mistake
-from ..lib.declare import LibraryTiling
 from ..ops.missing import unsupported
 from ..ops.transposes import TransposeType
+from .declare import LibraryTiling
 
 _SIDES = Mistake(
     "alignment/transpose-sides",

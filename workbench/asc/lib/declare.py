@@ -29,12 +29,11 @@ A library's tiling struct is a `TilingData` under `@LibraryTiling()`, in `asc/ad
 it in both styles, and an `@instruction` can take it: annotate the parameter with the class.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from ...host.structs import TilingData
 from ...machine.arguments import ArgumentError, ranged
 from ...machine.faults import Fault
 from ...messages import cpp_call, say
@@ -43,7 +42,6 @@ from ..ops.declare import exported
 
 P = ParamSpec("P")
 R = TypeVar("R")
-S = TypeVar("S", bound=type[TilingData])
 Shape = Sequence[int]
 
 
@@ -63,19 +61,7 @@ class HostFunction:
     cpp_names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class LibraryTiling:
-    """The C++ side of a library's tiling struct, whose fields are all numbers."""
-
-    cpp_names: Mapping[str, str] = field(default_factory=dict)  # of fields, where camel case is wrong
-
-    def __call__(self, struct: S) -> S:
-        TILINGS[struct.__name__] = struct, self
-        return exported(struct)
-
-
 HOST_FUNCTIONS: dict[str, HostFunction] = {}
-TILINGS: dict[str, tuple[type[TilingData], LibraryTiling]] = {}
 
 
 def host_function(

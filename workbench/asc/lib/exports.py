@@ -62,6 +62,12 @@ from .maths_sizes import get_gelu_max_tmp_size
 from .maths_sizes import get_gelu_min_tmp_size
 from .maths_sizes import get_swiglu_max_min_tmp_size
 from .maths_sizes import get_swiglu_tmp_buffer_factor_size
+from .norm_tiling import get_rmsnorm_max_min_tmp_size
+from .norm_tiling import get_rmsnorm_tiling_info
+from .norm_tiling import get_layernorm_max_min_tmp_size
+from .norm_tiling import get_layernorm_nd_tiling_info
+from .norm_tiling import get_layernorm_rstd_max_min_tmp_size
+from .norm_tiling import get_layernorm_rstd_nd_tiling_info
 from .row_sizes import ReducePattern
 from .row_sizes import get_broadcast_max_min_tmp_size
 from .row_sizes import get_sum_max_min_tmp_size
@@ -75,6 +81,13 @@ from .row_sizes import get_reduce_any_max_min_tmp_size
 from .row_sizes import get_reduce_all_max_min_tmp_size
 from .row_sizes import get_cum_sum_max_min_tmp_size
 from .row_sizes import get_arange_max_min_tmp_size
+from .softmax_tiling import get_softmax_min_tmp_size
+from .softmax_tiling import get_softmax_max_tmp_size
+from .softmax_tiling import softmax_tiling_func
+from .softmax_tiling import log_softmax_tiling_func
+from .softmax_tiling import get_softmax_flash_v2_min_tmp_size
+from .softmax_tiling import get_softmax_flash_v2_max_tmp_size
+from .softmax_tiling import softmax_flash_v2_tiling_func
 from .transpose_planning import get_transpose_max_min_tmp_size
 from .transpose_planning import get_transpose_tiling_info
 from .transpose_planning import get_confusion_transpose_only_tiling_info
@@ -118,6 +131,10 @@ __all__ = [
     "get_gelu_max_min_tmp_size",
     "get_gelu_max_tmp_size",
     "get_gelu_min_tmp_size",
+    "get_layernorm_max_min_tmp_size",
+    "get_layernorm_nd_tiling_info",
+    "get_layernorm_rstd_max_min_tmp_size",
+    "get_layernorm_rstd_nd_tiling_info",
     "get_log10_max_min_tmp_size",
     "get_log10_tmp_buffer_factor_size",
     "get_log2_max_min_tmp_size",
@@ -134,6 +151,8 @@ __all__ = [
     "get_reduce_min_max_min_tmp_size",
     "get_reduce_prod_max_min_tmp_size",
     "get_reduce_sum_max_min_tmp_size",
+    "get_rmsnorm_max_min_tmp_size",
+    "get_rmsnorm_tiling_info",
     "get_round_max_min_tmp_size",
     "get_round_tmp_buffer_factor_size",
     "get_sigmoid_max_min_tmp_size",
@@ -144,6 +163,10 @@ __all__ = [
     "get_sin_tmp_buffer_factor_size",
     "get_sinh_max_min_tmp_size",
     "get_sinh_tmp_buffer_factor_size",
+    "get_softmax_flash_v2_max_tmp_size",
+    "get_softmax_flash_v2_min_tmp_size",
+    "get_softmax_max_tmp_size",
+    "get_softmax_min_tmp_size",
     "get_sum_max_min_tmp_size",
     "get_swiglu_max_min_tmp_size",
     "get_swiglu_tmp_buffer_factor_size",
@@ -158,4 +181,7 @@ __all__ = [
     "get_trunc_tmp_buffer_factor_size",
     "get_xor_max_min_tmp_size",
     "get_xor_tmp_buffer_factor_size",
+    "log_softmax_tiling_func",
+    "softmax_flash_v2_tiling_func",
+    "softmax_tiling_func",
 ]

@@ -11,7 +11,7 @@ from .suggestions import folded, instead_of
 
 # By their C++ names. The Python spelling is the same in snake case. A name counts only while `asc` lacks it.
 FUNCTIONS = """
-    SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxGrad LogSoftMax LayerNorm RmsNorm BatchNorm GroupNorm DeepNorm
+    SoftmaxFlash SoftmaxGrad BatchNorm GroupNorm DeepNorm
     Lgamma Digamma FasterGeluV2 GeGLU ReGlu TopK
     Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16
     Pad UnPad Scatter Gatherb SelectWithBytesMask DropOut
@@ -22,8 +22,7 @@ FUNCTIONS = """
 """.split()  # noqa: SIM905
 CLASSES = ["TBufPool", "LocalMemAllocator"]
 CPP_ONLY = """
-    SoftMaxTiling SoftMaxShapeInfo SoftMaxTilingFunc
-    GetSoftMaxMinTmpSize GetSoftMaxMaxTmpSize IMPL_OP_OPTILING
+    IMPL_OP_OPTILING
     DataCopyEnhancedParams ListTensorDesc
 """.split()  # noqa: SIM905
 UNSUPPORTED = Mistake(

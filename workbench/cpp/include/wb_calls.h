@@ -4,6 +4,7 @@
 #include "wb_params.h"
 #include "wb_tensors.h"
 #include "wb_tiling.h"
+#include "wb_rows.h"
 
 namespace wb {
 using In = const Tensor&;

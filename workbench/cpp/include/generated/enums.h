@@ -221,6 +221,13 @@ enum class LayoutMode : int {
 }
 
 namespace AscendC {
+enum class SoftmaxMode : int {
+    SOFTMAX_NORMAL = 0,
+    SOFTMAX_OUTPUT_WITHOUT_BRC = 1,
+};
+}
+
+namespace AscendC {
 enum class CumSumAlgorithm : int {
     CUMSUM_ALGORITHM_LINEBYLINE = 0,
     CUMSUM_ALGORITHM_SKLANSKY = 1,

@@ -24,6 +24,127 @@ TILING_DATA_FIELD_DEF(uint32_t, param17)
 END_TILING_DATA_DEF
 }
 
+namespace optiling {
+BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling)
+TILING_DATA_FIELD_DEF(uint32_t, aLength)
+TILING_DATA_FIELD_DEF(uint32_t, rLength)
+TILING_DATA_FIELD_DEF(uint32_t, halfAddRepeatTimes)
+TILING_DATA_FIELD_DEF(uint32_t, rHeadLength)
+TILING_DATA_FIELD_DEF(float, k2Rec)
+TILING_DATA_FIELD_DEF(float, k2RRec)
+TILING_DATA_FIELD_DEF(uint32_t, inputXSize)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarSize)
+TILING_DATA_FIELD_DEF(uint32_t, numberOfTmpBuf)
+TILING_DATA_FIELD_DEF(uint32_t, varianceTmpTensorPos)
+TILING_DATA_FIELD_DEF(uint32_t, varianceTmpTensorSize)
+TILING_DATA_FIELD_DEF(uint32_t, tmpBufSize)
+TILING_DATA_FIELD_DEF(uint32_t, oneTmpSize)
+TILING_DATA_FIELD_DEF(uint32_t, firstTmpStartPos)
+TILING_DATA_FIELD_DEF(uint32_t, secondTmpStartPos)
+TILING_DATA_FIELD_DEF(uint32_t, thirdTmpStartPos)
+TILING_DATA_FIELD_DEF(uint32_t, loopRound)
+TILING_DATA_FIELD_DEF(uint32_t, inputRoundSize)
+TILING_DATA_FIELD_DEF(uint32_t, inputTailSize)
+TILING_DATA_FIELD_DEF(uint32_t, inputTailPos)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarRoundSize)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarTailSize)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarTailPos)
+TILING_DATA_FIELD_DEF(uint32_t, arCurLength)
+TILING_DATA_FIELD_DEF(uint32_t, aCurLength)
+TILING_DATA_FIELD_DEF(float, rValueBack)
+END_TILING_DATA_DEF
+}
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(LayerNormTiling)
+TILING_DATA_FIELD_DEF(uint32_t, bLength)
+TILING_DATA_FIELD_DEF(uint32_t, sLength)
+TILING_DATA_FIELD_DEF(uint32_t, hLength)
+TILING_DATA_FIELD_DEF(uint32_t, originalHLength)
+TILING_DATA_FIELD_DEF(uint32_t, inputXSize)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarSize)
+TILING_DATA_FIELD_DEF(uint32_t, numberOfTmpBuf)
+TILING_DATA_FIELD_DEF(uint32_t, meanTmpTensorPos)
+TILING_DATA_FIELD_DEF(uint32_t, meanTmpTensorSize)
+TILING_DATA_FIELD_DEF(uint32_t, varianceTmpTensorPos)
+TILING_DATA_FIELD_DEF(uint32_t, varianceTmpTensorSize)
+TILING_DATA_FIELD_DEF(uint32_t, tmpBufSize)
+TILING_DATA_FIELD_DEF(uint32_t, oneTmpSize)
+TILING_DATA_FIELD_DEF(uint32_t, firstTmpStartPos)
+TILING_DATA_FIELD_DEF(uint32_t, secondTmpStartPos)
+TILING_DATA_FIELD_DEF(uint32_t, thirdTmpStartPos)
+TILING_DATA_FIELD_DEF(uint32_t, loopRound)
+TILING_DATA_FIELD_DEF(uint32_t, inputRoundSize)
+TILING_DATA_FIELD_DEF(uint32_t, inputTailSize)
+TILING_DATA_FIELD_DEF(uint32_t, inputTailPos)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarRoundSize)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarTailSize)
+TILING_DATA_FIELD_DEF(uint32_t, meanVarTailPos)
+TILING_DATA_FIELD_DEF(uint32_t, bshCurLength)
+TILING_DATA_FIELD_DEF(uint32_t, bsCurLength)
+TILING_DATA_FIELD_DEF(float, lastDimValueBack)
+END_TILING_DATA_DEF
+}
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(LogSoftMaxTiling)
+TILING_DATA_FIELD_DEF(uint32_t, srcM)
+TILING_DATA_FIELD_DEF(uint32_t, srcK)
+TILING_DATA_FIELD_DEF(uint32_t, srcSize)
+TILING_DATA_FIELD_DEF(uint32_t, outMaxM)
+TILING_DATA_FIELD_DEF(uint32_t, outMaxK)
+TILING_DATA_FIELD_DEF(uint32_t, outMaxSize)
+TILING_DATA_FIELD_DEF(uint32_t, splitM)
+TILING_DATA_FIELD_DEF(uint32_t, splitK)
+TILING_DATA_FIELD_DEF(uint32_t, splitSize)
+TILING_DATA_FIELD_DEF(uint32_t, reduceM)
+TILING_DATA_FIELD_DEF(uint32_t, reduceK)
+TILING_DATA_FIELD_DEF(uint32_t, reduceSize)
+TILING_DATA_FIELD_DEF(uint32_t, rangeM)
+TILING_DATA_FIELD_DEF(uint32_t, tailM)
+TILING_DATA_FIELD_DEF(uint32_t, tailSplitSize)
+TILING_DATA_FIELD_DEF(uint32_t, tailReduceSize)
+END_TILING_DATA_DEF
+}
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(RmsNormTiling)
+TILING_DATA_FIELD_DEF(uint32_t, bLength)
+TILING_DATA_FIELD_DEF(uint32_t, sLength)
+TILING_DATA_FIELD_DEF(uint32_t, hLength)
+TILING_DATA_FIELD_DEF(uint32_t, originalHLength)
+TILING_DATA_FIELD_DEF(float, reciprocalOfHLength)
+TILING_DATA_FIELD_DEF(uint32_t, mainBshLength)
+TILING_DATA_FIELD_DEF(uint32_t, mainBsLength)
+TILING_DATA_FIELD_DEF(uint32_t, mainBsLengthAlign)
+TILING_DATA_FIELD_DEF(uint32_t, loopRound)
+TILING_DATA_FIELD_DEF(uint32_t, inputTailPos)
+TILING_DATA_FIELD_DEF(uint32_t, tailBshLength)
+TILING_DATA_FIELD_DEF(uint32_t, tailBsLength)
+END_TILING_DATA_DEF
+}
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(SoftMaxTiling)
+TILING_DATA_FIELD_DEF(uint32_t, srcM)
+TILING_DATA_FIELD_DEF(uint32_t, srcK)
+TILING_DATA_FIELD_DEF(uint32_t, srcSize)
+TILING_DATA_FIELD_DEF(uint32_t, outMaxM)
+TILING_DATA_FIELD_DEF(uint32_t, outMaxK)
+TILING_DATA_FIELD_DEF(uint32_t, outMaxSize)
+TILING_DATA_FIELD_DEF(uint32_t, splitM)
+TILING_DATA_FIELD_DEF(uint32_t, splitK)
+TILING_DATA_FIELD_DEF(uint32_t, splitSize)
+TILING_DATA_FIELD_DEF(uint32_t, reduceM)
+TILING_DATA_FIELD_DEF(uint32_t, reduceK)
+TILING_DATA_FIELD_DEF(uint32_t, reduceSize)
+TILING_DATA_FIELD_DEF(uint32_t, rangeM)
+TILING_DATA_FIELD_DEF(uint32_t, tailM)
+TILING_DATA_FIELD_DEF(uint32_t, tailSplitSize)
+TILING_DATA_FIELD_DEF(uint32_t, tailReduceSize)
+END_TILING_DATA_DEF
+}
+
 namespace AscendC {
 
 template <class = void> void GetSinMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sin_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
@@ -150,6 +271,23 @@ template <class = void> void GetSwiGLUMaxMinTmpSize(const ge::Shape& shape, uint
 
 template <class = void> void GetSwiGLUTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_swiglu_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
 
+template <class = void> bool GetRmsNormMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min, bool isBasicBlock = false, WB_HERE) { wb::ask("host_function", wb_site, "get_rmsnorm_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_basic_block", isBasicBlock); max = wb::host_result("max"); min = wb::host_result("min"); return wb::host_result("is_valid"); }
+
+template <class = void> bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& originalShape, uint32_t scratchBytes, uint32_t typeSize, ::optiling::RmsNormTiling& tiling, bool isBasicBlock = false, WB_HERE) { wb::ask("host_function", wb_site, "get_rmsnorm_tiling_info", "shape", shape, "original_shape", originalShape, "scratch_bytes", scratchBytes, "type_size", typeSize, "tiling", 0, "is_basic_block", isBasicBlock); wb::fetch_tiling("tiling", tiling); return wb::host_result("return"); }
+template <class = void> bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& originalShape, uint32_t scratchBytes, uint32_t typeSize, tiling::RmsNormTiling& tiling, bool isBasicBlock = false, WB_HERE) { wb::ask("host_function", wb_site, "get_rmsnorm_tiling_info", "shape", shape, "original_shape", originalShape, "scratch_bytes", scratchBytes, "type_size", typeSize, "tiling", 0, "is_basic_block", isBasicBlock); wb::fetch_tiling("tiling", tiling); return wb::host_result("return"); }
+
+template <class = void> void GetLayerNormMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t scratchBytes, uint32_t typeSize, bool isReuseSource, ::optiling::LayerNormTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_nd_tiling_info", "shape", shape, "scratch_bytes", scratchBytes, "type_size", typeSize, "is_reuse_source", isReuseSource, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t scratchBytes, uint32_t typeSize, bool isReuseSource, tiling::LayerNormTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_nd_tiling_info", "shape", shape, "scratch_bytes", scratchBytes, "type_size", typeSize, "is_reuse_source", isReuseSource, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void GetLayerNormNDTillingInfo(const ge::Shape& shape, uint32_t scratchBytes, uint32_t typeSize, bool isReuseSource, ::optiling::LayerNormTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_nd_tiling_info", "shape", shape, "scratch_bytes", scratchBytes, "type_size", typeSize, "is_reuse_source", isReuseSource, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void GetLayerNormNDTillingInfo(const ge::Shape& shape, uint32_t scratchBytes, uint32_t typeSize, bool isReuseSource, tiling::LayerNormTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_nd_tiling_info", "shape", shape, "scratch_bytes", scratchBytes, "type_size", typeSize, "is_reuse_source", isReuseSource, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+
+template <class = void> void GetLayerNormMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource, bool isComputeRstd, bool isOnlyOutput, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_rstd_max_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource, "is_compute_rstd", isComputeRstd, "is_only_output", isOnlyOutput); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t scratchBytes, uint32_t typeSize, bool isReuseSource, bool isComputeRstd, ::optiling::LayerNormSeparateTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_rstd_nd_tiling_info", "shape", shape, "scratch_bytes", scratchBytes, "type_size", typeSize, "is_reuse_source", isReuseSource, "is_compute_rstd", isComputeRstd, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t scratchBytes, uint32_t typeSize, bool isReuseSource, bool isComputeRstd, tiling::LayerNormSeparateTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "get_layernorm_rstd_nd_tiling_info", "shape", shape, "scratch_bytes", scratchBytes, "type_size", typeSize, "is_reuse_source", isReuseSource, "is_compute_rstd", isComputeRstd, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+
 template <class = void> void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC& platform, const ge::Shape& srcShape, const ge::Shape& dstShape, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_broadcast_max_min_tmp_size", "platform", 0, "src_shape", srcShape, "dst_shape", dstShape, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
 
 template <class = void> void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_sum_max_min_tmp_size", "n", n, "type_size", typeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
@@ -174,6 +312,25 @@ template <class = void> void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint
 
 template <class = void> void GetArangeMaxMinTmpSize(uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_arange_max_min_tmp_size"); max = wb::host_result("max"); min = wb::host_result("min"); }
 template <class = void> void GetArithProgressionMaxMinTmpSize(uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_arange_max_min_tmp_size"); max = wb::host_result("max"); min = wb::host_result("min"); }
+
+template <class = void> uint32_t GetSoftMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource = false, WB_HERE) { wb::ask("host_function", wb_site, "get_softmax_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); return wb::host_result("return"); }
+template <class = void> uint32_t GetLogSoftMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource = false, WB_HERE) { wb::ask("host_function", wb_site, "get_softmax_min_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); return wb::host_result("return"); }
+
+template <class = void> uint32_t GetSoftMaxMaxTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource = false, WB_HERE) { wb::ask("host_function", wb_site, "get_softmax_max_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); return wb::host_result("return"); }
+template <class = void> uint32_t GetLogSoftMaxMaxTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isReuseSource = false, WB_HERE) { wb::ask("host_function", wb_site, "get_softmax_max_tmp_size", "shape", shape, "type_size", typeSize, "is_reuse_source", isReuseSource); return wb::host_result("return"); }
+
+template <class = void> void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t scratchBytes, ::optiling::SoftMaxTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "softmax_tiling_func", "shape", shape, "type_size", typeSize, "scratch_bytes", scratchBytes, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t scratchBytes, tiling::SoftMaxTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "softmax_tiling_func", "shape", shape, "type_size", typeSize, "scratch_bytes", scratchBytes, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+
+template <class = void> void LogSoftMaxTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t scratchBytes, ::optiling::LogSoftMaxTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "log_softmax_tiling_func", "shape", shape, "type_size", typeSize, "scratch_bytes", scratchBytes, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void LogSoftMaxTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t scratchBytes, tiling::LogSoftMaxTiling& tiling, WB_HERE) { wb::ask("host_function", wb_site, "log_softmax_tiling_func", "shape", shape, "type_size", typeSize, "scratch_bytes", scratchBytes, "tiling", 0); wb::fetch_tiling("tiling", tiling); }
+
+template <class = void> uint32_t GetSoftMaxFlashV2MinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t statisticSize, bool isUpdate, bool isBasicBlock = false, bool isFlashOutputBrc = false, WB_HERE) { wb::ask("host_function", wb_site, "get_softmax_flash_v2_min_tmp_size", "shape", shape, "type_size", typeSize, "statistic_size", statisticSize, "is_update", isUpdate, "is_basic_block", isBasicBlock, "is_flash_output_brc", isFlashOutputBrc); return wb::host_result("return"); }
+
+template <class = void> uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t statisticSize, bool isUpdate, bool isBasicBlock = false, bool isFlashOutputBrc = false, WB_HERE) { wb::ask("host_function", wb_site, "get_softmax_flash_v2_max_tmp_size", "shape", shape, "type_size", typeSize, "statistic_size", statisticSize, "is_update", isUpdate, "is_basic_block", isBasicBlock, "is_flash_output_brc", isFlashOutputBrc); return wb::host_result("return"); }
+
+template <class = void> void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t statisticSize, uint32_t scratchBytes, ::optiling::SoftMaxTiling& tiling, bool isUpdate, bool isBasicBlock = false, bool isFlashOutputBrc = false, WB_HERE) { wb::ask("host_function", wb_site, "softmax_flash_v2_tiling_func", "shape", shape, "type_size", typeSize, "statistic_size", statisticSize, "scratch_bytes", scratchBytes, "tiling", 0, "is_update", isUpdate, "is_basic_block", isBasicBlock, "is_flash_output_brc", isFlashOutputBrc); wb::fetch_tiling("tiling", tiling); }
+template <class = void> void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t statisticSize, uint32_t scratchBytes, tiling::SoftMaxTiling& tiling, bool isUpdate, bool isBasicBlock = false, bool isFlashOutputBrc = false, WB_HERE) { wb::ask("host_function", wb_site, "softmax_flash_v2_tiling_func", "shape", shape, "type_size", typeSize, "statistic_size", statisticSize, "scratch_bytes", scratchBytes, "tiling", 0, "is_update", isUpdate, "is_basic_block", isBasicBlock, "is_flash_output_brc", isFlashOutputBrc); wb::fetch_tiling("tiling", tiling); }
 
 template <class = void> void GetTransposeMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t transposeType, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_transpose_max_min_tmp_size", "shape", shape, "type_size", typeSize, "transpose_type", transposeType); max = wb::host_result("max"); min = wb::host_result("min"); }
 template <class = void> void GetConfusionTransposeMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t transposeType, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_transpose_max_min_tmp_size", "shape", shape, "type_size", typeSize, "transpose_type", transposeType); max = wb::host_result("max"); min = wb::host_result("min"); }

@@ -189,6 +189,37 @@ struct GatherMaskParams {
     WB_FIELDS(GatherMaskParams, 4, 4, "src0_block_stride repeat_times src0_repeat_stride src1_repeat_stride", src0BlockStride, repeatTimes, src0RepeatStride, src1RepeatStride)
 };
 
+struct SoftmaxConfig {
+    bool isCheckTiling = true;
+    wb::Int oriSrcM = 0;
+    wb::Int oriSrcK = 0;
+    SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL;
+    WB_FIELDS(SoftmaxConfig, 1, 4, "is_check_tiling ori_src_m ori_src_k mode", isCheckTiling, oriSrcM, oriSrcK, mode)
+};
+
+struct SoftMaxShapeInfo {
+    wb::Int srcM = 0;
+    wb::Int srcK = 0;
+    wb::Int oriSrcM = 0;
+    wb::Int oriSrcK = 0;
+    WB_FIELDS(SoftMaxShapeInfo, 1, 4, "src_m src_k ori_src_m ori_src_k", srcM, srcK, oriSrcM, oriSrcK)
+};
+
+struct LayerNormConfig {
+    bool isNoBeta = false;
+    bool isNoGamma = false;
+    bool isOnlyOutput = false;
+    bool isOutputRstd = true;
+    WB_FIELDS(LayerNormConfig, 1, 4, "is_no_beta is_no_gamma is_only_output is_output_rstd", isNoBeta, isNoGamma, isOnlyOutput, isOutputRstd)
+};
+
+struct LayerNormPara {
+    wb::Int aLength = 0;
+    wb::Int rLength = 0;
+    wb::Int rLengthWithPadding = 0;
+    WB_FIELDS(LayerNormPara, 1, 3, "a_length r_length r_length_with_padding", aLength, rLength, rLengthWithPadding)
+};
+
 struct SumParams {
     wb::Int outter = 1;
     wb::Int inner = 0;

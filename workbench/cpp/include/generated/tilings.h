@@ -25,3 +25,134 @@ struct ConfusionTransposeTiling {
 };
 }
 using AscendC::tiling::ConfusionTransposeTiling;
+
+namespace AscendC::tiling {
+struct LayerNormSeparateTiling {
+    uint32_t aLength;
+    uint32_t rLength;
+    uint32_t halfAddRepeatTimes;
+    uint32_t rHeadLength;
+    float k2Rec;
+    float k2RRec;
+    uint32_t inputXSize;
+    uint32_t meanVarSize;
+    uint32_t numberOfTmpBuf;
+    uint32_t varianceTmpTensorPos;
+    uint32_t varianceTmpTensorSize;
+    uint32_t tmpBufSize;
+    uint32_t oneTmpSize;
+    uint32_t firstTmpStartPos;
+    uint32_t secondTmpStartPos;
+    uint32_t thirdTmpStartPos;
+    uint32_t loopRound;
+    uint32_t inputRoundSize;
+    uint32_t inputTailSize;
+    uint32_t inputTailPos;
+    uint32_t meanVarRoundSize;
+    uint32_t meanVarTailSize;
+    uint32_t meanVarTailPos;
+    uint32_t arCurLength;
+    uint32_t aCurLength;
+    float rValueBack;
+    void put(wb::Line& line) const { line.list("tiling", "LayerNormSeparateTiling", aLength, rLength, halfAddRepeatTimes, rHeadLength, k2Rec, k2RRec, inputXSize, meanVarSize, numberOfTmpBuf, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, arCurLength, aCurLength, rValueBack); }
+};
+}
+using AscendC::tiling::LayerNormSeparateTiling;
+
+namespace AscendC::tiling {
+struct LayerNormTiling {
+    uint32_t bLength;
+    uint32_t sLength;
+    uint32_t hLength;
+    uint32_t originalHLength;
+    uint32_t inputXSize;
+    uint32_t meanVarSize;
+    uint32_t numberOfTmpBuf;
+    uint32_t meanTmpTensorPos;
+    uint32_t meanTmpTensorSize;
+    uint32_t varianceTmpTensorPos;
+    uint32_t varianceTmpTensorSize;
+    uint32_t tmpBufSize;
+    uint32_t oneTmpSize;
+    uint32_t firstTmpStartPos;
+    uint32_t secondTmpStartPos;
+    uint32_t thirdTmpStartPos;
+    uint32_t loopRound;
+    uint32_t inputRoundSize;
+    uint32_t inputTailSize;
+    uint32_t inputTailPos;
+    uint32_t meanVarRoundSize;
+    uint32_t meanVarTailSize;
+    uint32_t meanVarTailPos;
+    uint32_t bshCurLength;
+    uint32_t bsCurLength;
+    float lastDimValueBack;
+    void put(wb::Line& line) const { line.list("tiling", "LayerNormTiling", bLength, sLength, hLength, originalHLength, inputXSize, meanVarSize, numberOfTmpBuf, meanTmpTensorPos, meanTmpTensorSize, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, bshCurLength, bsCurLength, lastDimValueBack); }
+};
+}
+using AscendC::tiling::LayerNormTiling;
+
+namespace AscendC::tiling {
+struct LogSoftMaxTiling {
+    uint32_t srcM;
+    uint32_t srcK;
+    uint32_t srcSize;
+    uint32_t outMaxM;
+    uint32_t outMaxK;
+    uint32_t outMaxSize;
+    uint32_t splitM;
+    uint32_t splitK;
+    uint32_t splitSize;
+    uint32_t reduceM;
+    uint32_t reduceK;
+    uint32_t reduceSize;
+    uint32_t rangeM;
+    uint32_t tailM;
+    uint32_t tailSplitSize;
+    uint32_t tailReduceSize;
+    void put(wb::Line& line) const { line.list("tiling", "LogSoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
+};
+}
+using AscendC::tiling::LogSoftMaxTiling;
+
+namespace AscendC::tiling {
+struct RmsNormTiling {
+    uint32_t bLength;
+    uint32_t sLength;
+    uint32_t hLength;
+    uint32_t originalHLength;
+    float reciprocalOfHLength;
+    uint32_t mainBshLength;
+    uint32_t mainBsLength;
+    uint32_t mainBsLengthAlign;
+    uint32_t loopRound;
+    uint32_t inputTailPos;
+    uint32_t tailBshLength;
+    uint32_t tailBsLength;
+    void put(wb::Line& line) const { line.list("tiling", "RmsNormTiling", bLength, sLength, hLength, originalHLength, reciprocalOfHLength, mainBshLength, mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength); }
+};
+}
+using AscendC::tiling::RmsNormTiling;
+
+namespace AscendC::tiling {
+struct SoftMaxTiling {
+    uint32_t srcM;
+    uint32_t srcK;
+    uint32_t srcSize;
+    uint32_t outMaxM;
+    uint32_t outMaxK;
+    uint32_t outMaxSize;
+    uint32_t splitM;
+    uint32_t splitK;
+    uint32_t splitSize;
+    uint32_t reduceM;
+    uint32_t reduceK;
+    uint32_t reduceSize;
+    uint32_t rangeM;
+    uint32_t tailM;
+    uint32_t tailSplitSize;
+    uint32_t tailReduceSize;
+    void put(wb::Line& line) const { line.list("tiling", "SoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
+};
+}
+using AscendC::tiling::SoftMaxTiling;
