@@ -40,6 +40,7 @@ def point_at(canvas, trace, words):
 
 def click(canvas, trace, words):
     canvas.locator(".wb-timeline, .wb-figure").scroll_into_view_if_needed()
+    canvas.page.wait_for_timeout(400)  # or Plotly joins it with the last one, as a double click
     canvas.page.mouse.click(*point_at(canvas, trace, words))
 
 

@@ -105,6 +105,7 @@ def cube_run():
         step.site = Site("cube.py", 1)
         block.instructions.append(step)
         block.by_pipe[step.pipe_id].append(step)
+        step.seq = len(block.by_pipe[step.pipe_id])
     return wb.Run("cube", wb.chip(), [block], [], [], stopped=False)
 
 

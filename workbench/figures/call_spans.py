@@ -31,7 +31,9 @@ def spans_of(rows: list[Row]) -> list[Span]:
     """The calls that a core's rows have part of, in the order of their starts."""
     if not rows:
         return []
-    shown = {each.parent for row in rows for each in row.instructions if each.parent and each.writes}
+    # Of a Matmul call, a vector core has only some copies. Its span stands over the cube core.
+    working = [row for row in rows if row.view.block.kind == "cube" or row.pipe in ("V", "S")]
+    shown = {each.parent for row in working for each in row.instructions if each.parent and each.writes}
     if not 0 < len(shown) <= _MOST_SPANS:
         return []
     by_call: dict[tuple[str, int], list[Instruction]] = defaultdict(list)

@@ -7,6 +7,7 @@ page.plotly ??= new Promise((resolve) => (page.deliver = resolve));
 const PLAY_MS = 9000;
 const DOUBLE_CLICK_MS = 300;
 const MOST_JOINS = 16;
+const SVG = "http://www.w3.org/2000/svg";
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 
 function add(parent, tag, className, text = "") {
@@ -90,10 +91,22 @@ function drawLinked({ graph, layer, spec }, point) {
   layer.innerHTML = svg;
 }
 
-/** Shrink the values in an instruction's cells until they fit a plot of this width. */
-function fitValues({ data, layout }, width) {
-  const digits = layout.meta?.cells?.digits, values = data.find(({ name }) => name === "values");
-  if (digits && values) values.textfont.size = Math.min(10, (width - layout.margin.l - layout.margin.r) / digits / 0.63);
+/** The values in an instruction's cells, at a size that fits. Plotly would take a second over so many labels. */
+function drawValues({ graph, spec }, values) {
+  graph.querySelector(".wb-values")?.remove();
+  if (!values?.text) return;
+  const { xaxis: x, yaxis: y } = graph._fullLayout;
+  const group = document.createElementNS(SVG, "g");
+  group.classList.add("wb-values");
+  group.style.font = `${Math.min(10, x._length / spec.layout.meta.cells.digits / 0.63)}px ${values.textfont.family}`;
+  values.text.forEach((text, i) => {
+    const label = group.appendChild(document.createElementNS(SVG, "text"));
+    label.setAttribute("x", x._offset + x.l2p(values.x[i]));
+    label.setAttribute("y", y._offset + y.l2p(values.y[i]) + 3);
+    label.setAttribute("fill", values.textfont.color[i]);
+    label.textContent = text;
+  });
+  graph.querySelector(".main-svg").append(group);
 }
 
 /** Play, step and scrub. See player.py. `onMove` gets the cursor, whose time is null while the whole run is shown. */
@@ -201,7 +214,7 @@ function render({ model, el }) {
   function makePanel(name) {
     const box = add(grid, "div", `wb-plot wb-${name}`);
     const graph = add(box, "div", "");
-    const layer = box.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
+    const layer = box.appendChild(document.createElementNS(SVG, "svg"));
     layer.classList.add("wb-layer");
     panels.set(name, { box, graph, layer, buttons: add(box, "div", "wb-buttons") });
   }
@@ -266,11 +279,12 @@ function render({ model, el }) {
     await Promise.all(scene.plots.map(async ({ name, data, layout }, i) => {
       const panel = panels.get(name), fresh = !panel.key;
       const sized = { height: 400, width: widths[i], ...layout };
-      fitValues(panel.spec, widths[i]);
       const key = JSON.stringify([data, sized]);
       if (key === panel.key) return;
       panel.key = key;
-      await Plotly.react(panel.graph, data.map(keepLabels), sized, CONFIG);
+      const values = layout.meta?.cells && data.find((trace) => trace.name === "values");
+      await Plotly.react(panel.graph, data.filter((trace) => trace !== values).map(keepLabels), sized, CONFIG);
+      drawValues(panel, values);
       if (!fresh) return;
       watchZoom(panel);
       panel.graph.on("plotly_hover", ({ points: [point] }) => (drawElement(panel, point), drawLinked(panel, point)));

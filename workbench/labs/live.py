@@ -274,11 +274,14 @@ class Lab(Lasting, ipywidgets.VBox):
             self._redraw(cycles and (math.floor(cycles[0]), math.ceil(cycles[1])))
 
     def _open(self, _canvas: Canvas, message: Spec, _buffers: Any) -> None:
-        """A click on a scene that has since been replaced means nothing."""
-        if message.get("kind") == "instruction" and message["serial"] == self._canvas.serial:
-            with self._guarded():
-                self._opening.handle(message, views_of(self.runs, self.core.value))
-                self._show(self._window)
+        """Follow a click on a bar, or on a button of the picture of one instruction."""
+        if message.get("kind") != "instruction" or not self.runs:
+            return
+        if message["action"] == "open" and message["serial"] != self._canvas.serial:
+            return  # the bar belongs to a scene that has since been replaced
+        with self._guarded():
+            self._opening.handle(message, views_of(self.runs, self.core.value))
+            self._show(self._window)
 
     def _draw(self, head: str, zoom: Window | None) -> None:
         self._window = zoom

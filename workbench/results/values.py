@@ -15,8 +15,8 @@ from ..machine.trace import MTE2, MTE3, BlockTrace, Instruction, S, V
 LARGEST_OPERAND = 8 * 1024  # bytes, from its first to its last
 _BUDGET = 256 * 1024  # bytes, for a launch
 _RECORD = 1024  # what each instruction counts as, beyond its bytes
-_MARGIN = 512  # bytes on either side of an operand, to show what it leaves alone
-_MOST_OF_A_LINE = 16  # instructions of one name, from one line of one block
+_MARGIN = 256  # bytes on either side of an operand, to show what it leaves alone
+_MOST_OF_A_LINE = 16  # instructions of one name, from one line
 _MOST_SEEN = 2000
 
 
@@ -59,7 +59,7 @@ class ValueKeeper(Observer):
         for region in regions:
             if region.end - region.start > LARGEST_OPERAND:
                 return
-        line = block.index, instruction.site, instruction.op
+        line = instruction.site, instruction.op
         if self._by_line[line] >= _MOST_OF_A_LINE:
             return
         self._by_line[line] += 1
