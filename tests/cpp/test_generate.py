@@ -29,6 +29,8 @@ ENUMS = {
     "CMPMODE": asc.CMPMODE,
     "SELMODE": asc.SelMode,
     "ReduceOrder": asc.ReduceOrder,
+    "HF32Mode": asc.HF32Mode,
+    "HF32TransMode": asc.HF32TransMode,
     "MaskMode": asc.MaskMode,
     "ReduceType": asc.ReduceType,
     "CacheLine": asc.CacheLine,

@@ -225,6 +225,10 @@ class LocalTensor(Tensor):
             raise Fault(mistakes.SIZE_TOO_LARGE(size=size, tensor=self._name(), room=room))
         self._size = int(size)
 
+    def get_phy_addr(self, offset: int = 0) -> int:
+        """The address of an element within its memory, in bytes."""
+        return self._start + offset * self.dtype.itemsize
+
 
 class GlobalTensor(Tensor):
     """A tensor in GM."""

@@ -106,9 +106,13 @@ class Layout(Check):
         return by_memory[memory.name]
 
     def instruction(self, block: BlockTrace, instruction: Instruction, stored: Array | None) -> None:
-        form, source, target = instruction.form, instruction.reads[0], instruction.writes[0]
+        form, target = instruction.form, instruction.writes[0]
         if target.buffer.memory == "UB":
             return
+        if not instruction.reads:  # a constant suits any layout
+            self._tags(block, target).put(target, DATA_BLOCK, 0)
+            return
+        source = instruction.reads[0]
         if isinstance(form, Product):
             self._multiply(block, instruction, form)
         elif isinstance(form, Drain):

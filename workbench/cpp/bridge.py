@@ -9,12 +9,13 @@ from typing import Any
 
 from .. import asc
 from ..asc.call import enter
+from ..asc.ops.constants import fill_for_cube
 from ..asc.ops.missing import unsupported
 from ..asc.ops.printing import print_for
 from ..asc.ops.shapes import DataFormat, ShapeInfo
 from ..asc.tensors import Tensor
 from ..checks.findings import Finding
-from ..machine.arguments import ArgumentError, element_type
+from ..machine.arguments import ArgumentError, element_type, scalar_of
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
@@ -246,6 +247,14 @@ class Bridge(Child):
 
     def on_local_address(self, tensor: list[Any]) -> int:
         return self._tensor(*tensor[1:])._start
+
+    def on_extreme(self, name: str, type_name: str) -> int:
+        """The bits of the value, and above them the index."""
+        value, index = self.call(name, type_name)
+        return int.from_bytes(scalar_of(value, _dtype(type_name)).tobytes(), "little") | int(index) << 32
+
+    def on_fill_for_cube(self, *items: Any) -> None:
+        self._apply(fill_for_cube, [enter(), "fill", *items])
 
     def on_GetValue(self, tensor: list[Any], index: int) -> Any:
         return self._tensor(*tensor[1:]).get_value(index)

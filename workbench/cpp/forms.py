@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 _INCLUDE = Path(__file__).with_name("include")
-_KERNEL_HEADERS = ("generated/calls.h", "wb_calls.h", "wb_tensors.h", "wb_matmul.h", "generated/structs.h")
+_KERNEL_HEADERS = (
+    "generated/calls.h",
+    "wb_calls.h",
+    "wb_registers.h",
+    "wb_tensors.h",
+    "wb_matmul.h",
+    "generated/structs.h",
+)
 _OURS = re.compile(r"wb::|\b(?:Int|Tensor|bool|u?int\d+_t|[TU])\b")  # types that would tell a learner nothing
 
 

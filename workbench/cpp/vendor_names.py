@@ -136,11 +136,9 @@ MEMBERS = {
 ARGUMENT_COUNTS = {
     "AllocTensor": (1,),
     "Axpy": (5,),
-    "Cast": (1,),
     "DeQue": (1,),
     "Exp": (4,),
     "Fixpipe": (4,),
     "Gather": (7,),
-    "Select": (5,),
     "ShiftRight": (7,),
 }

@@ -69,6 +69,8 @@ def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
             for region in instruction.writes:
                 moved[unit, region.buffer.memory] += region.nbytes
         for route, nbytes in moved.items():
+            if "CMPMASK" in route:  # the compare register lies within the vector unit
+                continue
             traffic = found[route]
             traffic.pipe = pipe
             traffic.nbytes += nbytes

@@ -4,6 +4,7 @@ from kernels import found, in_ub, random, stopped_in_ub
 
 import workbench as wb
 from workbench import asc
+from workbench.asc.adv.calls import library_call
 
 COUNTER, HOLDER = asc.MaskMode.COUNTER, asc.MASK_PLACEHOLDER
 UNARY = asc.UnaryRepeatParams()
@@ -61,6 +62,20 @@ def test_counter_mode_takes_a_count_with_any_strides(seed):
         target = instruction.writes[0]
         assert instruction.form.grid.positions().tolist() == list(range(count))
         assert np.array_equal(target.addresses()[:: d.itemsize], target.buffer.start + i * d.itemsize)
+
+
+@pytest.mark.parametrize("count", [0, 5, 64, 144, 150])
+def test_copy_takes_its_count_for_each_repeat(count):
+    def body(d, s):
+        count_up_to(count)
+        asc.copy(d, s, HOLDER, 3, asc.CopyRepeatParams(1, 2, 20, 5), False)
+        restore()
+
+    x, expected = random(512, np.float32), np.zeros(512, np.float32)
+    run, got, _ = in_ub(body, expected, x)
+    for repeat, lane in np.ndindex(3, count):
+        expected[160 * repeat + lane] = x[40 * repeat + 16 * (lane // 8) + lane % 8]
+    assert np.array_equal(got, expected) and not found(run)
 
 
 def test_counter_mode_passes_255_repeats_and_accumulates_a_partial_one():
@@ -239,9 +254,14 @@ def count_undone(t):
     restore()
 
 
+@library_call()
+def square(t):
+    asc.mul(t, t, t, 16, 1, asc.BinaryRepeatParams())
+
+
 def undone_by_the_library(t):
     count_up_to(200)
-    asc.sinh(t[:16], t[16:32], 16)
+    square(t)
     add_one(t)
 
 
@@ -280,7 +300,7 @@ def stale_count(t):
         (left_counting, "warning", "still on when the kernel ends", 8),
         (undone_before_use, "warning", "abs at line", 128),
         (count_undone, "warning", "works on 128 elements", 328),
-        (undone_by_the_library, "warning", "sinh at line", 128),
+        (undone_by_the_library, "warning", "square at line", 128),
         (mode_undone, "error", "ended counter mode", 3),
         (swapped_count, "error", "0xc8 in its high word", 0),
         (no_counter_mode, "error", "switches on 3 of the 128", 3),

@@ -27,6 +27,10 @@ class PlatformAscendC:
         groups = ceil_div(slice_num, in_group)
         return 0 if in_group == 2 and groups > aic_core_num else groups
 
+    def calc_tsch_block_dim(self, slice_num: int, aic_core_num: int, aiv_core_num: int) -> int:
+        """The older name of `calc_tsch_num_blocks`."""
+        return self.calc_tsch_num_blocks(slice_num, aic_core_num, aiv_core_num)
+
     def __repr__(self) -> str:
         return f"<platform {self.chip}>"
 

@@ -13,9 +13,9 @@ from ..call import enter
 from ..enums import RoundMode as R
 from ..tensors import LocalTensor
 from .declare import instruction
-from .lanes import Mask
+from .deq_scale import DeqScale
+from .lanes import Lanes, Mask
 from .masks import lanes_of
-from .missing import lacking
 from .overflow import taint_overflow
 from .vector import Input, lanewise, require_operands, saturate
 from .vector_params import UnaryRepeatParams
@@ -34,11 +34,6 @@ MODES: dict[DType, dict[DType, tuple[R, ...]]] = {
 }
 _FORMATS = {half: (11, -24), bfloat16: (8, -133), float32: (24, -149)}  # significant bits, least exponent
 
-_SCALED = Mistake(
-    "unsupported/scaled-cast",
-    "{api.cast} from int32 to half, which on this chip is scaled by SetDeqScale, is real Ascend C that "
-    "this emulator lacks.",
-)
 _NO_PAIR = Mistake(
     "dtype/cast-pair", "{chip} has no {api.cast} from {src} to {dst}.", "From {src} it can reach: {targets}."
 )
@@ -93,8 +88,6 @@ def convert(values: Array, src: DType, dst: DType, mode: R) -> Array:
 
 
 def _require_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
-    if (src, dst) == (int32, half) and core.chip.family == "910B":
-        raise lacking(_SCALED)
     targets = MODES.get(src, {})
     if dst not in targets:
         via = next((str(middle) for middle in targets if dst in MODES.get(middle, {})), None)
@@ -105,6 +98,17 @@ def _require_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
     if mode not in targets[dst]:
         modes = ", ".join(map(str, targets[dst]))
         raise Fault(_NO_MODE(chip=core.chip, src=src, dst=dst, mode=mode, modes=modes))
+
+
+def scale_to_half(core: Core, op: str, lanes: Lanes, dst: LocalTensor, src: LocalTensor) -> None:
+    """From int32, times the scale that `set_deq_scale` gave."""
+
+    def compute(inputs: list[Input], part: slice) -> Input:
+        values, taint = inputs[0]
+        result = (values * core.state(DeqScale).factor(op)).astype(np.float16)
+        return result, taint_overflow(core, op, result, [values], taint)
+
+    lanewise(core, op, lanes, dst, (src,), compute)
 
 
 @instruction()
@@ -122,9 +126,14 @@ def cast(
     """Convert to the type of dst. In the repeat form, the wider type decides how many lanes a repeat has."""
     core, op, mode = enter(), "cast", member(R, round_mode)
     require_operands(core, op, dst, src)
-    _require_pair(core, src.dtype, dst.dtype, mode)
+    is_scaled = (src.dtype, dst.dtype) == (int32, half) and core.chip.family == "910B"  # in any mode
+    if not is_scaled:
+        _require_pair(core, src.dtype, dst.dtype, mode)
     size = max(src.dtype.itemsize, dst.dtype.itemsize)
     lanes = lanes_of(core, op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params, is_set_mask)
+    if is_scaled:
+        scale_to_half(core, op, lanes, dst, src)
+        return
 
     def compute(inputs: list[Input], part: slice) -> Input:
         values, taint = inputs[0]

@@ -1,6 +1,8 @@
 """Comparing into bits, one for each element and lowest first, and selecting by those bits."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -8,16 +10,19 @@ from ...machine import shadow
 from ...machine.arguments import ArgumentError, member, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
-from ...machine.dtypes import DType, float32, half, int8, int16, int32, uint8, uint16, uint32, uint64
+from ...machine.dtypes import Array, DType, float32, half, int8, int16, int32, uint8, uint16, uint32, uint64
 from ...machine.memory import Region, ceil_div
 from ...messages import Mistake, Statement, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
+from .compare_register import NBYTES, CompareRegister
 from .declare import instruction
-from .lanes import Lanes, Mask, counted, either_form, masked
-from .masks import lanes_of
+from .lanes import Lanes, Mask, counted, either_form, masked, strides_of
+from .masks import MASK_PLACEHOLDER, lanes_of, repeat_lanes
 from .vector import Input, finish, lanewise, require_operands, require_same, require_type
 from .vector_params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
+
+F = TypeVar("F", bound=Callable[..., None])
 
 BIT_TYPES = (uint8, int8, uint16, uint32, uint64)
 _FLOATS = (half, float32)
@@ -58,7 +63,7 @@ _NO_SCRATCH = Mistake(
 
 def _comparable(core: Core, op: str, mode: CMPMODE) -> tuple[DType, ...]:
     if core.chip.family == "310B":
-        return (*_FLOATS, int16, uint16, int32, uint32) if op == "compare_scalar" else _FLOATS
+        return (*_FLOATS, int16, uint16, int32, uint32) if op != "compare" else _FLOATS
     return (*_FLOATS, int32) if mode is CMPMODE.EQ else _FLOATS
 
 
@@ -130,17 +135,68 @@ def _compare(
         return
     nbytes = lanes.repeats * lanes.width // 8 if lanes.strides else ceil_div(lanes.count, 8)
     target = dst._region(core, op, nbytes)
+    finish(core, op, lanes, reads, target, *_test(core, mode, lanes, reads, dtype, scalars, nbytes))
+
+
+def _test(
+    core: Core,
+    mode: CMPMODE,
+    lanes: Lanes,
+    reads: tuple[Region, ...],
+    dtype: DType,
+    scalars: tuple[Any, ...],
+    nbytes: int,
+) -> Input:
+    """The first `nbytes` of the packed bits, with 0 for lanes that are off."""
     inputs = [core.read(region, dtype) for region in reads]
     passed = _TESTS[mode](*[values for values, _ in inputs], *[scalar_of(value, dtype) for value in scalars])
     taint = shadow.worst(*[taint for _, taint in inputs])
     if taint is not None:  # a byte with any sound lane stays sound: its other lanes may be padding
         least = lanes.spread(taint.astype(np.uint16), 256).reshape(-1, 8).min(axis=1)
         taint = (least[:nbytes] % 256).astype(np.uint8)
-    bits = np.packbits(lanes.spread(passed, False), bitorder="little")
-    finish(core, op, lanes, reads, target, bits[:nbytes], taint)
+    return np.packbits(lanes.spread(passed, False), bitorder="little")[:nbytes], taint
+
+
+def _compare_into_register(
+    src0: LocalTensor,
+    src1: LocalTensor,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_params: BinaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    core, op, mode = enter(), "compare", member(CMPMODE, cmp_mode)
+    require_same(core, op, _FLOATS, src0, src1)
+    strides = strides_of(repeat_params, BinaryRepeatParams)
+    lanes = repeat_lanes(core, op, src0.dtype.itemsize, mask, 1, strides, is_set_mask)
+    if not lanes.count:
+        return
+    reads, each = (lanes.region(core, op, src0, 1), lanes.region(core, op, src1, 2)), lanes.width // 8
+    bits, taint = _test(core, mode, lanes, reads, src0.dtype, (), lanes.repeats * each)
+
+    def last_repeat(packed: Array) -> Array:  # counter mode may make several
+        return np.pad(packed[-each:], (0, NBYTES - each))
+
+    taint = None if taint is None else last_repeat(taint)
+    finish(core, op, lanes, reads, core.state(CompareRegister).region, last_repeat(bits), taint)
+
+
+def _or_into_register(function: F) -> F:
+    """Add the form of `compare` that has no dst."""
+
+    @wraps(function)
+    def call(*args: Any, **keywords: Any) -> None:
+        if len(args) > 2:
+            has_dst = not isinstance(args[2], CMPMODE)
+        else:
+            has_dst = len(args) + len(keywords.keys() & {"dst", "src0", "src1"}) != 2
+        (function if has_dst else _compare_into_register)(*args, **keywords)
+
+    return cast(F, call)
 
 
 @instruction()
+@_or_into_register
 def compare(
     dst: LocalTensor,
     src0: LocalTensor,
@@ -153,12 +209,15 @@ def compare(
     *,
     mask: Mask | None = None,
 ) -> None:
-    """Set bit i of dst where src0[i] passes the test against src1[i]. A count must fill whole 256 B repeats."""
+    """Set bit i of dst where src0[i] passes the test against src1[i]. A count must fill whole 256 B repeats.
+
+    `compare(src0, src1, cmp_mode, mask, repeat_params)` puts the bits of one repeat into the compare register.
+    """
     form = (BinaryRepeatParams, count, mask, repeat_times, repeat_params)
     _compare(enter(), "compare", dst, (src0, src1), cmp_mode, form)
 
 
-@instruction(also_called=("Compares",))
+@instruction()
 def compare_scalar(
     dst: LocalTensor,
     src: LocalTensor,
@@ -176,12 +235,137 @@ def compare_scalar(
     _compare(enter(), "compare_scalar", dst, (src,), cmp_mode, form, scalar)
 
 
+@instruction()
+def compares(
+    dst: LocalTensor,
+    src: LocalTensor,
+    scalar: Any,
+    cmp_mode: CMPMODE,
+    count: Mask | None = None,
+    repeat_times: int | None = None,
+    repeat_params: UnaryRepeatParams | None = None,
+    is_set_mask: bool = True,
+    *,
+    mask: Mask | None = None,
+) -> None:
+    """The newer name of `compare_scalar`."""
+    form = (UnaryRepeatParams, count, mask, repeat_times, repeat_params)
+    _compare(enter(), "compares", dst, (src,), cmp_mode, form, scalar)
+
+
+def _choose(
+    core: Core,
+    lanes: Lanes,
+    dst: LocalTensor,
+    sources: tuple[LocalTensor, ...],
+    number: Input | None,
+    region: Region,
+    places: Array,
+    also_reads: tuple[Region, ...] = (),
+) -> None:
+    """Take the first source where the bit at each place of `region` is 1, and else the second, or the number."""
+    packed, doubt = core.read(region, uint8)
+    bits = np.unpackbits(packed, bitorder="little")[places].astype(bool)
+
+    def compute(inputs: list[Input], part: slice) -> Input:
+        (a, a_taint), (b, b_taint) = inputs[0], number or inputs[1]
+        taint = None if doubt is None else doubt[places[part] // 8]
+        if a_taint is not None or b_taint is not None:
+            either = [np.uint8(0) if each is None else each for each in (a_taint, b_taint)]
+            taint = shadow.worst(taint, np.where(bits[part], either[0], either[1]))
+        return np.where(bits[part], a, b), taint
+
+    lanewise(core, "select", lanes, dst, sources, compute, also_reads=(region, *also_reads))
+
+
+def _places(lanes: Lanes, mode: SelMode) -> tuple[Array, int]:
+    """The bit that decides each element, and how many bytes hold them."""
+    places = lanes.positions() % lanes.width if mode is SelMode.VSEL_CMPMASK_SPR else lanes.positions()
+    return places, int(places.max()) // 8 + 1
+
+
+def _lanes_under_register(core: Core, dst: LocalTensor, repeat_times: int, params: Any) -> Lanes:
+    strides = strides_of(params, BinaryRepeatParams)
+    return repeat_lanes(core, "select", dst.dtype.itemsize, MASK_PLACEHOLDER, repeat_times, strides, False)
+
+
+def _select_by_register(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+    sel_mode: SelMode,
+) -> None:
+    """The compare register holds the bits, or their address."""
+    core, mode = enter(), member(SelMode, sel_mode)
+    if mode is SelMode.VSEL_TENSOR_SCALAR_MODE:
+        raise ArgumentError(
+            say(
+                "argument/select-register",
+                "without a mask, {api.select} with {mode} takes dst, the bits and src0, and is given no mode",
+                mode=mode,
+            )
+        )
+    require_same(core, "select", _FLOATS, dst, src0, src1)
+    lanes, register = (
+        _lanes_under_register(core, dst, repeat_times, repeat_params),
+        core.state(CompareRegister),
+    )
+    if not lanes.count:
+        return
+    places, nbytes = _places(lanes, mode)
+    if mode is SelMode.VSEL_CMPMASK_SPR:
+        _choose(core, lanes, dst, (src0, src1), None, register.first(nbytes), places)
+    else:
+        bits = register.bits_at_address(core, nbytes)
+        _choose(core, lanes, dst, (src0, src1), None, bits, places, (register.first(4),))
+
+
+def _select_number_in_register(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+) -> None:
+    """The compare register holds the number that takes the place of src1."""
+    core, op = enter(), "select"
+    require_same(core, op, _FLOATS, dst, src0)
+    require_same(core, op, BIT_TYPES, sel_mask)
+    lanes = _lanes_under_register(core, dst, repeat_times, repeat_params)
+    if lanes.count:
+        places, nbytes = _places(lanes, SelMode.VSEL_TENSOR_SCALAR_MODE)
+        held, bits = core.state(CompareRegister).first(dst.dtype.itemsize), sel_mask._region(core, op, nbytes)
+        _choose(core, lanes, dst, (src0,), core.read(held, dst.dtype), bits, places, (held,))
+
+
+def _or_by_register(function: F) -> F:
+    """Add the two forms of `select` that have no mask argument."""
+
+    @wraps(function)
+    def call(*args: Any, **keywords: Any) -> None:
+        if len(args) > 4:
+            has_mask = not isinstance(args[4], BinaryRepeatParams)
+        else:
+            has_mask = "repeat_params" not in keywords or bool(keywords.keys() & {"mask", "count"})
+        if has_mask:
+            function(*args, **keywords)
+        elif len(args) > 5 or "sel_mode" in keywords:
+            _select_by_register(*args, **keywords)
+        else:
+            _select_number_in_register(*args, **keywords)
+
+    return cast(F, call)
+
+
 @instruction(
     "dst, sel_mask, src0, src1: wb::In, sel_mode, count",
     "dst, sel_mask, src0, src1: wb::In, sel_mode, mask, repeat_times, repeat_params",
     "dst, sel_mask, src0, src1: wb::Scalar, sel_mode, count",
     "dst, sel_mask, src0, src1: wb::Scalar, sel_mode, mask, repeat_times, repeat_params",
 )
+@_or_by_register
 def select(
     dst: LocalTensor,
     sel_mask: LocalTensor,
@@ -195,7 +379,12 @@ def select(
     *,
     mask: Mask | None = None,
 ) -> None:
-    """dst = src0 where the bit of sel_mask is 1, and src1 (a tensor or a number) where it is 0."""
+    """dst = src0 where the bit of sel_mask is 1, and src1 (a tensor or a number) where it is 0.
+
+    Two forms have no mask, and go by the mask register. In `(dst, src0, src1, repeat_times, repeat_params,
+    sel_mode)` the compare register holds the bits or their address, and in `(dst, sel_mask, src0, repeat_times,
+    repeat_params)` it holds the number.
+    """
     core, op, mode = enter(), "select", member(SelMode, sel_mode)
     scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
     if scalar and isinstance(src1, Tensor):
@@ -226,17 +415,13 @@ def select(
     if not lanes.count:
         return
     _require_scratch(core, mode)
-    places = lanes.positions() % lanes.width if mode is SelMode.VSEL_CMPMASK_SPR else lanes.positions()
-    region = sel_mask._region(core, op, int(places.max()) // 8 + 1)
-    packed, doubt = core.read(region, uint8)
-    bits = np.unpackbits(packed, bitorder="little")[places].astype(bool)
-
-    def compute(inputs: list[Input], part: slice) -> Input:
-        (a, a_taint), (b, b_taint) = inputs[0], (scalar_of(src1, dst.dtype), None) if scalar else inputs[1]
-        taint = None if doubt is None else doubt[places[part] // 8]
-        if a_taint is not None or b_taint is not None:
-            either = [np.uint8(0) if each is None else each for each in (a_taint, b_taint)]
-            taint = shadow.worst(taint, np.where(bits[part], either[0], either[1]))
-        return np.where(bits[part], a, b), taint
-
-    lanewise(core, op, lanes, dst, sources, compute, also_reads=(region,))
+    places, nbytes = _places(lanes, mode)
+    region, register = sel_mask._region(core, op, nbytes), core.state(CompareRegister)
+    number = (scalar_of(src1, dst.dtype), None) if scalar else None
+    if number:
+        register.leave(core, *number)
+    elif mode is SelMode.VSEL_CMPMASK_SPR:
+        register.leave(core, *core.read(region, uint8))
+    else:
+        register.leave(core, np.array([region.start], np.uint32))
+    _choose(core, lanes, dst, sources, number, region, places)

@@ -20,6 +20,7 @@ from ...messages import Mistake, Phrase, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor, mixed_types, require_tensor
 from .bias import bias_row, down_the_rows, starts_from_zero
+from .cube_modes import CubeModes
 from .declare import instruction
 from .params import MmadParams, require_in_range
 from .support import warn_on_310b
@@ -112,6 +113,10 @@ def mmad(
         return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
 
     (a, a_taint), (b, b_taint) = core.read(left, fm.dtype), core.read(right, fm.dtype)
+    modes = core.state(CubeModes)
+    in_hf32 = modes.hf32 and fm.dtype is float32
+    if in_hf32:
+        a, b = modes.to_hf32(a), modes.to_hf32(b)
     # A stack of fractal-sized products keeps BLAS on one thread, which on a busy machine is many times faster.
     columns = _rows(b, (k1, n1), p.k, True).astype(np.float64).reshape(n1, 1, 16, p.k).swapaxes(2, 3)
     product = (a_rows(a).astype(np.float64).reshape(m1, 16, p.k) @ columns).ravel()  # in NZ order
@@ -133,6 +138,8 @@ def mmad(
     if p.unit_flag:
         hand_over(core, p.unit_flag, FIX, M, target)
     issued = costs.mmad(reads, target, form)
+    if in_hf32:  # one step for each pair of fractals, and not two
+        issued.cost -= m1 * n1 * k1
     core.issue(issued, result, taint)
     if issued.awaited:
         issued.latency += costs.MMAD_AFTER_FLAG

@@ -171,6 +171,10 @@ def _fused_mul_add(src0: Array, src1: Array, dst: Array) -> Array:
     return total
 
 
+def _fused_mul_add_relu(src0: Array, src1: Array, dst: Array) -> Array:
+    return np.maximum(_fused_mul_add(src0, src1, dst), 0)
+
+
 def _shift_left(values: Array, bits: Array) -> Array:
     """A signed number keeps its sign bit, and loses the bits below that."""
     limits = np.iinfo(values.dtype)
@@ -208,6 +212,14 @@ mul_add_dst = _binary(
 fused_mul_add = _binary(
     "src0 * dst + src1",
     Operation("fused_mul_add", _fused_mul_add, _FLOATS, (2, 2), accumulates=True),
+)
+fused_mul_add_relu = _binary(
+    "src0 * dst + src1, or 0 where negative",
+    Operation("fused_mul_add_relu", _fused_mul_add_relu, _FLOATS, (2, 2), accumulates=True),
+)
+mul_add_relu = _binary(
+    "src0 * dst + src1, or 0 where negative",
+    Operation("mul_add_relu", _fused_mul_add_relu, _FLOATS, (2, 2), accumulates=True),
 )
 
 bitwise_and = _binary("src0 & src1", Operation("bitwise_and", np.bitwise_and, _BITS))

@@ -7,13 +7,24 @@ from ..enums import RoundMode
 from ..enums import QuantModes
 from ..enums import CO2Layout
 from ..enums import CacheMode
+from .accumulators import get_acc_val
+from .accumulators import get_reduce_repeat_sum_spr
+from .accumulators import get_reduce_max_min_count
+from .accumulators import get_reduce_repeat_max_min_spr
 from .cache import CacheLine
 from .cache import DcciDst
 from .cache import data_cache_clean_and_invalid
 from .cast import cast
+from .cast_deq import cast_deq
+from .cast_deq import cast_dequant
+from .compare_register import get_cmp_mask
+from .compare_register import set_cmp_mask
 from .comparison import compare
 from .comparison import compare_scalar
+from .comparison import compares
 from .comparison import select
+from .constants import InitConstValueParams
+from .constants import init_const_value
 from .copies import data_copy
 from .cross_core import cross_core_set_flag
 from .cross_core import cross_core_wait_flag
@@ -21,6 +32,15 @@ from .cross_core import sync_all
 from .cross_core import ib_set
 from .cross_core import ib_wait
 from .cube import mmad
+from .cube_modes import HF32Mode
+from .cube_modes import HF32TransMode
+from .cube_modes import set_hf32_mode
+from .cube_modes import set_hf32_trans_mode
+from .cube_modes import set_mm_layout_transform
+from .cube_modes import set_mm_row_major
+from .cube_modes import set_mm_column_major
+from .deq_scale import VdeqInfo
+from .deq_scale import set_deq_scale
 from .elementwise import add
 from .elementwise import sub
 from .elementwise import mul
@@ -31,6 +51,8 @@ from .elementwise import add_relu
 from .elementwise import sub_relu
 from .elementwise import mul_add_dst
 from .elementwise import fused_mul_add
+from .elementwise import fused_mul_add_relu
+from .elementwise import mul_add_relu
 from .elementwise import bitwise_and
 from .elementwise import bitwise_or
 from .elementwise import bitwise_not
@@ -59,6 +81,7 @@ from .group_reductions import block_reduce_sum
 from .group_reductions import block_reduce_max
 from .group_reductions import block_reduce_min
 from .group_reductions import pair_reduce_sum
+from .group_reductions import repeat_reduce_sum
 from .group_reductions import reduce_repeat
 from .group_reductions import reduce_data_block
 from .group_reductions import reduce_pair_elem
@@ -97,6 +120,14 @@ from .rearrange import gather_mask
 from .reductions import reduce_sum
 from .reductions import reduce_max
 from .reductions import reduce_min
+from .scalars import get_bit_count
+from .scalars import get_sff_value
+from .scalars import count_leading_zero
+from .scalars import count_bits_cnt_same_as_sign_bit
+from .scalars import scalar_get_count_of_value
+from .scalars import scalar_get_sff_value
+from .scalars import scalar_count_leading_zero
+from .scalars import scalar_cast
 from .shapes import DataFormat
 from .shapes import ShapeInfo
 from .shapes import get_shape_size
@@ -135,7 +166,10 @@ __all__ = [
     "DcciDst",
     "FixpipeParamsV220",
     "GatherMaskParams",
+    "HF32Mode",
+    "HF32TransMode",
     "HardEvent",
+    "InitConstValueParams",
     "KernelType",
     "LoadData2DParams",
     "LoadData2dTransposeParams",
@@ -158,6 +192,7 @@ __all__ = [
     "TransposeParamsExt",
     "TransposeType",
     "UnaryRepeatParams",
+    "VdeqInfo",
     "abs",
     "add",
     "add_relu",
@@ -173,9 +208,14 @@ __all__ = [
     "block_reduce_sum",
     "brcb",
     "cast",
+    "cast_deq",
+    "cast_dequant",
     "compare",
     "compare_scalar",
+    "compares",
     "copy",
+    "count_bits_cnt_same_as_sign_bit",
+    "count_leading_zero",
     "create_vec_index",
     "cross_core_set_flag",
     "cross_core_wait_flag",
@@ -188,14 +228,23 @@ __all__ = [
     "exp",
     "fixpipe",
     "fused_mul_add",
+    "fused_mul_add_relu",
     "gather",
     "gather_mask",
+    "get_acc_val",
+    "get_bit_count",
+    "get_cmp_mask",
+    "get_reduce_max_min_count",
+    "get_reduce_repeat_max_min_spr",
+    "get_reduce_repeat_sum_spr",
+    "get_sff_value",
     "get_shape_size",
     "get_sub_block_idx",
     "get_sub_block_num",
     "get_task_ratio",
     "ib_set",
     "ib_wait",
+    "init_const_value",
     "leaky_relu",
     "ln",
     "load_data",
@@ -207,6 +256,7 @@ __all__ = [
     "mmad",
     "mul",
     "mul_add_dst",
+    "mul_add_relu",
     "muls",
     "pair_reduce_sum",
     "printf",
@@ -218,14 +268,26 @@ __all__ = [
     "reduce_repeat",
     "reduce_sum",
     "relu",
+    "repeat_reduce_sum",
     "reset_mask",
     "rsqrt",
+    "scalar_cast",
+    "scalar_count_leading_zero",
+    "scalar_get_count_of_value",
+    "scalar_get_sff_value",
     "select",
     "set_atomic_add",
     "set_atomic_none",
+    "set_cmp_mask",
+    "set_deq_scale",
     "set_fix_pipe_config",
+    "set_hf32_mode",
+    "set_hf32_trans_mode",
     "set_mask_count",
     "set_mask_norm",
+    "set_mm_column_major",
+    "set_mm_layout_transform",
+    "set_mm_row_major",
     "set_vector_mask",
     "shift_left",
     "shift_right",

@@ -14,6 +14,7 @@ from ...machine.memory import DATA_BLOCK, Region, ceil_div
 from ...messages import Mistake, say
 from ..call import enter, named
 from ..tensors import LocalTensor
+from .accumulators import keep_extreme
 from .declare import Form, instruction
 from .keywords import with_vendor_keywords
 from .lanes import Mask, is_words
@@ -74,6 +75,8 @@ def _reduce_groups(
         return
     group = {"whole": lanes.width, "block": DATA_BLOCK // size, "pair": 2}[scope]
     source, values = _read(core, op, kind, lanes, src)
+    if scope == "whole" and kind != "sum":
+        keep_extreme(core, kind, lanes, values, src.dtype, with_place=True)
     active = lanes.positions()[lanes.elements(0)]
     # For a group with no lane switched on, the 310B writes the neutral value, and the 910B nothing.
     live = np.arange(lanes.width // group) if is_310b else np.unique(active // group)
@@ -229,6 +232,26 @@ block_reduce_sum = _grouped("block", "sum")
 block_reduce_max = _grouped("block", "max")
 block_reduce_min = _grouped("block", "min")
 pair_reduce_sum = _grouped("pair", "sum")
+
+
+@instruction()
+@with_vendor_keywords
+def repeat_reduce_sum(
+    dst: LocalTensor,
+    src: LocalTensor,
+    repeat_times: int,
+    mask: Mask,
+    dst_blk_stride: int,
+    src_blk_stride: int,
+    dst_rep_stride: int,
+    src_rep_stride: int,
+    is_set_mask: bool = True,
+) -> None:
+    """The sum of each repeat, as `whole_reduce_sum`. It takes the repeats first, and ignores `dst_blk_stride`."""
+    given = _Operands(
+        dst, src, mask, repeat_times, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+    )
+    _reduce_groups(enter(), "repeat_reduce_sum", "whole", "sum", given)
 
 
 def _newer_form(*more: str) -> Form:

@@ -15,10 +15,10 @@ FUNCTIONS = """
     Lgamma Digamma FasterGeluV2 GeGLU ReGlu TopK
     Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16
     Pad UnPad Scatter Gatherb SelectWithBytesMask DropOut
-    AscendQuant AscendDequant AscendAntiQuant CastDeq SetDeqScale AddDeqRelu AddReluCast SubReluCast MulCast
-    BilinearInterpolation RepeatReduceSum GetAccVal GetCmpMask SetCmpMask GetReduceMaxMinCount
+    AscendQuant AscendDequant AscendAntiQuant AddDeqRelu AddReluCast SubReluCast MulCast
+    BilinearInterpolation
     SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
-    InitConstValue InitGlobalMemory InitOutput SetFmatrix SetHF32Mode Gemm Conv2D
+    InitGlobalMemory InitOutput SetFmatrix Gemm Conv2D
 """.split()  # noqa: SIM905
 CLASSES = ["TBufPool", "LocalMemAllocator"]
 CPP_ONLY = """

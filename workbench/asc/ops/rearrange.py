@@ -16,10 +16,10 @@ from ..tensors import LocalTensor, Tensor
 from .apart import require_apart
 from .comparison import BIT_TYPES
 from .declare import Form, instruction
-from .lanes import Lanes, Mask, masked, strides_of
+from .lanes import Lanes, Mask, first_bits, masked, strides_of
 from .mask_register import FULL, MaskRegister
 from .masks import count_lanes, lanes_of, repeat_lanes
-from .params import U32, require_in_range
+from .params import U8, U32, require_in_range
 from .support import warn_on_310b
 from .vector import finish, lanewise, require_same, saturate
 from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams
@@ -51,12 +51,19 @@ def copy(
     repeat_params: CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:
-    """Copy the lanes of `mask` in each repeat, within UB."""
+    """Copy the lanes of `mask` in each repeat, within UB. In counter mode each repeat copies the whole count."""
     core, op = enter(), "copy"
     require_same(core, op, _MOVABLE, dst, src)
     strides = strides_of(repeat_params, CopyRepeatParams)
     lanes = repeat_lanes(core, op, dst.dtype.itemsize, mask, repeat_times, strides, is_set_mask)
-    lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]))
+    cycles = 1
+    if core.state(MaskRegister).counting_since:
+        each, repeats = lanes.count, ranged(repeat_times, "repeat_times", U8)
+        cycles = lanes.repeats
+        lanes = Lanes(
+            cycles * lanes.width, each * repeats, repeats, first_bits(each), strides, lanes.reuses_mask
+        )
+    lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]), cycles)
 
 
 @instruction()

@@ -13,6 +13,7 @@ from ...machine.memory import DATA_BLOCK, Region, ceil_div, round_up
 from ...messages import Mistake, nouns, say
 from ..call import enter, named
 from ..tensors import LocalTensor
+from .accumulators import Accumulators, Result, keep_extreme
 from .declare import instruction
 from .keywords import with_vendor_keywords
 from .lanes import Lanes, Mask
@@ -122,6 +123,8 @@ def _reduce(
     nbytes = 2 * size if cal_index else size
     target = dst._region(core, op, nbytes, align=nbytes)
     source, values = _read(core, op, kind, lanes, src)
+    if kind != "sum":
+        keep_extreme(core, kind, lanes, values, src.dtype, with_place=False)
     partial = _fold(core, kind, lanes.spread(values, _NEUTRAL[kind]))
     used = None
     if kind == "sum" and has_count and core.chip.family in _SUMS_IN_SEQUENCE:
@@ -143,17 +146,10 @@ def _reduce(
             partial = np.stack([partial, _as_slot(lane_of_each, partial)], axis=1)
         used = work._region(core, op, partial.nbytes)
         core.write(used, partial)
-    finish(
-        core,
-        op,
-        lanes,
-        (source,),
-        target,
-        result,
-        _overflowed(core, op, kind, result),
-        cycles_for(size, _CYCLES),
-        used,
-    )
+    taint = _overflowed(core, op, kind, result)
+    if kind == "sum" and has_count:
+        core.state(Accumulators).sum = Result(result, src.dtype, taint)
+    finish(core, op, lanes, (source,), target, result, taint, cycles_for(size, _CYCLES), used)
 
 
 class Extreme(Protocol):

@@ -80,6 +80,7 @@ template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_pr
 constexpr uint64_t MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {0, 0};
 inline void InitSocState(WB_HERE) { SetMaskNorm(wb_site), ResetMask(wb_site); }
 // The emulator does not order the fractals within an Mmad.
+inline void SetMMLayoutTransform(bool) {}
 inline void SetMMRowMajor() {}
 inline void SetMMColumnMajor() {}
 }  // namespace AscendC

@@ -13,6 +13,7 @@
 #include "wb_calls.h"
 #include "wb_cores.h"
 #include "wb_matmul.h"
+#include "wb_registers.h"
 #include "wb_tiling.h"
 #include "wb_watch.h"
 
@@ -129,6 +130,10 @@ template <class From, class To, RoundMode Mode> To ScalarCast(From value) {
         return near;
     }
 }
+template <class From, class To, RoundMode Mode> To Cast(From value) { return ScalarCast<From, To, Mode>(value); }
+inline bfloat16_t Cast(const float& value) { return value; }
+inline float Cast(const bfloat16_t& value) { return value; }
+template <class From, class To = float, class = std::enable_if_t<std::is_same_v<From, bfloat16_t>>> To Cast(From value) { return To(float(value)); }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace, WB_HERE) {
     return workspace ? workspace + wb::ask("user_workspace", wb_site, wb::Int(workspace - (uint8_t*)wb::arena)) : nullptr;
 }

@@ -3,12 +3,28 @@
 
 namespace AscendC {
 
+template <class T> T GetAccVal(WB_HERE) { return wb::ask<T>("get_acc_val:", wb_site, wb::type_name<T>()); }
+
+template <class T> T GetReduceRepeatSumSpr(WB_HERE) { return wb::ask<T>("get_reduce_repeat_sum_spr:", wb_site, wb::type_name<T>()); }
+
 template <class T, CacheLine entireType = CacheLine::SINGLE_CACHE_LINE, DcciDst dcciDst = DcciDst::CACHELINE_OUT> void DataCacheCleanAndInvalid(wb::In dst, WB_HERE) { wb::tell("data_cache_clean_and_invalid:", wb_site, dst, entireType, dcciDst); }
 
 template <class Named = void, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:is_set_mask", wb_site, dst, src, roundMode, count, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:is_set_mask", wb_site, dst, src, roundMode, count, wb::sets_mask<Options...>()); }
 template <class Named = void, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, roundMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, roundMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+
+template <class = void, class = void, bool isVecDeq = true, bool halfBlock = true> void CastDeq(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("cast_deq:is_vec_deq,half_block", wb_site, dst, src, count, isVecDeq, halfBlock); }
+template <class = void, class = void, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true> void CastDeq(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast_deq:mask,repeat_times,repeat_params,is_set_mask,is_vec_deq,half_block", wb_site, dst, src, mask, repeatTimes, repeatParams, isSetMask, isVecDeq, halfBlock); }
+
+template <class = void, class = void, bool isVecDeq = true, bool halfBlock = true> void CastDequant(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("cast_dequant:is_vec_deq,half_block", wb_site, dst, src, count, isVecDeq, halfBlock); }
+template <class = void, class = void, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true> void CastDequant(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast_dequant:mask,repeat_times,repeat_params,is_set_mask,is_vec_deq,half_block", wb_site, dst, src, mask, repeatTimes, repeatParams, isSetMask, isVecDeq, halfBlock); }
+
+template <class Named = void, auto...> void GetCmpMask(wb::In dst, WB_HERE) { wb::tell("get_cmp_mask:", wb_site, dst); }
+template <class Named, class, auto...> void GetCmpMask(wb::In dst, WB_HERE) { wb::tell("get_cmp_mask:", wb_site, dst); }
+
+template <class Named = void, auto...> void SetCmpMask(wb::In src, WB_HERE) { wb::tell("set_cmp_mask:", wb_site, src); }
+template <class Named, class, auto...> void SetCmpMask(wb::In src, WB_HERE) { wb::tell("set_cmp_mask:", wb_site, src); }
 
 template <class Named = void, auto... Options> void Compare(wb::In dst, wb::In src0, wb::In src1, CMPMODE cmpMode, wb::Int count, WB_HERE) { wb::tell("compare:is_set_mask", wb_site, dst, src0, src1, cmpMode, count, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Compare(wb::In dst, wb::In src0, wb::In src1, CMPMODE cmpMode, wb::Int count, WB_HERE) { wb::tell("compare:is_set_mask", wb_site, dst, src0, src1, cmpMode, count, wb::sets_mask<Options...>()); }
@@ -19,10 +35,11 @@ template <class Named = void, auto... Options> void CompareScalar(wb::In dst, wb
 template <class Named, class, auto... Options> void CompareScalar(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Int count, WB_HERE) { scalar.beside<Named>(src, "CompareScalar", wb_site); wb::tell("compare_scalar:is_set_mask", wb_site, dst, src, scalar, cmpMode, count, wb::sets_mask<Options...>()); }
 template <class Named = void, auto... Options> void CompareScalar(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { scalar.beside<Named>(src, "CompareScalar", wb_site); wb::tell("compare_scalar:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, scalar, cmpMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void CompareScalar(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { scalar.beside<Named>(src, "CompareScalar", wb_site); wb::tell("compare_scalar:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, scalar, cmpMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
-template <class Named = void, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Int count, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compare_scalar:is_set_mask", wb_site, dst, src, scalar, cmpMode, count, wb::sets_mask<Options...>()); }
-template <class Named, class, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Int count, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compare_scalar:is_set_mask", wb_site, dst, src, scalar, cmpMode, count, wb::sets_mask<Options...>()); }
-template <class Named = void, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compare_scalar:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, scalar, cmpMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
-template <class Named, class, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compare_scalar:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, scalar, cmpMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+
+template <class Named = void, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Int count, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compares:is_set_mask", wb_site, dst, src, scalar, cmpMode, count, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Int count, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compares:is_set_mask", wb_site, dst, src, scalar, cmpMode, count, wb::sets_mask<Options...>()); }
+template <class Named = void, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compares:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, scalar, cmpMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void Compares(wb::In dst, wb::In src, wb::Scalar scalar, CMPMODE cmpMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { scalar.beside<Named>(src, "Compares", wb_site); wb::tell("compares:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, scalar, cmpMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
 
 template <class Named = void, auto... Options> void Select(wb::In dst, wb::In selMask, wb::In src0, wb::In src1, SELMODE selMode, wb::Int count, WB_HERE) { wb::tell("select:is_set_mask", wb_site, dst, selMask, src0, src1, selMode, count, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Select(wb::In dst, wb::In selMask, wb::In src0, wb::In src1, SELMODE selMode, wb::Int count, WB_HERE) { wb::tell("select:is_set_mask", wb_site, dst, selMask, src0, src1, selMode, count, wb::sets_mask<Options...>()); }
@@ -32,6 +49,8 @@ template <class Named = void, auto... Options> void Select(wb::In dst, wb::In se
 template <class Named, class, auto... Options> void Select(wb::In dst, wb::In selMask, wb::In src0, wb::Scalar src1, SELMODE selMode, wb::Int count, WB_HERE) { src1.beside<Named>(src0, "Select", wb_site); wb::tell("select:is_set_mask", wb_site, dst, selMask, src0, src1, selMode, count, wb::sets_mask<Options...>()); }
 template <class Named = void, auto... Options> void Select(wb::In dst, wb::In selMask, wb::In src0, wb::Scalar src1, SELMODE selMode, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { src1.beside<Named>(src0, "Select", wb_site); wb::tell("select:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, selMask, src0, src1, selMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Select(wb::In dst, wb::In selMask, wb::In src0, wb::Scalar src1, SELMODE selMode, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { src1.beside<Named>(src0, "Select", wb_site); wb::tell("select:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, selMask, src0, src1, selMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+
+template <class T = void, class U = void> void InitConstValue(wb::In dst, const InitConstValueParams<U>& initConstValueParams, WB_HERE) { wb::tell("init_const_value:", wb_site, dst, initConstValueParams); }
 
 template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
 template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
@@ -54,6 +73,21 @@ template <class Named = void, auto...> void Mmad(wb::In dst, wb::In fm, wb::In f
 template <class Named, class, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad:", wb_site, dst, fm, filter, params); }
 template <class Named = void, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, wb::In bias, const MmadParams& params, WB_HERE) { wb::tell("mmad:bias,params", wb_site, dst, fm, filter, bias, params); }
 template <class Named, class, auto...> void Mmad(wb::In dst, wb::In fm, wb::In filter, wb::In bias, const MmadParams& params, WB_HERE) { wb::tell("mmad:bias,params", wb_site, dst, fm, filter, bias, params); }
+
+template <class Named = void, auto...> void SetHF32Mode(bool hf32Mode, WB_HERE) { wb::tell("set_hf32_mode:", wb_site, hf32Mode); }
+template <class Named, class, auto...> void SetHF32Mode(bool hf32Mode, WB_HERE) { wb::tell("set_hf32_mode:", wb_site, hf32Mode); }
+template <class Named = void, auto...> void SetHF32Mode(HF32Mode hf32Mode, WB_HERE) { wb::tell("set_hf32_mode:", wb_site, hf32Mode); }
+template <class Named, class, auto...> void SetHF32Mode(HF32Mode hf32Mode, WB_HERE) { wb::tell("set_hf32_mode:", wb_site, hf32Mode); }
+
+template <class Named = void, auto...> void SetHF32TransMode(bool transMode, WB_HERE) { wb::tell("set_hf32_trans_mode:", wb_site, transMode); }
+template <class Named, class, auto...> void SetHF32TransMode(bool transMode, WB_HERE) { wb::tell("set_hf32_trans_mode:", wb_site, transMode); }
+template <class Named = void, auto...> void SetHF32TransMode(HF32TransMode transMode, WB_HERE) { wb::tell("set_hf32_trans_mode:", wb_site, transMode); }
+template <class Named, class, auto...> void SetHF32TransMode(HF32TransMode transMode, WB_HERE) { wb::tell("set_hf32_trans_mode:", wb_site, transMode); }
+
+template <class Named = void, auto...> void SetDeqScale(wb::Number scale, WB_HERE) { wb::tell("set_deq_scale:", wb_site, scale); }
+template <class Named, class, auto...> void SetDeqScale(wb::Number scale, WB_HERE) { wb::tell("set_deq_scale:", wb_site, scale); }
+template <class Named = void, auto...> void SetDeqScale(wb::Number scale, wb::Int offset, bool signMode, WB_HERE) { wb::tell("set_deq_scale:", wb_site, scale, offset, signMode); }
+template <class Named, class, auto...> void SetDeqScale(wb::Number scale, wb::Int offset, bool signMode, WB_HERE) { wb::tell("set_deq_scale:", wb_site, scale, offset, signMode); }
 
 template <class Named = void, auto... Options> void Add(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("add:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Add(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("add:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
@@ -104,6 +138,16 @@ template <class Named = void, auto... Options> void FusedMulAdd(wb::In dst, wb::
 template <class Named, class, auto... Options> void FusedMulAdd(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("fused_mul_add:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
 template <class Named = void, auto... Options> void FusedMulAdd(wb::In dst, wb::In src0, wb::In src1, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { wb::tell("fused_mul_add:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src0, src1, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void FusedMulAdd(wb::In dst, wb::In src0, wb::In src1, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { wb::tell("fused_mul_add:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src0, src1, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+
+template <class Named = void, auto... Options> void FusedMulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("fused_mul_add_relu:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void FusedMulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("fused_mul_add_relu:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
+template <class Named = void, auto... Options> void FusedMulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { wb::tell("fused_mul_add_relu:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src0, src1, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void FusedMulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { wb::tell("fused_mul_add_relu:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src0, src1, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+
+template <class Named = void, auto... Options> void MulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("mul_add_relu:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void MulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("mul_add_relu:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
+template <class Named = void, auto... Options> void MulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { wb::tell("mul_add_relu:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src0, src1, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void MulAddRelu(wb::In dst, wb::In src0, wb::In src1, wb::Mask mask, wb::Int repeatTimes, const BinaryRepeatParams& repeatParams, WB_HERE) { wb::tell("mul_add_relu:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src0, src1, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }
 
 template <class Named = void, auto... Options> void And(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("bitwise_and:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void And(wb::In dst, wb::In src0, wb::In src1, wb::Int count, WB_HERE) { wb::tell("bitwise_and:is_set_mask", wb_site, dst, src0, src1, count, wb::sets_mask<Options...>()); }
@@ -226,6 +270,9 @@ template <class Named, class, auto... Options> void BlockReduceMin(wb::In dst, w
 
 template <class Named = void, auto... Options> void PairReduceSum(wb::In dst, wb::In src, wb::Int repeatTimes, wb::Mask mask, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, WB_HERE) { wb::tell("pair_reduce_sum:repeat_times,mask,dst_rep_stride,src_blk_stride,src_rep_stride,is_set_mask", wb_site, dst, src, repeatTimes, mask, dstRepStride, srcBlkStride, srcRepStride, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void PairReduceSum(wb::In dst, wb::In src, wb::Int repeatTimes, wb::Mask mask, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, WB_HERE) { wb::tell("pair_reduce_sum:repeat_times,mask,dst_rep_stride,src_blk_stride,src_rep_stride,is_set_mask", wb_site, dst, src, repeatTimes, mask, dstRepStride, srcBlkStride, srcRepStride, wb::sets_mask<Options...>()); }
+
+template <class Named = void, auto... Options> void RepeatReduceSum(wb::In dst, wb::In src, wb::Int repeatTimes, wb::Mask mask, wb::Int dstBlkStride, wb::Int srcBlkStride, wb::Int dstRepStride, wb::Int srcRepStride, WB_HERE) { wb::tell("repeat_reduce_sum:", wb_site, dst, src, repeatTimes, mask, dstBlkStride, srcBlkStride, dstRepStride, srcRepStride, wb::sets_mask<Options...>()); }
+template <class Named, class, auto... Options> void RepeatReduceSum(wb::In dst, wb::In src, wb::Int repeatTimes, wb::Mask mask, wb::Int dstBlkStride, wb::Int srcBlkStride, wb::Int dstRepStride, wb::Int srcRepStride, WB_HERE) { wb::tell("repeat_reduce_sum:", wb_site, dst, src, repeatTimes, mask, dstBlkStride, srcBlkStride, dstRepStride, srcRepStride, wb::sets_mask<Options...>()); }
 
 template <ReduceType reduceType, class = void, class = void, bool IsSetMask = true> void ReduceRepeat(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, WB_HERE) { wb::tell("reduce_repeat:dst,src,mask,repeat_times,dst_rep_stride,src_blk_stride,src_rep_stride,order,reduce_type,is_set_mask", wb_site, dst, src, mask, repeatTimes, dstRepStride, srcBlkStride, srcRepStride, order, reduceType, IsSetMask); }
 

@@ -127,6 +127,20 @@ enum class DcciDst : int {
 }
 
 namespace AscendC {
+enum class HF32Mode : int {
+    DISABLE = 0,
+    ENABLE = 1,
+};
+}
+
+namespace AscendC {
+enum class HF32TransMode : int {
+    NEAREST_EVEN = 0,
+    NEAREST_ZERO = 1,
+};
+}
+
+namespace AscendC {
 enum class DataFormat : uint8_t {
     ND = 0,
     NZ = 1,

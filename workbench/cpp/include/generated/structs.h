@@ -3,6 +3,15 @@
 
 namespace AscendC {
 
+template <class = void> struct InitConstValueParams {
+    wb::Int repeatTimes = 0;
+    wb::Int blockNum = 0;
+    wb::Int dstGap = 0;
+    wb::Number initValue = 0;
+    WB_FIELDS(InitConstValueParams, 4, 4, "repeat_times block_num dst_gap init_value", repeatTimes, blockNum, dstGap, initValue)
+    template <class A0, class A1> constexpr InitConstValueParams(const A0& a0, const A1& a1) { repeatTimes = a0; initValue = a1; }
+};
+
 struct DataCopyParams {
     wb::Int blockCount = 1;
     wb::Int blockLen = 0;
