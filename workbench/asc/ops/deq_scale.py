@@ -27,7 +27,7 @@ _NOT_SET = Mistake(
     "this {call} takes its scale from a register that the kernel has not set.",
     "First give {needed} to {api.set_deq_scale}.",
 )
-_OTHER_KIND = Mistake(
+_OTHER_SCALE = Mistake(
     "quant/other-deq-scale",
     "this {call} needs {api.set_deq_scale} to be given {needed}, and it was given {given}.",
     "From int32 the scale is one half. From int16 it is a tensor if {field.is_vec_deq} is true, which is the "
@@ -56,7 +56,7 @@ class DeqScale:
         if self.kind is None:
             raise Fault(_NOT_SET(call=op, needed=kind))
         if self.kind is not kind:
-            raise Fault(_OTHER_KIND(call=op, needed=kind, given=self.kind))
+            raise Fault(_OTHER_SCALE(call=op, needed=kind, given=self.kind))
         return self.held
 
     def factor(self, op: str) -> float:

@@ -154,7 +154,7 @@ using ::sqrt, wb::scalar::max, wb::scalar::min;
 }  // namespace AscendC
 namespace tik2 = AscendC;
 namespace matmul {}
-using AscendC::GetSysWorkSpacePtr, AscendC::wb_printf;
+using AscendC::GetSysWorkSpacePtr, AscendC::GetTPipePtr, AscendC::wb_printf;
 namespace std { using AscendC::wb_printf; }
 #define printf wb_printf
 
