@@ -38,6 +38,9 @@ ENUMS = {
     "wb::library::CubeFormat": asc.CubeFormat,
     "wb::library::LayoutMode": asc.LayoutMode,
     "CacheMode": asc.CacheMode,
+    "CacheRwMode": asc.CacheRwMode,
+    "DataFormat": asc.DataFormat,
+    "Hardware": asc.Hardware,
 }
 
 

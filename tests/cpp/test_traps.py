@@ -133,7 +133,7 @@ def test_a_member_template_needs_no_template_keyword():
     [
         ("compile", "LocalTensor<half> t;\nAdd(t, t, 1);  // <-", "Add"),
         ("unsupported", "LocalTensor<half> t;\nSoftMax<half>(t, t, 0);  // <-", "SoftMax"),
-        ("unsupported", "TBufPool<TPosition::VECCALC> pool;  // <-", "TBufPool"),
+        ("unsupported", "TQueSync<PIPE_S, PIPE_V> sync;  // <-", "TQueSync"),
         ("unsupported", "MrgSort4(0);  // <-", "MrgSort4"),
         ("crash", "GetBlockIdx();\ny[1 << 28] = 1;  // <-", "SIGSEGV"),
         ("crash", "*y = 7;\nASSERT(GetBlockNum() == 2);  // <-", "GetBlockNum() == 2"),

@@ -9,11 +9,11 @@ from collections import Counter, deque
 from typing import Any
 
 from ..host.names import learner_frames, variable_name
-from ..machine.arguments import element_type, member, ranged
+from ..machine.arguments import ArgumentError, element_type, member, ranged
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
-from ..machine.memory import DATA_BLOCK, Allocation, Buffer
+from ..machine.memory import DATA_BLOCK, Allocation, Buffer, round_up
 from ..machine.trace import Flag
 from ..messages import nouns
 from ..messages import queues as mistakes
@@ -238,6 +238,16 @@ class TQue(TQueBind):
     def __init__(self, pos: TPosition, depth: int = 1) -> None:
         position = member(TPosition, pos)
         super().__init__(*ENDS.get(position, (position, position)), depth)
+
+
+def buffers_asked_for(owner: object, num: int | None, len: int | None) -> tuple[BufferOwner, int, int]:
+    """The arguments of an init_buffer: who gets buffers, how many, and the bytes of each."""
+    if isinstance(owner, TBuf) and (num is None or len is None):
+        num, len = 1, num if len is None else len
+    if not isinstance(owner, TBuf | TQueBind) or num is None or len is None:
+        raise ArgumentError(mistakes.INIT_ARGUMENTS())
+    num = ranged(num, nouns.BUFFER_COUNT, 255, low=1)
+    return owner, num, round_up(ranged(len, nouns.BUFFER_SIZE, 2**32 - 1, low=1))
 
 
 def _all_of(buffer: Buffer, dtype: DType, allocation: Allocation) -> LocalTensor:

@@ -2,20 +2,19 @@
 
 from collections import Counter
 
-from ..machine.arguments import ArgumentError, member, ranged
+from ..machine.arguments import member
 from ..machine.faults import Fault
-from ..machine.memory import round_up
-from ..messages import nouns
 from ..messages import queues as mistakes
 from ..messages.sync import NO_IDS
 from .call import enter
 from .enums import HardEvent, TPosition
+from .ops.pools import CarvesPools
 from .positions import memory_of
-from .queues import MAX_BUFFERS, BufferOwner, TBuf, TQueBind
+from .queues import MAX_BUFFERS, BufferOwner, TBuf, TQueBind, buffers_asked_for
 from .sync import EVENT_IDS
 
 
-class TPipe:
+class TPipe(CarvesPools):
     """Hands out a core's memories, back to back in call order. Its buffers last until the block ends."""
 
     def __init__(self) -> None:
@@ -36,13 +35,8 @@ class TPipe:
         buf: TBuf | None = None,
     ) -> None:
         """`init_buffer(queue, number, bytes)` or `init_buffer(tbuf, bytes)`. Sizes round up to 32 B."""
-        core, owner = enter(), que or buf
-        if isinstance(owner, TBuf) and (num is None or len is None):
-            num, len = 1, num if len is None else len
-        if not isinstance(owner, BufferOwner) or num is None or len is None:
-            raise ArgumentError(mistakes.INIT_ARGUMENTS())
-        num = ranged(num, nouns.BUFFER_COUNT, 255, low=1)
-        nbytes = round_up(ranged(len, nouns.BUFFER_SIZE, 2**32 - 1, low=1))
+        core = enter()
+        owner, num, nbytes = buffers_asked_for(que or buf, num, len)
         total = num + self._buffer_count()
         if total > MAX_BUFFERS:
             raise Fault(mistakes.TOO_MANY_BUFFERS(total=total, most=MAX_BUFFERS))

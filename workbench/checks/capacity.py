@@ -47,7 +47,8 @@ class Capacity(Check):
     def _overfull(self, block: BlockTrace, culprit: Buffer) -> Fault:
         chip, memory = self.launch.chip, culprit.memory
         capacity, wanted = chip.capacity(memory), block.reserved[memory]
-        groups = [list(alike) for _, alike in groupby(culprit.storage.buffers, lambda b: (b.group, b.nbytes))]
+        buffers = [buffer for buffer in culprit.storage.buffers if buffer.role != "pooled"]
+        groups = [list(alike) for _, alike in groupby(buffers, lambda b: (b.group, b.nbytes))]
         listed = ", ".join(f"{group[0].group} {len(group)} x {group[0].nbytes:,} B" for group in groups)
         statement = OVERFULL(wanted=wanted, memory=memory, chip=chip, capacity=capacity, listed=listed)
         remedy, buffer, nbytes = _remedy(culprit, groups, capacity, wanted)

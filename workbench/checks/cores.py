@@ -40,6 +40,18 @@ ADDS_TO_STORE = Mistake(
     "chip the store may land last, and wipe out what was added.",
     "Put {api.sync_all} between the store and the adds, or let the host clear the array.",
 )
+EXTREME_TO_STORE = Mistake(
+    "core-conflict/atomic-extreme",
+    "core {core} and core {other} both write {bytes}, one with an atomic max or min and one with a plain store. On "
+    "the chip the store may land last, and wipe out the other's value.",
+    "Put {api.sync_all} between the store and the atomic copies, or let the host fill the array.",
+)
+MIXED_ATOMICS = Mistake(
+    "core-conflict/mixed-atomics",
+    "core {core} and core {other} both write {bytes}, with different atomic operations. The result depends on "
+    "which lands first.",
+    "Only atomic copies of one kind may come in any order. Put {api.sync_all} between the two kinds.",
+)
 SHARED_LINE = Mistake(
     "core-conflict/cache-line",
     "core {core} stores {bytes} with {api.set_value}, in a 64 B line that core {other} stores into too. Each "
@@ -128,11 +140,17 @@ def _may_clash(writes: list[Access], reads: list[Access]) -> bool:
     return bool(((writers[first[hit]] != readers[hit]) | (turns[first[hit]] != turns[last[hit]])).any())
 
 
+def _against_a_store(atomic: str) -> Mistake:
+    return ADDS_TO_STORE if atomic == "add" else EXTREME_TO_STORE
+
+
 def _clashes(writes: list[Access], reads: list[Access], changed: dict[Instruction, Array]) -> list[Clash]:
     """The search byte by byte. The writes come block by block, so a byte's first writer is from its lowest block."""
     size = max(access.region.end for access in writes + reads)
     # For each byte, the number of a write, counted from 1.
-    first_plain, first_atomic, last = (np.zeros(size, np.int32) for _ in range(3))
+    first_plain, last = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    kinds = sorted({write.instruction.atomic for write in writes} - {""})
+    first_atomic = {kind: np.zeros(size, np.int32) for kind in kinds}
     blocks = np.array([-1, *(access.block.index for access in writes)])
 
     def meet(access: Access, writers: Array, mistake: Mistake, among: Array | None = None) -> Clash | None:
@@ -152,17 +170,24 @@ def _clashes(writes: list[Access], reads: list[Access], changed: dict[Instructio
     found = []
     for number, write in enumerate(writes, 1):
         addresses = write.region.addresses()
-        if write.instruction.atomic:
-            found.append(meet(write, first_plain, ADDS_TO_STORE))
+        kind = write.instruction.atomic
+        meetings = (
+            meet(write, first_atomic[other], MIXED_ATOMICS if kind else _against_a_store(other))
+            for other in kinds
+            if other != kind
+        )
+        with_atomic = next(filter(None, meetings), None)
+        if kind:
+            found.append(with_atomic or meet(write, first_plain, _against_a_store(kind)))
         else:
             bits = changed.get(write.instruction)
             altered = None if bits is None else np.unpackbits(bits, count=len(addresses)).astype(bool)
             found.append(
-                meet(write, first_atomic, ADDS_TO_STORE)
+                with_atomic
                 or meet(write, first_plain, VALUES_DIFFER, altered)
                 or meet(write, first_plain, VALUES_AGREE)
             )
-        firsts = first_atomic if write.instruction.atomic else first_plain
+        firsts = first_atomic[kind] if kind else first_plain
         firsts[addresses[firsts[addresses] == 0]] = number
         last[addresses] = number
     if all(
@@ -171,7 +196,10 @@ def _clashes(writes: list[Access], reads: list[Access], changed: dict[Instructio
         for read in reads:
             found += [
                 next(
-                    filter(None, (meet(read, w, READS_THEIRS) for w in (last, first_plain, first_atomic))),
+                    filter(
+                        None,
+                        (meet(read, w, READS_THEIRS) for w in (last, first_plain, *first_atomic.values())),
+                    ),
                     None,
                 )
             ]

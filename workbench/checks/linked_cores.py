@@ -182,7 +182,8 @@ def _unordered(
     for w in np.flatnonzero(writes):
         near = np.arange(np.searchsorted(start, start[w] - longest, "right"), np.searchsorted(start, end[w]))
         near = near[(end[near] > start[w]) & (core[near] != core[w]) & (phase[near] == phase[w])]
-        near = near[~(atomic[near] & atomic[w])]
+        if atomic[w]:  # atomic copies of one kind may land in any order
+            near = near[atomic[near] != atomic[w]]
         if not len(near):
             continue
         they_know = knowledge[row[near], core[w], pipe[w]]

@@ -6,8 +6,10 @@ from ..machine.launch import Launch
 from . import traffic
 from .advice import Advice
 from .array_types import ArrayTypes
+from .atomics import AtomicStarts
 from .base import Check
 from .capacity import Capacity
+from .clock import ClockReadings
 from .cores import CoreConflicts
 from .doubts import Doubted
 from .findings import Log
@@ -39,7 +41,9 @@ CHECKS: tuple[type[Check], ...] = (
     CoreConflicts,
     LinkedCores,
     ScalarCache,
+    AtomicStarts,
     Outputs,
+    ClockReadings,
     Advice,
 )
 

@@ -18,13 +18,14 @@ from typing import Any
 import numpy as np
 
 from ..host import chips
+from ..host.lists import ArrayList, each_array
 from ..host.operators import Operator
 from ..host.verifier import verify
 from ..machine import dtypes
 from ..messages import say
 from ..results.errors import KernelError
 
-_Shape = int | tuple[int, ...]
+_Shape = int | tuple[int, ...] | list[Any]  # a list has the shapes of a dynamic input's arrays
 _KEPT_OUTPUT = 20_000  # characters of what the learner's code prints
 
 
@@ -50,6 +51,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         type=_shape,
         help=say("check/shape-help", "8x2048, or NAME=8x2048 for one input; repeatable"),
+    )
+    add(
+        "--list-length",
+        type=int,
+        default=3,
+        metavar="N",
+        help=say(
+            "check/list-length-help",
+            "arrays in a DYNAMIC input (default: 3); --shape NAME=8x4+2x4 gives each its own shape",
+        ),
     )
     add(
         "--dtype",
@@ -93,6 +104,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _shape(text: str) -> tuple[str, _Shape]:
     name, _, sizes = text.rpartition("=")
+    if name and "+" in sizes:
+        return name.strip(), [_shape(part)[1] for part in sizes.split("+")]
     words = re.split(r"\s*[xX×*,]\s*", sizes.strip("()[], "))
     if not all(word.isdecimal() and int(word) for word in words):
         raise argparse.ArgumentTypeError(
@@ -159,6 +172,18 @@ def _sizes(given: list[tuple[str, _Shape]], inputs: list[str]) -> list[Any]:
     return [[shapes[case % len(shapes)] for shapes in lists] for case in range(count)]
 
 
+def _require_lists_to_be_dynamic(given: list[tuple[str, _Shape]], op: Operator) -> None:
+    for name, shape in given:
+        if isinstance(shape, list) and name in op.inputs and name not in op.dynamic:
+            raise ValueError(
+                say(
+                    "check/not-dynamic",
+                    "--shape gives {name} several arrays, but it is not DYNAMIC",
+                    name=name,
+                )
+            )
+
+
 def _require_known_dtypes(names: list[str], op: Operator) -> None:
     taken = dict.fromkeys(signature[0] for signature in op.signatures)
     for name in names:
@@ -206,6 +231,15 @@ def _variable(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+def _as_arrays(values: tuple[Any, ...], op: Operator) -> tuple[Any, ...]:
+    """An array for each output, or a list of them for a dynamic one."""
+    lists = [place for place, name in enumerate(op.outputs) if name in op.dynamic]
+    return tuple(
+        ArrayList(map(np.asarray, value)) if place in lists else np.asarray(value)
+        for place, value in enumerate(values)
+    )
+
+
 def _reference(expression: str, op: Operator, attributes: dict[str, Any]) -> Callable[..., Any]:
     try:
         code = compile(expression.strip(), "--ref", "eval")
@@ -224,7 +258,7 @@ def _reference(expression: str, op: Operator, attributes: dict[str, Any]) -> Cal
         names = {"np": np, "math": math} | {_variable(name): value for name, value in given.items()}
         try:
             value = eval(code, dict(names))
-            results = tuple(map(np.asarray, value if isinstance(value, tuple) else (value,)))
+            results = _as_arrays(value if isinstance(value, tuple) else (value,), op)
         except NameError as error:
             raise ValueError(
                 say(
@@ -246,7 +280,7 @@ def _reference(expression: str, op: Operator, attributes: dict[str, Any]) -> Cal
                     error=error,
                 )
             ) from None
-        if any(result.dtype.kind in "OUSc" for result in results):
+        if any(result.dtype.kind in "OUSc" for result in each_array(results)):
             raise ValueError(
                 say(
                     "check/reference-not-real",
@@ -296,6 +330,7 @@ def _verify_project(args: argparse.Namespace) -> int:
     with contextlib.redirect_stdout(_Printed()) as printed:
         op: Any = load_operator(args.path)
         _require_known_dtypes(args.dtype or [], op)
+        _require_lists_to_be_dynamic(args.shape or [], op)
         attributes = _attributes(args.attr or [], op.attributes)
         report = verify(
             op,
@@ -307,6 +342,7 @@ def _verify_project(args: argparse.Namespace) -> int:
             rtol=args.tolerance if args.rtol is None else args.rtol,
             atol=args.tolerance if args.atol is None else args.atol,
             attrs=attributes | chip,
+            list_length=args.list_length,
         )
     operator = f"{op.__name__}({', '.join(op.inputs)})"
     if report.run:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Any
 
 from .. import asc
 from ..asc.call import enter
+from ..asc.ops.allocator import Hardware, LocalMemAllocator
 from ..asc.ops.constants import fill_for_cube
 from ..asc.ops.missing import unsupported
+from ..asc.ops.pools import TBufPool
 from ..asc.ops.printing import print_for
 from ..asc.ops.shapes import DataFormat, ShapeInfo
 from ..asc.tensors import Tensor
@@ -29,6 +32,7 @@ from .child import Child, text_of
 from .diagnostics import Sources
 from .host_library import tiling_of
 from .kernel_types import VECTOR_WORK_SKIPPED, Cores
+from .lists import ListCalls
 from .matmul import Matmuls, sized
 from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
 
@@ -40,6 +44,7 @@ _PYTHON_NAMES = {
 }
 _OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other end follows from its position
 _INITIALISED = re.compile(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBuffer(x, ...)
+_CARVED = re.compile(r"InitBufPool\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBufPool(x, ...)
 _RECEIVER = re.compile(r"(\w+)\s*\.")  # x in x.Method(...)
 _FLOAT_LITERAL = re.compile(r",\s*-?[\d.][\d.eE+-]*[fF]\s*,")  # 0.5f in Muls(y, x, 0.5f, n)
 
@@ -79,7 +84,7 @@ def _shape_info(data_format: int, rank: int, *lengths: int) -> ShapeInfo:
     return ShapeInfo(lengths[:rank], lengths[rank:], DataFormat(data_format))
 
 
-class Bridge(Child):
+class Bridge(Child, ListCalls):
     """Runs one block. The program knows tensors, queues and pipes by number, and this holds the objects for them."""
 
     def __init__(
@@ -98,8 +103,12 @@ class Bridge(Child):
         self._gm, self._core, self._arguments = arena, core, list(arguments.items())
         self._tensors: dict[int, Tensor] = {}
         self._queues: dict[int, Any] = {}
+        self._lists = {}
+        self._pools: dict[int, TBufPool] = {}
+        self._allocators: dict[int, LocalMemAllocator] = {}
         self._pipes: dict[int, asc.TPipe] = {}
         self._pipes_out_of_scope: set[int] = set()
+        self._unused_pipe = 0  # the newest TPipe, until it comes to life
         self._cores, self._matmuls = cores, Matmuls()
         self._cached_size = 0  # of the block that GetTensorC last gave
         system = arena.arrays.get(SYSTEM_ARRAY) or arena.arrays.get(cores.workspace)
@@ -108,6 +117,7 @@ class Bridge(Child):
             "operand": self._operand,
             "tensor": self._tensor,
             "queue": self._queue,
+            "pool": self._pool,
             "params": self._params,
             "words": self._words,
             "each": self._each,
@@ -123,6 +133,8 @@ class Bridge(Child):
 
     def call(self, name: str, *items: Any) -> Any:
         function, keywords = _callee(name)
+        if name.startswith("adv.") and self._unused_pipe:  # the library may want the UB above its buffers
+            self._pipe(self._unused_pipe)
         if self._matmuls.cube_only:
             self._tell_of_vector_work(items)
         return self._apply(function, items, keywords)
@@ -183,6 +195,14 @@ class Bridge(Child):
             self._queues[number] = queue
         return self._queues[number]
 
+    def _pool(self, number: int, position: int, ids: int) -> TBufPool:
+        """A pool is made and named as a queue is."""
+        if number not in self._pools:
+            pool = self._pools[number] = TBufPool(asc.TPosition(position), ids)
+            if name := _CARVED.search(self.site.text) or _RECEIVER.search(self.site.text):
+                pool._label = name[1].strip()
+        return self._pools[number]
+
     def _params(self, kind: str, names: str, *values: Any) -> Any:
         plain = [tuple(value[1:]) if type(value) is list else value for value in values]  # an array has a tag
         return getattr(asc, kind)(**dict(zip(names.split(), plain, strict=True)))
@@ -198,7 +218,7 @@ class Bridge(Child):
         if number not in self._pipes:
             for old in self._pipes_out_of_scope & self._pipes.keys():
                 self._pipes.pop(old).destroy()
-            self._pipes[number] = asc.TPipe()
+            self._pipes[number], self._unused_pipe = asc.TPipe(), 0
         return self._pipes[number]
 
     # Calls that are more than a function of `asc`
@@ -224,6 +244,25 @@ class Bridge(Child):
         is_tbuf = queue[-1] < 0
         self._apply(self._pipe(pipe).init_buffer, [queue, nbytes] if is_tbuf else [queue, count, nbytes])
 
+    def on_InitBufPool(self, pipe: int, *items: Any) -> None:
+        self._apply(self._pipe(pipe).init_buf_pool, items)
+
+    def on_pool(self, method: str, pool: list[Any], *items: Any) -> None:
+        self._apply(getattr(self._pool(*pool[1:]), method), items)
+
+    def on_allocator(self, number: int, memory: int) -> None:
+        self._allocators[number] = LocalMemAllocator(Hardware(memory))
+
+    def on_allocator_copy(self, number: int, original: int) -> None:
+        self._allocators[number] = copy(self._allocators[original])
+
+    def on_allocator_ends(self, number: int) -> None:
+        self._allocators.pop(number, None)
+
+    def on_alloc(self, number: int, handle: int, position: int, type_name: str, size: int) -> None:
+        named = None if position == _OWN_END else asc.TPosition(position)
+        self._tensors[handle] = self._allocators[number].alloc(named, _dtype(type_name), size)
+
     def on_pipe(self, name: str, pipe: int, *items: Any) -> Any:
         live = self._core.tpipe if "Event" in name else None
         if name == "ReleaseEventID":
@@ -233,7 +272,15 @@ class Bridge(Child):
             del self._pipes[pipe]
         return answer
 
+    def on_new_pipe(self, pipe: int) -> None:
+        is_second = bool(
+            self._pipes.keys() - self._pipes_out_of_scope
+        )  # which is a mistake only if it is used
+        self._unused_pipe = 0 if is_second else pipe
+
     def on_retire(self, pipe: int) -> None:
+        if pipe == self._unused_pipe:
+            self._unused_pipe = 0
         self._pipes_out_of_scope.add(pipe)
 
     def on_LocalTensor(self, handle: int, type_name: str, position: int, address: int, size: int) -> None:

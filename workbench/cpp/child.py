@@ -166,7 +166,7 @@ class Child:
             return 0
         array = found[0]
         self._readable.add(array.storage)
-        if array.role != "tiling" and array is not self.tiling_read:
+        if array.role not in ("tiling", "list") and array is not self.tiling_read:
             array.unpriced = True
         return self.arena.sizes[self.arena.storages.index(array.storage)]
 

@@ -11,6 +11,8 @@ _KERNEL_HEADERS = (
     "wb_calls.h",
     "wb_registers.h",
     "wb_tensors.h",
+    "wb_allocators.h",
+    "wb_dynamic.h",
     "wb_matmul.h",
     "generated/structs.h",
 )

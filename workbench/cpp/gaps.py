@@ -9,7 +9,7 @@ from . import mistakes, vendor_names
 from .forms import argument_counts, declared_words, forms_of, split_arguments
 
 _LACKED_BY_ASC = missing.lacked_in_cpp(asc.__all__)
-_NAMES = {*missing.FUNCTIONS, *missing.CLASSES, *missing.CPP_ONLY, *vendor_names.NAMES}
+_NAMES = {*missing.FUNCTIONS, *missing.CPP_ONLY, *vendor_names.NAMES}
 # As g++ and clang++ word it.
 _UNKNOWN = re.compile(
     r"not (?:been )?declared|not a member|does not name|undeclared|no declaration of|depend on a template parameter"

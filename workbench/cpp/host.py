@@ -9,6 +9,7 @@ import numpy as np
 
 from ..asc.lib.platform import PlatformAscendC
 from ..checks.findings import Finding
+from ..host.lists import members_of
 from ..machine.chips import Chip
 from ..machine.faults import Fault
 from ..machine.launch import MAX_BLOCKS
@@ -160,14 +161,34 @@ class Plan(OpDef):
     def on_host_tiling_word(self, name: str, at: int) -> int:
         return int.from_bytes(bytes(self._results[name])[at : at + 8], "little")
 
+    def _instances(self, is_output: bool) -> list[list[Any]]:
+        """The arrays of each input, or output. A dynamic one has any number, and one that is left out has a None."""
+        arrays = self._gm.arrays
+        return [
+            members_of(each.name, arrays.values()) if each.dynamic else [arrays.get(each.name)]
+            for each in self.parameters
+            if each.is_output == is_output
+        ]
+
     def _array(self, is_output: bool, index: int) -> Any:
-        names = [parameter.name for parameter in self.parameters if parameter.is_output == is_output]
-        return self._gm.arrays.get(names[index]) if index < len(names) else None
+        """An index counts on through the arrays of a list."""
+        arrays = [array for instances in self._instances(is_output) for array in instances]
+        return arrays[index] if index < len(arrays) else None
 
     # The questions of wb_context.h. -1 means that there is no such thing.
 
     def on_tensor_count(self, is_output: bool) -> int:
-        return sum(parameter.is_output == is_output for parameter in self.parameters)
+        return sum(map(len, self._instances(is_output)))
+
+    def on_declared_count(self, is_output: bool) -> int:
+        return len(self._instances(is_output))
+
+    def on_instance_start(self, is_output: bool, declared: int) -> int:
+        return sum(map(len, self._instances(is_output)[:declared]))
+
+    def on_instance_count(self, is_output: bool, declared: int) -> int:
+        instances = self._instances(is_output)
+        return sum(array is not None for array in instances[declared]) if declared < len(instances) else -1
 
     def on_rank(self, is_output: bool, index: int) -> int:
         array = self._array(is_output, index)

@@ -16,6 +16,7 @@ import numpy as np
 from ..checks.findings import Finding
 from ..host.arrays import require_array
 from ..host.kernel import Kernel
+from ..host.lists import checked_list, is_array_list, members_of, spread_out
 from ..host.setting import Setting
 from ..host.structs import TilingData
 from ..host.tracebacks import at_learners_line
@@ -71,7 +72,10 @@ class FromHost:
 
 
 class CppKernel(Kernel):
-    """`kernel[cores](*arguments)`. A pointer takes an array or a tiling struct, and a struct takes a tiling struct."""
+    """`kernel[cores](*arguments)`. A pointer takes an array, a list of arrays or a tiling struct.
+
+    A struct takes a tiling struct.
+    """
 
     def __init__(self, sources: Sources, recipe: Recipe) -> None:
         self._sources, self._recipe = sources, recipe
@@ -198,11 +202,14 @@ class CppKernel(Kernel):
         self, arguments: dict[str, Any], pointers: list[bool], setting: Setting, host: FromHost | None = None
     ) -> Run:
         host = host or FromHost()
-        arrays, structs = {}, []
+        arrays, structs, lists = {}, [], []
         for (name, value), is_pointer in zip(arguments.items(), pointers, strict=True):
             if isinstance(value, TilingData | bytes):
                 arrays[name] = np.frombuffer(bytes(value), np.uint8)
                 structs.append(name)
+            elif is_pointer and is_array_list(value):
+                arrays |= spread_out({name: checked_list(name, value)})
+                lists.append(name)
             elif is_pointer and value is not None:
                 require_array(name, value)
                 arrays[name] = value
@@ -228,7 +235,10 @@ class CppKernel(Kernel):
                 if isinstance(arguments[name], TilingData):
                     gm.arrays[name].struct = type(arguments[name])
             for name in host.in_place:
-                gm.arrays[name].role = "in-place"
+                for array in [gm.arrays[name], *members_of(name, gm.arrays.values())]:
+                    array.role = "in-place"
+            for name in lists:
+                gm.arrays[name].role = "list"
 
             wraps = list(host.wraps)
 

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..asc.adv.declare import TILINGS
-from ..asc.ops.missing import UNSUPPORTED
 from ..checks.findings import Finding
 from ..host import chips
 from ..host.kernel import Setting
-from ..host.operators import Operator
+from ..host.lists import ArrayList, each_array, spread_out
+from ..host.operators import Operator, type_of
 from ..host.tracebacks import at_learners_line
 from ..machine import dtypes
 from ..machine.dtypes import Array
@@ -77,6 +77,15 @@ def _member(name: str, kind: str, length: int) -> str:
     return f"{declaration}[{length}];" if length else f"{declaration};"
 
 
+def _copied_into(output: Array, source: Array) -> Array:
+    """The output's bytes as an array like the source, and with its values."""
+    if output is source:
+        return source
+    joined = output.reshape(-1).view(source.dtype).reshape(source.shape)
+    joined[...] = source
+    return joined
+
+
 def _misordered(kernel: CppKernel, expected: list[str]) -> list[Finding]:
     """Parameters may have any names. It is a sign only where one has the name of another, whose own is in use too."""
     names = list(kernel._entry.parameters)
@@ -100,13 +109,11 @@ class CppOperator(Operator):
             raise build_error(
                 mistakes.OPERATOR_COUNT(count=len(declared.names), names=declared.names), self._site
             )
-        if any(parameter.dynamic for parameter in declared.parameters):
-            what = say("unsupported/dynamic", "a DYNAMIC input or output")
-            raise build_error(UNSUPPORTED(what=what), self._site)
         self.__name__ = declared.names[0]
         self._parameters = sorted(declared.parameters, key=lambda parameter: parameter.is_output)
         self.inputs = [parameter.name for parameter in self._parameters if not parameter.is_output]
         self.outputs = [parameter.name for parameter in self._parameters if parameter.is_output]
+        self.dynamic = [parameter.name for parameter in self._parameters if parameter.dynamic]
         self._in_place = {each.name: each.same_as for each in self._parameters if each.same_as}
         self.attributes = {name: attribute.default for name, attribute in declared.attributes.items()}
         self.signatures = _signatures(self._parameters)
@@ -159,7 +166,7 @@ class CppOperator(Operator):
         self._join_in_place(arrays)
         if cache.warnings_if_sound(self._host) is None:  # the cache was cleared or damaged
             self._build_host()
-        with arena.shared(arrays) as gm:
+        with arena.shared(spread_out(arrays)) as gm:
             plan = _served(
                 Plan(self._host, self._sources, self._site, gm, setting.chip, encoded), KernelError
             )
@@ -169,12 +176,11 @@ class CppOperator(Operator):
             self._kernels[recipe] = CppKernel(self._sources, recipe)
         kernel = self._kernels[recipe]
         setting.cores, setting.tiling_key = plan.blocks, plan.key
-        setting.outputs = [
-            arrays[name] for name in self.outputs if name in arrays and name not in self._in_place
-        ]
+        written = [name for name in self.outputs if name in arrays and name not in self._in_place]
+        setting.outputs = list(each_array(arrays[name] for name in written))
         setting.workspace = np.full(user_bytes(plan.workspace), 0xFF, np.uint8)
         arguments = {name: arrays.get(name) for name in self.inputs + self.outputs}
-        arguments |= {"workspace": setting.workspace, "tiling": plan.data}  # type: ignore[dict-item]
+        arguments |= {"workspace": setting.workspace, "tiling": plan.data}
         if len(kernel._entry.parameters) != len(arguments):
             statement = mistakes.ENTRY_ARGUMENTS(
                 taken=len(kernel._entry.parameters), given=len(arguments), names=", ".join(arguments)
@@ -200,24 +206,24 @@ class CppOperator(Operator):
         given = dict(zip(names, args, strict=True))
         return tuple(given[self._in_place.get(name, name)] for name in self.inputs + self.outputs)
 
-    def _join_in_place(self, arrays: dict[str, Array]) -> None:
+    def _join_in_place(self, arrays: dict[str, Any]) -> None:
         """Such an output that has an array of its own starts as a copy of the input, and stands for both."""
         for output, source in self._in_place.items():
-            if output not in arrays or source not in arrays or arrays[output] is arrays[source]:
+            if output not in arrays or source not in arrays:
                 continue
-            if arrays[output].nbytes != arrays[source].nbytes:
+            before, after = list(each_array([arrays[source]])), list(each_array([arrays[output]]))
+            if [array.nbytes for array in before] != [array.nbytes for array in after]:
                 raise ValueError(
                     say(
                         "cpp/in-place-size",
                         "{name} is both an input and an output, so it cannot have the shapes {before} and {after}",
                         name=source,
-                        before=arrays[source].shape,
-                        after=arrays[output].shape,
+                        before=", ".join(str(array.shape) for array in before),
+                        after=", ".join(str(array.shape) for array in after),
                     )
                 )
-            joined = arrays[output].reshape(-1).view(arrays[source].dtype).reshape(arrays[source].shape)
-            joined[...] = arrays[source]
-            arrays[source] = joined
+            joined = ArrayList(map(_copied_into, after, before))
+            arrays[source] = joined if source in self.dynamic else joined[0]
 
     def _layout(self, plan: Plan) -> np.dtype[Any] | None:
         """The fields of the tiling data, if they can be told."""
@@ -250,16 +256,16 @@ class CppOperator(Operator):
                     )
                 )
 
-    def _signature(self, arrays: dict[str, Array]) -> tuple[dtypes.DType, ...]:
+    def _signature(self, arrays: dict[str, Any]) -> tuple[dtypes.DType, ...]:
         names = self.inputs + self.outputs
         for signature in self.signatures:
             if all(
-                dtype == arrays[name].dtype
+                type_of(arrays[name]) in (dtype, None)
                 for name, dtype in zip(names, signature, strict=True)
                 if name in arrays
             ):
                 return signature
-        given = ", ".join(f"{name} {dtypes.find(array.dtype)}" for name, array in arrays.items())
+        given = ", ".join(f"{name} {type_of(array)}" for name, array in arrays.items())
         raise TypeError(
             say(
                 "cpp/unlisted-types",

@@ -18,7 +18,7 @@ NAMES = """
     BitwiseNot BitwiseNotConfig BitwiseOr BitwiseOrConfig BitwiseXor BitwiseXorConfig BlockMode
     BroadCastVecToMM BroadcastTiling CFG_COLUMN_MAJOR CONV2D_DILATION
     CONV2D_IMG_SIZE CONV2D_KERNEL_SIZE CONV2D_PAD CONV2D_STRIDE CONV3D_CFG_DEFAULT COPY_TILING_WITH_ARRAY
-    COPY_TILING_WITH_STRUCT CacheRwMode CastDequant CheckLocalMemoryIA CheckLocalMemoryIAParam Clamp
+    COPY_TILING_WITH_STRUCT CastDequant CheckLocalMemoryIA CheckLocalMemoryIAParam Clamp
     ClampConfig ClearSpr ContextBuilder Conv2dParams Conv2dTilling Conv3DBackpropFilter Conv3DBackpropInput
     Conv3DBpFilterCfg Conv3DBpFilterIntf Conv3DBpInputCfg Conv3DBpInputIntf Conv3DBpInputTiling
     Conv3DBpInputTilingBase Conv3dBpFilterTiling Conv3dBpFilterTilingBase Conv3dCfg Conv3dConfig Conv3dIntf
@@ -39,7 +39,7 @@ NAMES = """
     GetReduceRepeatMaxMinSpr GetRmsNormTilingInfo GetRuntimeUBSize GetSFFValue GetSaturationFlag GetSortLen
     GetSortOffset GetSpr GetSsbufBaseAddr GetStoreAtomicConfig
     GetTransposeTilingInfo GetUBSizeInBytes GetVecLen GroupBarrier HCCL_GROUP_ID_0 HF32Mode HF32TransMode
-    Hardware Hccl HcclCMDType HcclDataType HcclHandle HcclReduceOp HcclServerConfig HcclServerType Hypot
+    Hccl HcclCMDType HcclDataType HcclHandle HcclReduceOp HcclServerConfig HcclServerType Hypot
     ICPU_RUN_KF ICPU_SET_TILING_KEY ICachePreLoad INVALID_HANDLE_ID IS_RESER_LOAD3D_DEFAULT_CONFIG
     InitConstValueParams InitDetermineComputeWorkspace IntegerSequence Interleave IsBasicBlockInSoftMax
     IsEqual IsFinite IsInf IsInfConfig IsNan IsNanConfig IsResetLoad3dConfig IterateMode IterateOrder
@@ -67,7 +67,7 @@ NAMES = """
     Reg RegLayout RegTensor ReleaseMutexID ResetCtrlSpr ResetLoopModePara Rint RintConfig RsqrtAlgo
     RsqrtConfig SK_BIND SOFTMAX_DEFAULT_CFG SatMode SaturationMode ScalarCountLeadingZero
     ScalarGetCountOfValue ScalarGetSFFValue ScheduleType SelectWithBytesMaskShapeInfo SetAippFunctions
-    SetAtomicType SetCtrlSpr SetFMatrixBitModeConfig0 SetFMatrixBitModeParams SetFixPipeAddr
+    SetCtrlSpr SetFMatrixBitModeConfig0 SetFMatrixBitModeParams SetFixPipeAddr
     SetFixPipeClipRelu SetFixpipeNz2ndFlag SetFixpipePreQuantFlag SetHF32TransMode
     SetHcclContext SetLoadDataBoundary SetLoadDataPaddingValue SetLoadDataRepeat SetLoadDataRepeatWithStride
     SetLoopModePara SetMMLayoutTransform SetNextTaskStart SetStoreAtomicConfig
@@ -75,7 +75,7 @@ NAMES = """
     SoftMaxFlashV2TilingFunc SoftMaxFlashV3TilingFunc SoftMaxGradTilingFunc SoftMaxParams SoftmaxConfig
     SoftmaxFlashV3 SoftmaxGradFront SoftmaxMode SortConfig SortType SpecialPurposeReg SqrtAlgo SqrtConfig
     SumParams SyncAllConfig SysTilingTempBufSize TBufHandle TBuffAddr TILING_KEY_LIST TQueConfig TQueSync
-    TRACE_START TRACE_STOP TTagType TanhAlgo TanhConfig TensorDesc TensorTrait TilingDeclareParams
+    TRACE_START TRACE_STOP TTagType TanhAlgo TanhConfig TensorTrait TilingDeclareParams
     TilingSelectParams TopKAlgo TopKConfig TopKInfo TopKMode TopKOrder TopKTilingFunc TransData
     TransDataConfig TransDataParams TransDataTo5HDParams TransformParams TransposeParamsExt TransposeType Trap
     TrueType Truncate UnPadParams UnPadTilingFunc UnalignRegForLoad UnalignRegForStore VA_REG_ARRAY_LEN
@@ -121,12 +121,12 @@ MEMBERS = {
     "ReserveLocalMemory",
     "RoundMode": "CAST_HYBRID",
     "TBuf": "InitStartBufHandle",
-    "TPipe": "AllocMutexID DestroyWithoutPipeAll GetBaseAddr Init InitBufPool InitSpmBuffer "
+    "TPipe": "AllocMutexID DestroyWithoutPipeAll GetBaseAddr Init InitSpmBuffer "
     "ReadSpmBuffer ReleaseMutexID WriteSpmBuffer",
     "TPosition": "C2PIPE2GM C2PIPE2LOCAL SHM SPM TSCM",
     "TQue": "InitBufHandle InitStartBufHandle",
     "TQueBind": "InitBufHandle InitStartBufHandle",
-    "TilingContext": "GetCompileInfo GetComputeNodeInfo GetDeterministic GetDynamicInputDesc "
+    "TilingContext": "GetCompileInfo GetDeterministic GetDynamicInputDesc "
     "GetDynamicInputTensor GetOptionalInputDesc GetOptionalInputTensor "
     "GetRequiredInputTensor SetAicpuBlockDim SetLocalMemorySize",
     "UnaryRepeatParams": "blockNumber halfBlock repeatStrideMode strideSizeMode",

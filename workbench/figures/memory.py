@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
+from ..asc.ops.pools import PoolBuffer
 from ..checks.findings import Finding
 from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
@@ -18,6 +19,8 @@ States = dict[Buffer, dict[str, list[tuple[int, int]]]]  # for each buffer and c
 
 _FILLING, _IN_USE = theme.BLUE, theme.ORANGE
 _MOST_GROUPS = 12
+_MOST_LAYERS = 10
+_LAYER = 30  # pixels from one layer of buffers to the next
 _LETTER = 100 * theme.LETTER / 372  # in hundredths of the narrowest map that canvas.css allows
 
 
@@ -69,6 +72,28 @@ def _states(block: BlockTrace) -> States:
         states[occupancy.buffer][_FILLING].append((occupancy.start, occupancy.filled))
         states[occupancy.buffer][_IN_USE].append((occupancy.filled, occupancy.end))
     return states
+
+
+def _layers(view: View, memory: str) -> dict[Buffer, int]:
+    """The layer of each buffer. What a pool hands out lies under it, and a pool that overlays it under all that."""
+    buffers = [buffer for buffer in view.block.buffers if buffer.memory == memory][: theme.MAX_MARKS // 4]
+    if not any(isinstance(buffer, PoolBuffer) for buffer in buffers):
+        return dict.fromkeys(buffers, 0)
+    inside: dict[Buffer | None, list[Buffer]] = defaultdict(list)
+    for buffer in buffers:
+        inside[buffer.within if isinstance(buffer, PoolBuffer) else None].append(buffer)
+    layers: dict[Buffer, int] = {}
+
+    def lay(pool: Buffer | None) -> None:
+        for buffer in inside[pool]:
+            over = [
+                layers[other] for other in layers if other.start < buffer.end and buffer.start < other.end
+            ]
+            layers[buffer] = min(max(over, default=-1) + 1, _MOST_LAYERS - 1)
+            lay(buffer)
+
+    lay(None)
+    return layers
 
 
 class _Map:
@@ -129,20 +154,23 @@ class _Map:
         self.fills[theme.FAINT].append(theme.rectangle(0, max(min(used, full), 0.3), top + 19, top + 26))
         self.fills[theme.PANEL].append(([0, used, enlarged, 0], [top + 26, top + 26, top + 36, top + 36]))
         self.limit(full, top + 17, top + (62 if most > capacity else 29))
-        self.buffers(view, memory, states, 0, 100 / most, top + 48)
-        self.top += 66
-        self.captions(view, memory, 100 / most)
+        layers = _layers(view, memory)
+        self.buffers(view, memory, states, 0, 100 / most, top + 48, layers=layers)
+        self.top += 66 + _LAYER * max(layers.values(), default=0)
+        self.captions(view, memory, 100 / most, layers, top + 61)
 
-    def captions(self, view: View, memory: str, per_byte: float) -> None:
+    def captions(
+        self, view: View, memory: str, per_byte: float, layers: dict[Buffer, int], first_underline: int
+    ) -> None:
         """Underline each group in its colour, and give its name and size below, however thin it is."""
         colours = group_colours(self.views, memory)
         groups = list(view.groups(memory).items())
-        underline = self.top - 5
         captions = []
         for name, buffers in groups[:_MOST_GROUPS]:
             for buffer in buffers[: theme.MAX_MARKS // 4]:
                 x = (buffer.start + buffer.end) / 2 * per_byte
                 half = max(buffer.nbytes * per_byte, 1) / 2
+                underline = first_underline + _LAYER * layers.get(buffer, 0)
                 outline = theme.rectangle(x - half, x + half, underline, underline + 4)
                 self.underlines[colours[name]].append(outline)
             middle = (buffers[0].start + buffers[-1].end) / 2 * per_byte
@@ -190,18 +218,22 @@ class _Map:
         states: States,
         left: float,
         per_byte: float,
-        y: int,
+        first_y: int,
         tall: int = 24,
         named: bool = True,
+        layers: dict[Buffer, int] | None = None,
     ) -> None:
+        layers = layers or {}
         for finding in findings_of(view):
             if (region := finding.region) and region.buffer.memory == memory:
                 start, end = (min(left + address * per_byte, 100) for address in (region.start, region.end))
+                y = first_y + _LAYER * layers.get(region.buffer, 0)
                 self.spans.append(theme.rectangle(start, end, y - tall / 2, y + tall / 2))
                 self.places.append((finding, [((start + end) / 2, y + tall / 2 + 2)]))
         buffers = [buffer for buffer in view.block.buffers if buffer.memory == memory]
         for buffer in buffers[: theme.MAX_MARKS // 4]:
             x, width = left + buffer.start * per_byte, buffer.nbytes * per_byte
+            y = first_y + _LAYER * layers.get(buffer, 0)
             over = buffer.end > view.run.chip.capacity(memory)
             place = f"{memory} {buffer.start:,} to {buffer.end:,} ({buffer.nbytes:,} B)"
             hover = f"<b>{plain(buffer.name)}</b><br>{place}"
@@ -220,7 +252,7 @@ class _Map:
             for colour, intervals in states[buffer].items():
                 self.highlights.append(theme.highlight(outline, colour, coarse(intervals, self.window)))
         if len(buffers) > theme.MAX_MARKS // 4:
-            self.labels.add(50, y, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
+            self.labels.add(50, first_y, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
 
 
 def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:

@@ -35,7 +35,7 @@ def _writes(run: Run, array: GlobalArray) -> Array:
             part = np.empty((len(starts), 5), np.int64)
             part[:, 0] = starts // size
             part[:, 1] = ceil_div(starts + region.burst, size)
-            part[:, 2:] = block.index, tile, instruction.atomic
+            part[:, 2:] = block.index, tile, bool(instruction.atomic)
             rows.append(part)
     writes = np.concatenate(rows)
     writes[:, :2] = writes[:, :2].clip(0, array.nbytes // size)
@@ -44,7 +44,7 @@ def _writes(run: Run, array: GlobalArray) -> Array:
 
 
 def _faults(writes: Array, length: int) -> tuple[Array, Array]:
-    """The ranges never written, and those written more than once other than by atomic adds."""
+    """The ranges never written, and those written more than once other than by atomic copies."""
     edges = np.unique(np.append(writes[:, :2], [0, length]))
 
     def depth(rows: Array) -> Array:

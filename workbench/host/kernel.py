@@ -22,6 +22,7 @@ from ..results.run import Run
 from . import chips
 from .arrays import map_arrays, require_array
 from .going_on import keeping_going
+from .lists import ArrayList, ListAddress, checked_list, each_array, is_array_list, spread_out
 from .setting import Setting
 from .stops import unless_forgiven
 from .structs import TilingData
@@ -97,8 +98,13 @@ class Kernel:
                 given[name] = _admitted(name, value, str(parameter.annotation))
         structs = {name: value for name, value in given.items() if isinstance(value, TilingData)}
         given.update({name: np.frombuffer(bytes(struct), np.uint8) for name, struct in structs.items()})
-        arrays = map_arrays({name: value for name, value in given.items() if isinstance(value, np.ndarray)})
-        given.update({name: GlobalAddress(array, array.start, array.dtype) for name, array in arrays.items()})
+        arrays = map_arrays(spread_out(given))
+        for name, value in given.items():
+            if isinstance(value, ArrayList):
+                arrays[name].role = "list"
+                given[name] = ListAddress(arrays[name], value)
+            elif isinstance(value, np.ndarray):
+                given[name] = GlobalAddress(arrays[name], arrays[name].start, arrays[name].dtype)
         for name, struct in structs.items():
             arrays[name].role, arrays[name].struct = "tiling", type(struct)
         named = {name: given.pop(name) for name in kwargs}
@@ -112,11 +118,13 @@ class Kernel:
 
 def _admitted(name: str, value: Any, annotation: str = "") -> Any:
     """Refuse what looks like data but cannot be global memory. A silent copy would lose the results."""
-    if isinstance(value, np.ndarray | TilingData):
+    if isinstance(value, np.ndarray | TilingData | ArrayList):
         return value
     if isinstance(value, np.integer):  # NumPy's narrow integers would overflow in offsets
         return int(value)
     is_data = isinstance(value, list) and "list" not in annotation.lower()
+    if is_data and is_array_list(value):
+        return checked_list(name, value)
     is_data = is_data and all(isinstance(item, int | float | list | np.generic) for item in value)
     if is_data or "GlobalAddress" in annotation or hasattr(value, "__dlpack__"):
         require_array(name, value)
@@ -165,6 +173,7 @@ def launch(
 ) -> Run:
     """Run a kernel as `cores` blocks. NumPy arrays are global memory, and are written in place.
 
+    A list of arrays is one argument, which `asc.ListTensorDesc` reads.
     The chip is by default the 910B1. `limit` caps the calls of the whole launch, which ends an endless loop.
     `outputs` lists arrays that the kernel must write in full.
     """
@@ -174,8 +183,9 @@ def launch(
         )
     kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
     cores, limit = _positive(cores, "cores", MAX_BLOCKS), _positive(limit, "limit", 2**63)
-    outputs = [outputs] if isinstance(outputs, np.ndarray) else outputs
-    if not all(any(output is given for given in (*args, *kwargs.values())) for output in outputs):
+    outputs = [outputs] if isinstance(outputs, np.ndarray) else list(each_array(outputs))
+    arguments = list(each_array([*args, *kwargs.values()]))
+    if not all(any(output is given for given in arguments) for output in outputs):
         raise ValueError(
             say("launch/outputs", "outputs must list arrays that are among the kernel's arguments")
         )

@@ -19,6 +19,7 @@ from ..results.errors import KernelError, stop
 from ..results.run import Run
 from .arrays import require_array
 from .kernel import Kernel, launch
+from .lists import ArrayList, checked_list, each_array
 from .planning import planning_for
 from .setting import Setting
 from .structs import TilingData
@@ -50,12 +51,48 @@ _LARGEST_KEY = 2**64 - 1
 _LARGEST_WORKSPACE = 2**32
 
 
-class TilingContext:
-    """What a host function is told, and what it decides. `shapes` and `dtypes` list inputs, then outputs."""
+def _shape_of(given: Array | ArrayList) -> Any:
+    return [array.shape for array in given] if isinstance(given, ArrayList) else given.shape
 
-    def __init__(self, arrays: Sequence[Array], chip: Chip, attrs: dict[str, Any]) -> None:
-        self.shapes = [array.shape for array in arrays]
-        self.dtypes = [dtypes.find(array.dtype) for array in arrays]
+
+def type_of(given: Array | ArrayList) -> DType | None:
+    """The element type of an operator's argument. An empty list has none."""
+    return next((dtypes.find(array.dtype) for array in each_array([given])), None)
+
+
+def _list_of_one_type(name: str, given: Any) -> ArrayList:
+    if not isinstance(given, list | tuple):
+        raise TypeError(
+            say(
+                "operator/not-a-list",
+                "{name} is dynamic, so it takes a list of arrays, not a {kind}",
+                name=name,
+                kind=type(given).__name__,
+            )
+        )
+    arrays = checked_list(name, given)
+    types = dict.fromkeys(str(type_of(array)) for array in arrays)
+    if len(types) > 1:
+        raise TypeError(
+            say(
+                "operator/list-types",
+                "the arrays of {name} must have one type, and have {types}",
+                name=name,
+                types=", ".join(types),
+            )
+        )
+    return arrays
+
+
+class TilingContext:
+    """What a host function is told, and what it decides. `shapes` and `dtypes` list inputs, then outputs.
+
+    A dynamic one has a list of shapes, and the type of its first array.
+    """
+
+    def __init__(self, arrays: Sequence[Array | ArrayList], chip: Chip, attrs: dict[str, Any]) -> None:
+        self.shapes = [_shape_of(array) for array in arrays]
+        self.dtypes = [type_of(array) for array in arrays]
         self.attrs = attrs
         self.chip = chip
         self.core_count, self.cube_core_count = chip.vector_cores, chip.cube_cores
@@ -109,6 +146,7 @@ class Operator(Kernel):
 
     inputs: list[str]
     outputs: list[str]
+    dynamic: Sequence[str] = ()  # the inputs and outputs that are lists of arrays
     attributes: Mapping[str, Any] = MappingProxyType({})  # the defaults of those that it declares
     signatures: list[tuple[DType, ...]]  # the combinations of types that it takes, inputs first
 
@@ -131,7 +169,7 @@ class Operator(Kernel):
     def _usage(self) -> str:
         return f"op({', '.join(self.inputs + self.outputs)})"
 
-    def _named(self, arrays: Sequence[Any], optional: Sequence[str] = ()) -> dict[str, Array]:
+    def _named(self, arrays: Sequence[Any], optional: Sequence[str] = ()) -> dict[str, Any]:
         names = self.inputs + self.outputs
         if len(arrays) != len(names):
             raise TypeError(
@@ -148,7 +186,10 @@ class Operator(Kernel):
             name: a for name, a in zip(names, arrays, strict=True) if a is not None or name not in optional
         }
         for name, array in named.items():
-            require_array(name, array)
+            if name in self.dynamic:
+                named[name] = _list_of_one_type(name, array)
+            else:
+                require_array(name, array)
         return named
 
     def __repr__(self) -> str:
@@ -158,7 +199,12 @@ class Operator(Kernel):
 
 class _PythonOperator(Operator):
     def __init__(
-        self, kernel: Any, host: Callable[[TilingContext], Any], outputs: int, types: Sequence[Any]
+        self,
+        kernel: Any,
+        host: Callable[[TilingContext], Any],
+        outputs: int,
+        types: Sequence[Any],
+        dynamic: Sequence[str],
     ) -> None:
         super().__init__(kernel._function if isinstance(kernel, Kernel) else kernel)
         self._host = host
@@ -177,6 +223,16 @@ class _PythonOperator(Operator):
                 )
             )
         self.inputs, self.outputs = names[:-outputs], names[-outputs:]
+        self.dynamic = [dynamic] if isinstance(dynamic, str) else list(dynamic)
+        if unknown := [name for name in self.dynamic if name not in names]:
+            raise ValueError(
+                say(
+                    "operator/unknown-dynamic",
+                    "dynamic names {name!r}, but the inputs and outputs are {names}",
+                    name=unknown[0],
+                    names=", ".join(names),
+                )
+            )
         self.signatures = [signature_of(each, len(names)) for each in types]
 
     def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
@@ -195,7 +251,7 @@ class _PythonOperator(Operator):
                 )
             )
         setting.cores, setting.tiling_key = context._blocks, context._key
-        setting.outputs = arrays[len(self.inputs) :]
+        setting.outputs = list(each_array(arrays[len(self.inputs) :]))
         if self._has_workspace:
             setting.workspace = np.full(context._workspace, 0xFF, np.uint8)
             arrays.append(setting.workspace)
@@ -229,9 +285,11 @@ def operator(
     tiling: Callable[[TilingContext], Any],
     outputs: int = 1,
     dtypes: Sequence[Any] = ("float16", "float32"),
+    dynamic: Sequence[str] = (),
 ) -> Operator:
     """Join `kernel(inputs..., outputs..., [workspace,] tiling)` to its host function, `tiling(context)`.
 
     `dtypes` is what `verify` tries: each is one type for all arrays, or a tuple with one for each.
+    `dynamic` names the inputs and outputs that are lists of arrays.
     """
-    return _PythonOperator(kernel, tiling, outputs, dtypes)
+    return _PythonOperator(kernel, tiling, outputs, dtypes, dynamic)

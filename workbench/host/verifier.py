@@ -12,12 +12,13 @@ import numpy as np
 
 from ..checks.findings import Finding, causes
 from ..machine.dtypes import Array, DType
-from ..machine.memory import DATA_BLOCK, POISON
+from ..machine.memory import DATA_BLOCK, POISON, UNLIKELY_INTEGER
 from ..messages import say, say_count
 from ..results.errors import BuildError, KernelError
 from ..results.run import Run, story_html
 from ..results.verdict import Verdict
 from .kernel import Kernel
+from .lists import ArrayList
 from .operators import Operator, signature_of
 from .progress_bar import in_steps
 
@@ -174,7 +175,7 @@ def random_array(
 def poisoned(shape: Any, dtype: DType) -> Array:
     """An output in which an element that nobody wrote will show: NaN, or an unlikely integer."""
     array = np.empty(shape, dtype.dtype)
-    array.reshape(-1).view(np.uint8)[:] = POISON if dtype.is_float else 0xA5
+    array.reshape(-1).view(np.uint8)[:] = POISON if dtype.is_float else UNLIKELY_INTEGER
     return array
 
 
@@ -183,6 +184,30 @@ def widened(array: Array) -> Array:
     if array.dtype.kind == "b":
         return array
     return array.astype(np.int64 if array.dtype.kind in "iu" else np.float64)
+
+
+def _random_list(
+    rng: np.random.Generator, shape: Any, dtype: DType, low: float, high: float, length: int
+) -> ArrayList:
+    """A dynamic input: one array for each of a list of shapes, or `length` arrays of one shape."""
+    shapes = shape if isinstance(shape, list) else [shape] * length
+    return ArrayList(random_array(rng, each, dtype, low, high) for each in shapes)
+
+
+def _for_reference(given: Array | ArrayList) -> Any:
+    return [widened(array) for array in given] if isinstance(given, ArrayList) else widened(given)
+
+
+def _room_for(result: Any, dtype: DType) -> Array | ArrayList:
+    if isinstance(result, ArrayList):
+        return ArrayList(poisoned(np.shape(each) or 1, dtype) for each in result)
+    return poisoned(np.shape(result) or 1, dtype)
+
+
+def _dynamic_places(op: Any) -> list[int]:
+    """Which of an operator's arguments are lists."""
+    names = op.inputs + op.outputs if isinstance(op, Operator) else []
+    return [place for place, name in enumerate(names) if name in op.dynamic]
 
 
 def _awkward_sizes(probe: Run, dtype: DType) -> list[int]:
@@ -241,6 +266,7 @@ def verify(
     atol: float | None = None,
     seed: int = 0,
     attrs: Mapping[str, Any] | None = None,
+    list_length: int = 3,
     **options: Any,
 ) -> Report:
     """Run `op(*inputs, *outputs, **options)` on seeded random data, and compare with `reference(*inputs)`.
@@ -248,6 +274,8 @@ def verify(
     A size is a length or a shape for all inputs, or a list with a shape for each. The outputs take the
     shapes of the reference's results. By default, all of the operator's dtypes are tried at awkward sizes.
     `attrs` passes on attributes whose names this function takes for itself, such as `rtol`.
+    A dynamic input is `list_length` arrays of its shape, or has a list of shapes. The reference gets it as a
+    list, and returns a list for a dynamic output.
     The reference gets those attributes for which it has a parameter.
     """
     declared = op.attributes if isinstance(op, Operator) else {}
@@ -269,6 +297,12 @@ def verify(
             say("verify/empty-list", "sizes and dtypes must each be a list with at least one entry")
         )
 
+    if list_length < 1:
+        raise ValueError(
+            say("verify/list-length", "a list needs at least one array, not {length}", length=list_length)
+        )
+    dynamic = _dynamic_places(op)
+
     def attempt(types: tuple[DType, ...], size: Any) -> Run:
         shapes = size if isinstance(size, list) else [size] * count
         if len(shapes) != count:
@@ -283,15 +317,17 @@ def verify(
             )
         rng = np.random.default_rng(seed)
         inputs = [
-            random_array(rng, shape, dtype, low, high) for shape, dtype in zip(shapes, types, strict=False)
+            _random_list(rng, shape, dtype, low, high, list_length)
+            if place in dynamic
+            else random_array(rng, shape, dtype, low, high)
+            for place, (shape, dtype) in enumerate(zip(shapes, types, strict=False))
         ]
         with np.errstate(all="ignore"):
-            results = reference(*map(widened, inputs), **for_reference)
+            results = reference(*map(_for_reference, inputs), **for_reference)
         results = results if isinstance(results, tuple) else (results,)
+        results = [ArrayList(each) if place in dynamic else each for place, each in enumerate(results, count)]
         kinds = [*types[count:], *[types[-1]] * len(results)]
-        outputs = [
-            poisoned(np.shape(result) or 1, dtype) for result, dtype in zip(results, kinds, strict=False)
-        ]
+        outputs = [_room_for(result, dtype) for result, dtype in zip(results, kinds, strict=False)]
         try:
             run = op(*inputs, *outputs, **options, **(attrs or {}))
         except BuildError:
@@ -307,7 +343,9 @@ def verify(
                 )
             )
         for output, result in zip(outputs, results, strict=True):
-            run.expect(output, result, rtol, atol)
+            pairs = zip(output, result, strict=True) if isinstance(output, ArrayList) else [(output, result)]
+            for array, expected in pairs:
+                run.expect(array, expected, rtol, atol)
         return run
 
     report = Report()

@@ -39,7 +39,7 @@ class Core:
         self.site = launch.entry  # the line of the call being made
         self.site_is_given = False  # the caller sets `site`, so Python's stack is not consulted
         self.parent: tuple[str, int] | None = None  # the library call being made: see Instruction.parent
-        self.atomic: DType | None = None  # while set, copies to GM add to what is there
+        self.atomic: tuple[str, DType] | None = None  # while set, how copies to GM combine with what is there
         self.tpipe: Any = None  # the live TPipe
         self._tick = 0  # the scalar unit's own work so far, in cycles
         self._scalar: Instruction | None = None  # the last instruction on the scalar pipe

@@ -13,6 +13,7 @@ from .source import Site
 DATA_BLOCK = 32  # the bytes that the chip moves and aligns by
 FRACTAL = 512  # the bytes that the cube takes as one piece: 16 rows of one data block each
 POISON = 0xFF  # what fresh memory holds: NaN in every floating type, -1 in the signed integers
+UNLIKELY_INTEGER = 0xA5  # each byte of a blank output of integers, in which -1 would not stand out
 NEVER_WRITTEN, FILLER = 1, 2  # in a shadow: see shadow.py
 
 

@@ -105,4 +105,4 @@ class Ordering:
         if isinstance(earlier.form, Product):
             rows, columns, _ = earlier.form.fractals
             return rows * columns >= _SMALL_MMAD
-        return later.atomic and earlier.atomic
+        return bool(later.atomic) and later.atomic == earlier.atomic

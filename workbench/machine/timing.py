@@ -13,7 +13,7 @@ from .memory import GlobalArray
 from .trace import BlockTrace, Instruction
 
 
-class _Pipe:
+class Pipe:
     """One pipe of one block, and how far it has come."""
 
     __slots__ = ("block", "free", "instructions", "next", "reached")
@@ -25,19 +25,19 @@ class _Pipe:
         self.reached = block.start  # when its last instruction is complete
 
 
-class _Simulation:
+class Simulation:
     """Every pipe with work left is in just one place: runnable, blocked, asking for the bus, or at a barrier."""
 
     def __init__(self, chip: Chip, blocks: list[BlockTrace], bus: Bus, mixed: bool) -> None:
         self.bus = bus
         self.blocks = blocks
         self.cores = len(blocks) if mixed else min(chip.cores(block.kind) for block in blocks)
-        self.runnable: list[_Pipe] = []
-        self.blocked: dict[Instruction, list[_Pipe]] = {}
-        self.requests: list[tuple[int, int, _Pipe]] = []
+        self.runnable: list[Pipe] = []
+        self.blocked: dict[Instruction, list[Pipe]] = {}
+        self.requests: list[tuple[int, int, Pipe]] = []
         self.ties = count()
         self.unfinished: dict[BlockTrace, int] = {}  # pipes with work left
-        self.at_barrier: list[_Pipe] = []
+        self.at_barrier: list[Pipe] = []
 
     def simulate(self) -> None:
         for core in range(self.cores):
@@ -64,12 +64,12 @@ class _Simulation:
         for later in range(index, len(self.blocks), self.cores):
             block = self.blocks[later]
             block.core, block.start, block.end = later % self.cores, time, time
-            if pipes := [_Pipe(block, work) for work in block.by_pipe if work]:
+            if pipes := [Pipe(block, work) for work in block.by_pipe if work]:
                 self.unfinished[block] = len(pipes)
                 self.runnable += pipes
                 return
 
-    def advance(self, pipe: _Pipe) -> None:
+    def advance(self, pipe: Pipe) -> None:
         """Time this pipe's instructions until one has to wait."""
         block, instructions = pipe.block, pipe.instructions
         while pipe.next < len(instructions):
@@ -103,7 +103,7 @@ class _Simulation:
         if not self.unfinished[block]:
             self.begin(block.index + self.cores, block.end)
 
-    def complete(self, pipe: _Pipe, instruction: Instruction, free: int) -> None:
+    def complete(self, pipe: Pipe, instruction: Instruction, free: int) -> None:
         """The instruction leaves its pipe at `free`, and is complete one latency later."""
         pipe.free = free
         pipe.reached = instruction.end = max(free + instruction.latency, pipe.reached)
@@ -115,4 +115,4 @@ class _Simulation:
 def schedule(chip: Chip, blocks: list[BlockTrace], arrays: list[GlobalArray], mixed: bool = False) -> None:
     """Give every block its core, and every block and instruction its start and end."""
     if blocks:
-        _Simulation(chip, blocks, Bus(chip, arrays), mixed).simulate()
+        Simulation(chip, blocks, Bus(chip, arrays), mixed).simulate()

@@ -41,7 +41,7 @@ class Instruction:
     nbytes: int = 0  # bytes moved, if it is a copy
     bus: int = 0  # bytes that GM must serve for it
     form: Form | None = None  # how it goes through its operands, unless it is a plain copy
-    atomic: bool = False  # it adds into GM
+    atomic: str = ""  # "add", "max" or "min", if it combines its values with those in GM
     conflict: int = 0  # cycles of its cost that are due to UB bank conflicts
 
     # Filled in when the block issues it.

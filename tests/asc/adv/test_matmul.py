@@ -167,6 +167,19 @@ def test_partial_sums_go_through_k(cube_only):
     assert Small(plan(32, 32, 64)).run(body, matmul_cube_only=cube_only).passed
 
 
+@pytest.mark.parametrize(("en_atomic", "combine"), [(2, np.maximum), (3, np.minimum)])
+def test_c_keeps_the_larger_or_the_smaller_value(en_atomic, combine):
+    def body(k):
+        k.mm.set_tensor_a(k.a)
+        k.mm.set_tensor_b(k.b)
+        k.mm.iterate_all(k.c, en_atomic=en_atomic)
+
+    small = Small(plan(40, 48, 64))
+    small.c[:] = 1
+    small.run(body, matmul_cube_only=True)
+    assert np.allclose(small.c, combine(small.a.astype(float) @ small.b.astype(float), 1), atol=1e-3)
+
+
 @pytest.mark.parametrize("cube_only", [False, True])
 def test_cores_that_split_k_add_into_c(cube_only):
     def body(k):

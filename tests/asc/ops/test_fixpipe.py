@@ -43,7 +43,7 @@ def drain(a, b, words, c, shape, pitch, layout=ROWS, by_column=False, wait=True,
     settle()
     params = asc.FixpipeParamsV220(n, m, up(m), pitch, **options)
     if atomic:
-        asc.set_atomic_add(c.dtype)
+        getattr(asc, f"set_atomic_{atomic}")(c.dtype)
     if by_column:
         scales = placed(asc.uint64, P.C1, 256)
         asc.data_copy(scales, gm(words), gm(words).get_size())
@@ -126,12 +126,13 @@ def test_strips_are_one_data_block_wide(dtype, width, n):
         ("int8", "int8", "REQ8"),
     ],
 )
-def test_atomic_add_follows_the_conversion(dtype, result_type, mode):
+@pytest.mark.parametrize(("kind", "combine"), [("add", np.add), ("max", np.maximum), ("min", np.minimum)])
+def test_the_atomic_step_follows_the_conversion(dtype, result_type, mode, kind, combine):
     a, b, exact = factors(3, dtype, n=21, reach=1)
     before = whole_numbers(np.random.default_rng(0), exact.shape, result_type)
     c = before.copy()
-    assert not found(drained(a, b, c, atomic=True, quant_pre=Q[mode], deq_scalar=word(1)))
-    assert np.array_equal(c.astype(float), before.astype(float) + exact)
+    assert not found(drained(a, b, c, atomic=kind, quant_pre=Q[mode], deq_scalar=word(1)))
+    assert np.array_equal(c.astype(float), combine(before.astype(float), exact))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 from .broadcasting import broadcast
 from .formats import CubeFormat
 from .formats import LayoutMode
+from .global_fill import init_global_memory
+from .global_fill import init_output
 from .maths.activations import sigmoid
 from .maths.activations import gelu
 from .maths.activations import faster_gelu
@@ -117,6 +119,8 @@ __all__ = [
     "gelu",
     "get_sys_workspace",
     "get_user_workspace",
+    "init_global_memory",
+    "init_output",
     "layernorm",
     "layernorm_rstd",
     "log",

@@ -25,6 +25,13 @@ class DcciDst(Named):
     CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC = range(4)
 
 
+@Enumeration(scoped=False)
+class CacheRwMode(Named):
+    """The second argument of `set_l2_cache_hint`. It is reserved: a hint holds for reads and writes alike."""
+
+    READ, WRITE, RW = 1, 2, 3
+
+
 @instruction(Form("dst", template="class T, entire_type, dcci_dst"))
 def data_cache_clean_and_invalid(
     dst: Tensor,

@@ -11,12 +11,23 @@ from .accumulators import get_acc_val
 from .accumulators import get_reduce_repeat_sum_spr
 from .accumulators import get_reduce_max_min_count
 from .accumulators import get_reduce_repeat_max_min_spr
+from .allocator import Hardware
+from .allocator import LocalMemAllocator
+from .allocator import init_soc_state
+from .atomics import set_atomic_add
+from .atomics import set_atomic_max
+from .atomics import set_atomic_min
+from .atomics import set_atomic_type
+from .atomics import set_atomic_none
+from .atomics import disable_dma_atomic
 from .cache import CacheLine
 from .cache import DcciDst
+from .cache import CacheRwMode
 from .cache import data_cache_clean_and_invalid
 from .cast import cast
 from .cast_deq import cast_deq
 from .cast_deq import cast_dequant
+from .clock import get_system_cycle
 from .compare_register import get_cmp_mask
 from .compare_register import set_cmp_mask
 from .comparison import compare
@@ -91,14 +102,14 @@ from .kernel_types import ascend_is_aiv
 from .kernel_types import get_sub_block_idx
 from .kernel_types import get_sub_block_num
 from .kernel_types import get_task_ratio
+from .lists import TensorDesc
+from .lists import ListTensorDesc
 from .loads import load_data
 from .loads import load_data_with_transpose
 from .masks import set_mask_count
 from .masks import set_mask_norm
 from .masks import reset_mask
 from .masks import set_vector_mask
-from .moves import set_atomic_add
-from .moves import set_atomic_none
 from .padded import data_copy_pad
 from .params import DataCopyParams
 from .params import DataCopyExtParams
@@ -110,6 +121,7 @@ from .params import LoadData2dTransposeParams
 from .params import LoadData3DParamsV2
 from .params import MmadParams
 from .params import FixpipeParamsV220
+from .pools import TBufPool
 from .printing import printf
 from .printing import dump_tensor
 from .rearrange import copy
@@ -157,6 +169,7 @@ __all__ = [
     "CO2Layout",
     "CacheLine",
     "CacheMode",
+    "CacheRwMode",
     "CopyRepeatParams",
     "DataCopyExtParams",
     "DataCopyPadExtParams",
@@ -169,11 +182,14 @@ __all__ = [
     "HF32Mode",
     "HF32TransMode",
     "HardEvent",
+    "Hardware",
     "InitConstValueParams",
     "KernelType",
+    "ListTensorDesc",
     "LoadData2DParams",
     "LoadData2dTransposeParams",
     "LoadData3DParamsV2",
+    "LocalMemAllocator",
     "MASK_PLACEHOLDER",
     "MASK_PLACEHOLDER_LIST",
     "MaskMode",
@@ -187,7 +203,9 @@ __all__ = [
     "SelMode",
     "ShapeInfo",
     "SliceInfo",
+    "TBufPool",
     "TPosition",
+    "TensorDesc",
     "TransDataTo5HDParams",
     "TransposeParamsExt",
     "TransposeType",
@@ -222,6 +240,7 @@ __all__ = [
     "data_cache_clean_and_invalid",
     "data_copy",
     "data_copy_pad",
+    "disable_dma_atomic",
     "div",
     "dump_tensor",
     "duplicate",
@@ -241,10 +260,12 @@ __all__ = [
     "get_shape_size",
     "get_sub_block_idx",
     "get_sub_block_num",
+    "get_system_cycle",
     "get_task_ratio",
     "ib_set",
     "ib_wait",
     "init_const_value",
+    "init_soc_state",
     "leaky_relu",
     "ln",
     "load_data",
@@ -277,7 +298,10 @@ __all__ = [
     "scalar_get_sff_value",
     "select",
     "set_atomic_add",
+    "set_atomic_max",
+    "set_atomic_min",
     "set_atomic_none",
+    "set_atomic_type",
     "set_cmp_mask",
     "set_deq_scale",
     "set_fix_pipe_config",

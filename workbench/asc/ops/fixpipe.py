@@ -37,8 +37,8 @@ _WIDE_INTO_L1 = Mistake(
 )
 _OTHER_ATOMIC = Mistake(
     "dtype/fixpipe-atomic",
-    "{api.fixpipe} writes {dtype}, and {api.set_atomic_add} adds {atomic}.",
-    "The add comes after the conversion, so give it the type of the destination.",
+    "{api.fixpipe} writes {dtype}, and the atomic mode is for {atomic}.",
+    "The atomic step comes after the conversion, so give it the type of the destination.",
 )
 _FIXPIPE_BUFFER = Mistake(
     "unsupported/fixpipe-buffer",
@@ -89,8 +89,8 @@ def fixpipe(
         in_strips = True  # whatever the config says
         if dst.dtype.itemsize == 4:
             raise Fault(_WIDE_INTO_L1(dtype=dst.dtype))
-    if dst._buffer.memory == "GM" and core.atomic not in (None, dst.dtype):
-        raise Fault(_OTHER_ATOMIC(dtype=dst.dtype, atomic=core.atomic))
+    if dst._buffer.memory == "GM" and core.atomic and core.atomic[1] is not dst.dtype:
+        raise Fault(_OTHER_ATOMIC(dtype=dst.dtype, atomic=core.atomic[1]))
     if p.is_channel_split and (dst.dtype is not float32 or not in_strips or p.n_size % 8 or p.unit_flag):
         raise Fault(_NO_SPLIT())
     if p.m_size and p.n_size and p.nd_num:

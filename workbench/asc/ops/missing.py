@@ -16,14 +16,11 @@ FUNCTIONS = """
     Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16
     Pad UnPad Scatter Gatherb SelectWithBytesMask DropOut
     AscendQuant AscendDequant AscendAntiQuant AddDeqRelu AddReluCast SubReluCast MulCast
-    BilinearInterpolation
-    SetAtomicMax SetAtomicMin SetSaturationFlag SetPadValue GetSystemCycle
-    InitGlobalMemory InitOutput SetFmatrix Gemm Conv2D
+    BilinearInterpolation SetSaturationFlag SetPadValue SetFmatrix Gemm Conv2D
 """.split()  # noqa: SIM905
-CLASSES = ["TBufPool", "LocalMemAllocator"]
 CPP_ONLY = """
     IMPL_OP_OPTILING
-    DataCopyEnhancedParams ListTensorDesc
+    DataCopyEnhancedParams
 """.split()  # noqa: SIM905
 UNSUPPORTED = Mistake(
     "unsupported/missing",
@@ -32,7 +29,7 @@ UNSUPPORTED = Mistake(
 )
 
 
-_KNOWN = {folded(name) for name in (*FUNCTIONS, *CLASSES)}
+_KNOWN = {folded(name) for name in FUNCTIONS}
 
 
 def unsupported(what: str) -> Fault:
@@ -49,7 +46,7 @@ def lacking(mistake: Mistake, **fields: Any) -> Fault:
 def lacked_in_cpp(implemented: Iterable[str]) -> set[str]:
     """The C++ names on these lists, but for those that `asc` has under one of the given names."""
     present = {folded(name) for name in implemented}
-    return {name for name in (*FUNCTIONS, *CLASSES, *CPP_ONLY) if folded(name) not in present}
+    return {name for name in (*FUNCTIONS, *CPP_ONLY) if folded(name) not in present}
 
 
 def _no_such_name(name: str) -> str:

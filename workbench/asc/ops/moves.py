@@ -1,24 +1,17 @@
 """What every copy has in common: a legal path, and bytes that travel together with their taint."""
 
 from collections.abc import Callable, Collection
-from typing import Any
 
-from ...machine.arguments import element_type
 from ...machine.core import Core
-from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, uint8
+from ...machine.dtypes import Array, uint8
 from ...machine.faults import Fault
-from ...machine.shadow import Taint, worst
+from ...machine.shadow import Taint
 from ...machine.trace import Instruction
 from ...messages import Mistake, say
-from ..call import enter
 from ..tensors import Tensor, mixed_types, require_tensor
-from .declare import Form, instruction
-
-_ATOMIC = (half, bfloat16, float32, int8, int16, int32)
-_ATOMIC_ON_310B = (half, float32, int16, int32)
+from .atomics import combined
 
 _NO_ROUTE = Mistake("position/route", "{chip} has no {call} from {src} to {dst}.")
-_NO_ATOMIC = Mistake("dtype/atomic-add", "{chip} has no atomic add for {dtype}.", "It has {types}.")
 
 
 def _ways_out(memory: str) -> str:
@@ -66,27 +59,9 @@ def move(core: Core, instruction: Instruction, rearrange: Callable[[Array], Arra
 
 
 def store(core: Core, instruction: Instruction, values: Array, taint: Taint) -> None:
-    """Finish a copy: write the values, or in atomic mode add them to what GM holds."""
-    target, dtype = instruction.writes[0], core.atomic
-    if dtype and target.buffer.storage.is_global:
-        before, old_taint = core.read(target, dtype)
-        values = before + values.ravel().view(dtype.dtype)
-        taint = worst(old_taint, None if taint is None else taint.reshape(len(values), -1).max(axis=1))
-        instruction.atomic = True
+    """Finish a copy: write the values, or in atomic mode combine them with what GM holds."""
+    target = instruction.writes[0]
+    if core.atomic and target.buffer.storage.is_global:
+        values, taint = combined(core, target, values, taint)
+        instruction.atomic = core.atomic[0]
     core.issue(instruction, values, taint)
-
-
-@instruction(Form("", template="class T", computed={"dtype": "wb::type_name<T>()"}))
-def set_atomic_add(dtype: Any) -> None:
-    """From now on, copies to GM add to what is there. Nothing clears it first."""
-    core, kind = enter(), element_type(dtype)
-    types = _ATOMIC_ON_310B if core.chip.family == "310B" else _ATOMIC
-    if kind not in types:
-        raise Fault(_NO_ATOMIC(chip=core.chip, dtype=kind, types=", ".join(map(str, types))))
-    core.atomic = kind
-
-
-@instruction(also_called=("DisableDmaAtomic",))
-def set_atomic_none() -> None:
-    """Copies to GM overwrite again."""
-    enter().atomic = None

@@ -78,7 +78,6 @@ template <class... A> void wb_printf(wb::Format format, const A&... values) { wb
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
 
 constexpr uint64_t MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {0, 0};
-inline void InitSocState(WB_HERE) { SetMaskNorm(wb_site), ResetMask(wb_site); }
 // The emulator does not order the fractals within an Mmad.
 inline void SetMMLayoutTransform(bool) {}
 inline void SetMMRowMajor() {}

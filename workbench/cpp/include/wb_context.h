@@ -125,7 +125,32 @@ public:
     }
 };
 
+// Where the tensors of one declared input or output lie among all. Only a DYNAMIC one has several.
+struct AnchorInstanceInfo {
+    size_t start_, count_;
+    size_t GetInstanceStart() const { return start_; }
+    size_t GetInstanceNum() const { return count_; }
+};
+
+class ComputeNodeInfo {
+    mutable std::deque<AnchorInstanceInfo> anchors_;
+    const AnchorInstanceInfo* anchor(bool output, size_t declared) const {
+        wb::Int count = wb::ask("instance_count", wb::nowhere, output, declared);
+        if (count < 0) return nullptr;
+        return &anchors_.emplace_back(AnchorInstanceInfo{wb::ask<size_t>("instance_start", wb::nowhere, output, declared), size_t(count)});
+    }
+
+public:
+    const AnchorInstanceInfo* GetInputInstanceInfo(size_t declared) const { return anchor(false, declared); }
+    const AnchorInstanceInfo* GetOutputInstanceInfo(size_t declared) const { return anchor(true, declared); }
+    size_t GetIrInputsNum() const { return wb::ask("declared_count", wb::nowhere, false); }
+    size_t GetIrOutputsNum() const { return wb::ask("declared_count", wb::nowhere, true); }
+    size_t GetInputsNum() const { return wb::ask("tensor_count", wb::nowhere, false); }
+    size_t GetOutputsNum() const { return wb::ask("tensor_count", wb::nowhere, true); }
+};
+
 class ComputeNodeContext {
+    ComputeNodeInfo info_;
     mutable std::deque<Tensor> tensors_;
     RuntimeAttrs attrs_;
 
@@ -139,20 +164,27 @@ protected:
         made.data_ = wb::arena + wb::ask("address", wb::nowhere, output, index);
         return &made;
     }
+    Tensor* instance(size_t declared, size_t item) const {
+        const AnchorInstanceInfo* anchor = GetIrInputInstanceInfo(declared);
+        return anchor && item < anchor->count_ ? tensor(false, anchor->start_ + item) : nullptr;
+    }
 
 public:
 #define WB_INPUT(Result, What)                                                                    \
     const Result* GetInput##What(size_t index) const { return tensor(false, index); }             \
-    const Result* GetRequiredInput##What(size_t index) const { return tensor(false, index); }     \
-    const Result* GetOptionalInput##What(size_t index) const { return tensor(false, index); }     \
-    const Result* GetDynamicInput##What(size_t index, size_t item) const { return item ? nullptr : tensor(false, index); }
+    const Result* GetRequiredInput##What(size_t index) const { return instance(index, 0); }       \
+    const Result* GetOptionalInput##What(size_t index) const { return instance(index, 0); }       \
+    const Result* GetDynamicInput##What(size_t index, size_t item) const { return instance(index, item); }
     WB_INPUT(Tensor, Tensor) WB_INPUT(CompileTimeTensorDesc, Desc)
     const CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return tensor(true, index); }
     const RuntimeAttrs* GetAttrs() const { return &attrs_; }
     const char* GetNodeType() const { return GetNodeName(); }
     const char* GetNodeName() const { return "operator"; }
-    size_t GetComputeNodeInputNum() const { return wb::ask("tensor_count", wb::nowhere, false); }
-    size_t GetComputeNodeOutputNum() const { return wb::ask("tensor_count", wb::nowhere, true); }
+    size_t GetComputeNodeInputNum() const { return info_.GetInputsNum(); }
+    size_t GetComputeNodeOutputNum() const { return info_.GetOutputsNum(); }
+    const ComputeNodeInfo* GetComputeNodeInfo() const { return &info_; }
+    const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t index) const { return info_.GetInputInstanceInfo(index); }
+    const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t index) const { return info_.GetOutputInstanceInfo(index); }
 };
 
 class TilingContext : public ComputeNodeContext {
@@ -197,6 +229,7 @@ struct InferDataTypeContext : ComputeNodeContext {
     ge::DataType GetInputDataType(size_t index) const { return tensor(false, index)->type_; }
     ge::DataType GetOptionalInputDataType(size_t index) const { return GetInputDataType(index); }
     ge::DataType GetRequiredInputDataType(size_t index) const { return GetInputDataType(index); }
+    ge::DataType GetDynamicInputDataType(size_t index, size_t) const { return GetInputDataType(index); }
     ge::DataType GetOutputDataType(size_t index) const { return tensor(true, index)->type_; }
     ge::graphStatus SetOutputDataType(size_t, ge::DataType) { return 0; }
 };

@@ -10,8 +10,10 @@
 #include <limits>
 #include <utility>
 
+#include "wb_allocators.h"
 #include "wb_calls.h"
 #include "wb_cores.h"
+#include "wb_dynamic.h"
 #include "wb_matmul.h"
 #include "wb_registers.h"
 #include "wb_tiling.h"
@@ -87,6 +89,7 @@ template <size_t Index, class... Wanted, class... Ready> void call_entry(void (*
     if constexpr (Index < sizeof...(Wanted)) {
         call_entry<Index + 1>(entry, ready..., argument<typename Nth<Index, Wanted...>::Type>(Index));
     } else {
+        tell("arena_at", nowhere, uintptr_t(arena));
         AscendC::wb_find_place();
         tiling_key = ask("tiling_key", nowhere);
         entry(ready...);

@@ -71,7 +71,6 @@ template <template <class> class Kind, class T> struct Typed : Tensor {
 namespace AscendC {
 using QuePosition = TPosition;
 using TEventID = int8_t;
-enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 
 template <class T> struct GlobalTensor : wb::Typed<GlobalTensor, T> {
     GlobalTensor() : wb::Typed<GlobalTensor, T>(0) {}
@@ -127,6 +126,12 @@ struct Queue {
     WB_QUERY(bool, HasTensorInQue) WB_QUERY(bool, VacantInQue) WB_QUERY(bool, HasIdleBuffer)
     WB_QUERY(int32_t, GetTensorCountInQue) WB_QUERY(void, FreeAllEvent)
 };
+
+struct Pool {  // see wb_allocators.h
+    AscendC::TPosition position_;
+    Int ids_, id_ = fresh();
+    void put(Line& line) const { line.list("pool", id_, position_, ids_); }
+};
 }  // namespace wb
 
 namespace AscendC {
@@ -152,7 +157,7 @@ class TPipe {
     wb::Int id_ = wb::fresh();
 
 public:
-    TPipe() { wb_pipe = this; }
+    TPipe() { wb_pipe = this, wb::tell("new_pipe", wb::nowhere, id_); }
     wb::Int wb_id() const { return id_; }
     ~TPipe() { wb::tell("retire", wb::nowhere, id_); }
     template <class T = void> bool InitBuffer(wb::Queue& queue, wb::Int count, wb::Int bytes, WB_HERE) {
@@ -160,6 +165,10 @@ public:
         return wb::tell("InitBuffer", wb_site, id_, queue, count, bytes), true;
     }
     template <TPosition At> bool InitBuffer(TBuf<At>& buffer, wb::Int bytes, WB_HERE) { return InitBuffer(buffer, 1, bytes, wb_site); }
+    template <class...> bool InitBufPool(wb::Pool& pool, wb::Int bytes, WB_HERE) { return wb::tell("InitBufPool", wb_site, id_, pool, bytes), true; }
+    template <class...> bool InitBufPool(wb::Pool& pool, wb::Int bytes, wb::Pool& shareBuf, WB_HERE) {
+        return wb::tell("InitBufPool", wb_site, id_, pool, bytes, shareBuf), true;
+    }
     void Reset(WB_HERE) { wb::tell("pipe", wb_site, "Reset", id_); }
     void Destroy(WB_HERE) { wb::tell("pipe", wb_site, "Destroy", id_); }
     TEventID FetchEventID(HardEvent event, WB_HERE) { return wb::ask("pipe", wb_site, "FetchEventID", id_, event); }

@@ -132,7 +132,8 @@ inline bool map_slots(int fd, bool reserved) {
 }
 
 inline void map_arena(int fd) {
-    arena = (char*)mmap(nullptr, slots * slot_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    // Every block asks for the same address, since the pointers in a list's descriptor serve them all.
+    arena = (char*)mmap((void*)(uintptr_t(1) << 44), slots * slot_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (arena != MAP_FAILED && map_slots(fd, true)) return;
     // Under `ulimit -v` the gaps cannot be reserved. These addresses lie far below the program and its libraries.
     const int address_bits[] = {44, 35};

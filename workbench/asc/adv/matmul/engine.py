@@ -65,7 +65,7 @@ class Engine:
                 self._core.barrier(M)
         self.block, result.holds = block, self
 
-    def write(self, tensor: Tensor, place: Place, atomic: bool = False) -> None:
+    def write(self, tensor: Tensor, place: Place, atomic: str = "") -> None:
         """Fixpipe the last block to GM, converting it to the type of C."""
         assert self.block is not None
         core, block, declared, scale = self._core, self.block, self.product.declared, self.product.scale
@@ -83,11 +83,11 @@ class Engine:
                 params.quant_pre, scales = by_column, self._fetch_row(self._slots["scales"][0], scale, block)
             else:
                 params.deq_scalar = scale
-        if atomic:
+        if atomic == "add":
             doubts.about_adding(core, target, block.n)
 
         self._result.hand_over()
-        before, core.atomic = core.atomic, tensor.dtype if atomic else core.atomic
+        before, core.atomic = core.atomic, (atomic, tensor.dtype) if atomic else core.atomic
         fixpipe(target, self._result.tensor, params, layout, cbuf_workspace=scales.tensor if scales else None)
         core.atomic = before
         self._result.free()

@@ -32,6 +32,8 @@ from .types import CFG_NORM, Declaration, MatmulConfig, MatmulType, require_poss
 
 _MOST_OBJECTS = 4
 
+_ATOMIC = ("", "add", "max", "min")  # by en_atomic
+
 
 class Matmul:
     """C = A @ B + bias for one core's share, by the plan in a TCubeTiling. Give it to register_matmul first."""
@@ -179,7 +181,8 @@ class Matmul:
     ) -> Tensor | None:
         """Write the block that iterate computed: at its place in C, or if sequential, packed at the tensor's start.
 
-        `en_atomic` 1 adds to what GM holds. After an asynchronous iterate, leave out the tensor to get the block in GM.
+        `en_atomic` 1 adds to what GM holds, 2 keeps the larger value and 3 the smaller.
+        After an asynchronous iterate, leave out the tensor to get the block in GM.
         """
         op = "get_tensor_c"
         with self._call(op) as (core, channel, engine):
@@ -202,7 +205,7 @@ class Matmul:
                 channel.fetch(tensor, staged, place.end if en_sequential_write else tensor.get_size())
             else:
                 with channel.request(engine):
-                    engine.write(tensor, place, bool(en_atomic))
+                    engine.write(tensor, place, _ATOMIC[en_atomic])
                 if sync:
                     channel.finish()
         return None
@@ -237,7 +240,7 @@ class Matmul:
             with channel.request(engine, refills=is_local):
                 for block, place in work:
                     engine.compute(block)
-                    engine.write(target, place, bool(en_atomic))
+                    engine.write(target, place, _ATOMIC[en_atomic])
             if sync or is_local:
                 channel.finish()
             elif wait_iterate_all and isinstance(channel, Remote):
@@ -313,8 +316,7 @@ class Matmul:
         require_tensor(tensor, op)
         assert tensor is not None
         _require_as_declared(op, "C", tensor, self._declared.c.memory, self._declared.c.dtype)
-        if ranged(en_atomic, "en_atomic", 3) > 1:
-            raise lacking(mistakes.ATOMIC_LACKING, call=op)
+        ranged(en_atomic, "en_atomic", len(_ATOMIC) - 1)
         if isinstance(tensor, LocalTensor) and not isinstance(channel, Remote):
             raise Fault(mistakes.NO_UB(call=op))
         return tensor

@@ -313,10 +313,6 @@ FAKE_LACKING = Mistake(
     "unsupported/matmul-fake",
     "{api.iterate_all} with {field.fake_msg} is real Ascend C that this emulator lacks.",
 )
-ATOMIC_LACKING = Mistake(
-    "unsupported/matmul-atomic",
-    "{call} with an atomic maximum or minimum is real Ascend C that this emulator lacks.",
-)
 ASYNC_TO_GM_LACKING = Mistake(
     "unsupported/matmul-async-gm",
     "{api.get_tensor_c} into GM after an asynchronous {api.iterate} is real Ascend C that this emulator lacks.",

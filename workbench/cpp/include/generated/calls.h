@@ -7,6 +7,23 @@ template <class T> T GetAccVal(WB_HERE) { return wb::ask<T>("get_acc_val:", wb_s
 
 template <class T> T GetReduceRepeatSumSpr(WB_HERE) { return wb::ask<T>("get_reduce_repeat_sum_spr:", wb_site, wb::type_name<T>()); }
 
+template <class Named = void, auto...> void InitSocState(WB_HERE) { wb::tell("init_soc_state:", wb_site); }
+template <class Named, class, auto...> void InitSocState(WB_HERE) { wb::tell("init_soc_state:", wb_site); }
+
+template <class T> void SetAtomicAdd(WB_HERE) { wb::tell("set_atomic_add:", wb_site, wb::type_name<T>()); }
+
+template <class T> void SetAtomicMax(WB_HERE) { wb::tell("set_atomic_max:", wb_site, wb::type_name<T>()); }
+
+template <class T> void SetAtomicMin(WB_HERE) { wb::tell("set_atomic_min:", wb_site, wb::type_name<T>()); }
+
+template <class T> void SetAtomicType(WB_HERE) { wb::tell("set_atomic_type:", wb_site, wb::type_name<T>()); }
+
+template <class Named = void, auto...> void SetAtomicNone(WB_HERE) { wb::tell("set_atomic_none:", wb_site); }
+template <class Named, class, auto...> void SetAtomicNone(WB_HERE) { wb::tell("set_atomic_none:", wb_site); }
+
+template <class Named = void, auto...> void DisableDmaAtomic(WB_HERE) { wb::tell("disable_dma_atomic:", wb_site); }
+template <class Named, class, auto...> void DisableDmaAtomic(WB_HERE) { wb::tell("disable_dma_atomic:", wb_site); }
+
 template <class T, CacheLine entireType = CacheLine::SINGLE_CACHE_LINE, DcciDst dcciDst = DcciDst::CACHELINE_OUT> void DataCacheCleanAndInvalid(wb::In dst, WB_HERE) { wb::tell("data_cache_clean_and_invalid:", wb_site, dst, entireType, dcciDst); }
 
 template <class Named = void, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:is_set_mask", wb_site, dst, src, roundMode, count, wb::sets_mask<Options...>()); }
@@ -19,6 +36,9 @@ template <class = void, class = void, bool isSetMask = true, bool isVecDeq = tru
 
 template <class = void, class = void, bool isVecDeq = true, bool halfBlock = true> void CastDequant(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("cast_dequant:is_vec_deq,half_block", wb_site, dst, src, count, isVecDeq, halfBlock); }
 template <class = void, class = void, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true> void CastDequant(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast_dequant:mask,repeat_times,repeat_params,is_set_mask,is_vec_deq,half_block", wb_site, dst, src, mask, repeatTimes, repeatParams, isSetMask, isVecDeq, halfBlock); }
+
+template <class Named = void, auto...> int64_t GetSystemCycle(WB_HERE) { return wb::ask<int64_t>("get_system_cycle:", wb_site); }
+template <class Named, class, auto...> int64_t GetSystemCycle(WB_HERE) { return wb::ask<int64_t>("get_system_cycle:", wb_site); }
 
 template <class Named = void, auto...> void GetCmpMask(wb::In dst, WB_HERE) { wb::tell("get_cmp_mask:", wb_site, dst); }
 template <class Named, class, auto...> void GetCmpMask(wb::In dst, WB_HERE) { wb::tell("get_cmp_mask:", wb_site, dst); }
@@ -299,13 +319,6 @@ template <class Named, class, auto...> void ResetMask(WB_HERE) { wb::tell("reset
 template <class T, MaskMode mode = MaskMode::NORMAL> void SetVectorMask(wb::Int length, WB_HERE) { wb::tell("set_vector_mask:length,mode", wb_site, length, mode); }
 template <class T, MaskMode mode = MaskMode::NORMAL> void SetVectorMask(uint64_t maskHigh, uint64_t maskLow, WB_HERE) { wb::tell("set_vector_mask:mask_high,mask_low,mode", wb_site, maskHigh, maskLow, mode); }
 
-template <class T> void SetAtomicAdd(WB_HERE) { wb::tell("set_atomic_add:", wb_site, wb::type_name<T>()); }
-
-template <class Named = void, auto...> void SetAtomicNone(WB_HERE) { wb::tell("set_atomic_none:", wb_site); }
-template <class Named, class, auto...> void SetAtomicNone(WB_HERE) { wb::tell("set_atomic_none:", wb_site); }
-template <class Named = void, auto...> void DisableDmaAtomic(WB_HERE) { wb::tell("set_atomic_none:", wb_site); }
-template <class Named, class, auto...> void DisableDmaAtomic(WB_HERE) { wb::tell("set_atomic_none:", wb_site); }
-
 template <class Named = void, auto...> void DataCopyPad(wb::In dst, wb::In src, const DataCopyExtParams& dataCopyParams, WB_HERE) { wb::tell("data_copy_pad:", wb_site, dst, src, dataCopyParams); }
 template <class Named, class, auto...> void DataCopyPad(wb::In dst, wb::In src, const DataCopyExtParams& dataCopyParams, WB_HERE) { wb::tell("data_copy_pad:", wb_site, dst, src, dataCopyParams); }
 template <class Named = void, auto...> void DataCopyPad(wb::In dst, wb::In src, const DataCopyParams& dataCopyParams, WB_HERE) { wb::tell("data_copy_pad:", wb_site, dst, src, dataCopyParams); }
@@ -367,6 +380,12 @@ template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void B
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::Sized tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), axis, isReuseSource); }
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::Sized tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
+
+template <class Named = void> void InitGlobalMemory(wb::In tensor, wb::Int size, wb::Scalar value, WB_HERE) { value.beside<Named>(tensor, "InitGlobalMemory", wb_site); return wb::ask<void>("adv.init_global_memory:", wb_site, tensor, size, value); }
+template <class Named = void> void Fill(wb::In tensor, wb::Int size, wb::Scalar value, WB_HERE) { value.beside<Named>(tensor, "Fill", wb_site); return wb::ask<void>("adv.init_global_memory:", wb_site, tensor, size, value); }
+
+template <class Named = void, auto...> void InitOutput(wb::In tensor, wb::Int size, wb::Number value = 0, WB_HERE) { return wb::ask<void>("adv.init_output:", wb_site, tensor, size, value); }
+template <class Named, class, auto...> void InitOutput(wb::In tensor, wb::Int size, wb::Number value = 0, WB_HERE) { return wb::ask<void>("adv.init_output:", wb_site, tensor, size, value); }
 
 template <class Named = void, bool isReuseSource = false> void Sigmoid(wb::In dst, wb::Sized src, WB_HERE) { wb::tell("adv.sigmoid:is_reuse_source", wb_site, dst, src, isReuseSource); }
 template <class Named = void, bool isReuseSource = false> void Sigmoid(wb::In dst, wb::In src, wb::Int count, WB_HERE) { wb::tell("adv.sigmoid:count,is_reuse_source", wb_site, dst, src, count, isReuseSource); }

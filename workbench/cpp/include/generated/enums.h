@@ -111,6 +111,20 @@ enum class CacheMode : uint8_t {
 }
 
 namespace AscendC {
+enum class Hardware : uint8_t {
+    GM = 0,
+    UB = 1,
+    L1 = 2,
+    L0A = 3,
+    L0B = 4,
+    L0C = 5,
+    BIAS = 6,
+    FIXBUF = 7,
+    MAX = 8,
+};
+}
+
+namespace AscendC {
 enum class CacheLine : int {
     SINGLE_CACHE_LINE = 0,
     ENTIRE_DATA_CACHE = 1,
@@ -123,6 +137,14 @@ enum class DcciDst : int {
     CACHELINE_UB = 1,
     CACHELINE_OUT = 2,
     CACHELINE_ATOMIC = 3,
+};
+}
+
+namespace AscendC {
+enum CacheRwMode : int {
+    READ = 1,
+    WRITE = 2,
+    RW = 3,
 };
 }
 
