@@ -8,8 +8,9 @@ from typing import Any
 
 from .. import asc
 from ..asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
+from ..machine.source import caller_site
 
-__all__ = ["Cube", "Stream", "in_gm", "my_tiles"]
+__all__ = ["Cube", "Desk", "Stream", "in_gm", "my_tiles"]
 
 
 def in_gm(address: GlobalAddress) -> GlobalTensor:
@@ -73,6 +74,43 @@ class Stream:
             result = self.output.deque(self.dtype)
             asc.data_copy_pad(in_gm(output + offset), result, exactly)
             self.output.free_tensor(result)
+
+
+class Desk:
+    """For data so small that it all fits in UB: no tiles and no queues, and each copy waits for all pipes.
+
+        desk = kit.Desk()
+        x_local = desk.load(x, size)
+        asc.abs(x_local, x_local, size)
+        desk.store(y, x_local, size)
+
+    It makes the kernel's one TPipe. Each buffer is named after the variable that it is assigned to.
+    """
+
+    def __init__(self) -> None:
+        self.pipe = asc.TPipe()
+
+    def space(self, dtype: Any, count: int) -> LocalTensor:
+        """Room in UB for `count` elements, with nothing in it yet."""
+        buffer = asc.TBuf(TPosition.VECCALC)
+        variable = caller_site().text.partition("=")[0].strip()
+        if variable.isidentifier():
+            buffer._label = variable
+        self.pipe.init_buffer(buffer, count * dtype.sizeof())
+        return buffer.get(dtype, count)
+
+    def load(self, address: GlobalAddress, count: int) -> LocalTensor:
+        """New room in UB, filled with `count` elements from GM."""
+        local = self.space(address.dtype, count)
+        asc.data_copy_pad(local, in_gm(address), asc.DataCopyExtParams(1, count * address.dtype.sizeof()))
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        return local
+
+    def store(self, address: GlobalAddress, local: LocalTensor, count: int) -> None:
+        """Copy the first `count` elements to GM."""
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy_pad(in_gm(address), local, asc.DataCopyExtParams(1, count * address.dtype.sizeof()))
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 class Cube:
