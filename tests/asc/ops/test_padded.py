@@ -67,3 +67,8 @@ def test_padding_may_fill_the_last_block_of_a_short_tensor():
 
     x, y = random(3), random(1)
     assert wb.launch(kernel, x, y).expect(y, x[2]).passed
+
+
+def test_padding_fields_in_the_order_of_cpp_are_refused():
+    with pytest.raises(TypeError, match="takes the element type first"):
+        asc.DataCopyPadExtParams(True, 0, 6, 0)

@@ -69,6 +69,12 @@ class DataCopyPadExtParams:
     right_padding: int = 0
     padding_value: Any = 0
 
+    def __post_init__(self) -> None:
+        if isinstance(self.dtype, int):  # the fields in the order of C++ would all be one place off
+            raise ArgumentError(
+                say("argument/pad-type", "DataCopyPadExtParams takes the element type first, and then is_pad")
+            )
+
 
 @Struct()
 @dataclass(slots=True)
