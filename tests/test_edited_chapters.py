@@ -15,12 +15,18 @@ EDITS = {
         "asc.exp": "asc.ln",
         "asc.MmadParams(m, ": "asc.MmadParams(16, ",
         "Add(zLocal": "Mul(zLocal",
+        "x_local, 0, mask, repeats": "x_local, 1, mask, repeats",
         "mm.iterate_all(kit.in_gm(c + row * t.n + column))": "pass",
     },
-    "a stop": {"asc.TPipe()": "[asc.TPipe(), asc.TPipe()][0]", "inX.EnQue(xLocal);": ""},
+    "a stop": {
+        "asc.TPipe()": "[asc.TPipe(), asc.TPipe()][0]",
+        "inX.EnQue(xLocal);": "",
+        "kit.Desk()": "[kit.Desk(), kit.Desk()][0]",
+    },
     "a Python error": {
         "asc.data_copy(": "asc.datacopy(",
         "asc.add(": "asc.plus(",
+        "desk.store(": "desk.save(",
         "mm.iterate_all(": "mm.iterateall(",
     },
 }

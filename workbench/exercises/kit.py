@@ -26,6 +26,12 @@ def my_tiles(size: int, tile: int) -> list[tuple[int, int]]:
     return [(offset, min(tile, size - offset)) for offset in offsets]
 
 
+def _variable_at_the_call() -> str:
+    """The name that the learner's line assigns to, if it has just one."""
+    target, equals, _ = caller_site().text.partition(" = ")
+    return target if equals and target.isidentifier() else ""
+
+
 class Stream:
     """CopyIn and CopyOut for tiles of up to `tile` elements, exact to the byte.
 
@@ -46,11 +52,11 @@ class Stream:
             queue._label = "output" if queue is self.output else f"input{number}"
             self.pipe.init_buffer(queue, buffers, tile * dtype.sizeof())
 
-    def scratch(self, dtype: Any) -> LocalTensor:
-        """One more tile of UB. Ask for it once, before the loop."""
+    def scratch(self, dtype: Any, count: int | None = None) -> LocalTensor:
+        """One more tile of UB, or `count` elements. Ask for it once, before the loop."""
         buffer = asc.TBuf(TPosition.VECCALC)
-        buffer._label = "scratch"
-        self.pipe.init_buffer(buffer, self.tile * dtype.sizeof())
+        buffer._label = _variable_at_the_call() or "scratch"
+        self.pipe.init_buffer(buffer, (count or self.tile) * dtype.sizeof())
         return buffer.get(dtype)
 
     def tiles(self, size: int, output: GlobalAddress, *inputs: GlobalAddress) -> Iterator[tuple[Any, ...]]:
@@ -93,9 +99,7 @@ class Desk:
     def space(self, dtype: Any, count: int) -> LocalTensor:
         """Room in UB for `count` elements, with nothing in it yet."""
         buffer = asc.TBuf(TPosition.VECCALC)
-        variable = caller_site().text.partition("=")[0].strip()
-        if variable.isidentifier():
-            buffer._label = variable
+        buffer._label = _variable_at_the_call() or "desk"
         self.pipe.init_buffer(buffer, count * dtype.sizeof())
         return buffer.get(dtype, count)
 

@@ -10,6 +10,7 @@ from . import (
     matmul_object,
     matrices,
     practice,
+    rows,
     tiling,
     tuning,
 )
@@ -25,6 +26,7 @@ _MODULES = (
     cpp,
     tuning,
     cpp_kernels,
+    rows,
     matmul_object,
 )
 _ALL = [exercise for module in _MODULES for exercise in module.EXERCISES]
