@@ -60,7 +60,7 @@ def work(run):
     return [each for each in run.blocks[0].instructions if each.parent]
 
 
-@pytest.mark.parametrize("dtype", [F16, F32, np.int8, U8])
+@pytest.mark.parametrize("dtype", [F16, F32, np.int8, U8, np.int32, asc.bfloat16.dtype])
 def test_broadcast(dtype):
     for rows, columns in [*shapes(1), (2100, 3), (600, 16)]:
         whole = padded(columns, dtype)

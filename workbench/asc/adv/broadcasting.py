@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...machine.dtypes import float32, half, int8, uint8
+from ...machine.dtypes import bfloat16, float32, half, int8, int16, int32, uint8, uint16, uint32
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, ceil_div
 from ...messages import Mistake
@@ -21,6 +21,7 @@ from .calls import library_call
 from .matrix import (
     Matrix,
     copy_elements,
+    in_pairs,
     per_block,
     per_repeat,
     require_types,
@@ -29,6 +30,7 @@ from .matrix import (
 )
 from .scratch import Scratch, bytes_of, forbid_overlap, passes
 
+_TYPES = (half, bfloat16, float32, int8, uint8, int16, uint16, int32, uint32)
 _EVERY_ELEMENT = 7  # a pattern of gather_mask
 _MOST_ROWS = 2032  # for one brcb: 254 repeats of 8, which is whole data blocks of half too
 
@@ -58,11 +60,11 @@ def broadcast(
     axis: int | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """Repeat src, of shape (m, 1), (1, k) or (1,), to fill dst. Types: half, float, int8, uint8.
+    """Repeat src, of shape (m, 1), (1, k) or (1,), to fill dst. Types: all of 8, 16 and 32 bits.
 
     The rows of dst have no padding. From (1, k) they must be whole data blocks. The axis follows from the shapes.
     """
-    require_types((half, float32, int8, uint8), dst, src)
+    require_types(_TYPES, dst, src)
     dst_shape, src_shape = dimensions(dst_shape), dimensions(src_shape)
     sizes = broadcast_sizes(src_shape, dst_shape, src.dtype.itemsize)
     made, given = math.prod(dst_shape), math.prod(src_shape)
@@ -87,7 +89,7 @@ def _spread(
 ) -> None:
     made, given = math.prod(dst_shape), math.prod(src_shape)
     if given == made:
-        copy_elements(dst, src, made)
+        copy_elements(in_pairs(dst), in_pairs(src), made * src.dtype.itemsize // 2)
     elif given == 1:
         duplicate(dst, src.get_value(0), made)
     elif src_shape[0] == 1:

@@ -88,7 +88,7 @@ def copy_elements(dst: LocalTensor, src: LocalTensor, count: int) -> None:
 
 
 def in_pairs(tensor: LocalTensor) -> LocalTensor:
-    """Bytes, two to an element. The vector unit computes on nothing narrower."""
+    """The same bytes, two to an element. The vector unit computes on nothing narrower."""
     return to_block_end(tensor).reinterpret_cast(int16)
 
 

@@ -23,7 +23,7 @@ template <class T> const char* type_or(const Tensor& tensor) {
 }  // namespace wb
 
 namespace AscendC {
-constexpr uint32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+constexpr uint32_t NCHW_CONV_ADDR_LIST_SIZE = 16, K_MAX_DIM = 8;
 inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 
 namespace Pattern::Reduce {  // the values are those of ReducePattern
