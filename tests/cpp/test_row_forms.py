@@ -95,3 +95,74 @@ def test_a_mistake_is_told_in_cpp_words_at_its_line(kernel, which):
     with pytest.raises(wb.KernelError, match=words) as caught:
         kernel[1](X.copy(), np.zeros(8, np.float32), len(CASES) + which, 8)
     assert text in caught.value.finding.site.text
+
+
+HOST = """
+#include "tiling/tiling_api.h"
+using namespace AscendC;
+namespace optiling {
+BEGIN_TILING_DATA_DEF(TurnTiling)
+TILING_DATA_FIELD_DEF_STRUCT(ConfusionTransposeTiling, plan);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Turn, TurnTiling)
+}
+static ge::graphStatus Tiling(gert::TilingContext* context) {
+    platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const ge::Shape shape({16, 80}), column({16, 1});
+    uint32_t a = 0, b = 0;
+CALLS
+    optiling::TurnTiling tiling;
+    GetTransposeTilingInfo(shape, 0, 4, 7, tiling.plan);
+    tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
+    context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
+    context->SetBlockDim(1);
+    return ge::GRAPH_SUCCESS;
+}
+struct Turn : ops::OpDef {
+    explicit Turn(const char* name) : OpDef(name) {
+        Input("x").DataType({ge::DT_FLOAT});
+        Output("y").DataType({ge::DT_FLOAT});
+        AICore().SetTiling(Tiling).AddConfig("ascend910b");
+    }
+};
+OP_ADD(Turn);
+"""
+KERNEL = """
+using namespace AscendC;
+__global__ __aicore__ void turn(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+    GET_TILING_DATA(data, tiling);
+    GlobalTensor<float> in, out;
+    in.SetGlobalBuffer((__gm__ float*)x); out.SetGlobalBuffer((__gm__ float*)y);
+    LocalTensor<float> a(TPosition::VECCALC, 0, 1280), d(TPosition::VECCALC, 5120, 1280);
+    DataCopy(a, in, 1280); PipeBarrier<PIPE_ALL>();
+    Transpose(d, a, TransposeType::TRANSPOSE_ND2ND_ONLY, data.plan);
+    PipeBarrier<PIPE_ALL>(); DataCopy(out, d, 1280);
+}
+"""
+# The most and the least, from the vendor's figures.
+SIZES = {
+    "GetBroadCastMaxMinTmpSize(platform, column, shape, 4, false, a, b)": (512, 256),
+    "GetSumMaxMinTmpSize(1000, 4, false, a, b)": (64, 64),
+    "GetMeanMaxMinTmpSize(1000, 4, 4, false, a, b)": (32, 32),
+    "GetMeanTmpBufferFactorSize(4, a, b)": (1, 0),
+    "GetReduceSumMaxMinTmpSize(shape, ge::DT_FLOAT, ReducePattern::AR, true, false, a, b)": (4096, 4096),
+    "GetReduceMaxMaxMinTmpSize(shape, ge::DT_FLOAT16, ReducePattern::RA, true, false, a, b)": (1280, 1280),
+    "GetReduceProdMaxMinTmpSize(shape, ge::DT_FLOAT, ReducePattern::AR, true, false, a, b)": (1024, 1024),
+    "GetReduceAnyMaxMinTmpSize(shape, ge::DT_UINT8, ReducePattern::AR, true, true, a, b)": (704, 704),
+    "GetArithProgressionMaxMinTmpSize(a, b)": (0, 0),
+    "GetCumSumMaxMinTmpSize(shape, 2, true, false, a, b)": (7680, 7680),
+    "GetTransposeMaxMinTmpSize(shape, 4, 7, a, b)": (0, 0),
+}
+
+
+def test_a_cpp_host_asks_for_sizes_and_plans_a_transpose(tmp_path, capsys):
+    compiler()
+    calls = "\n".join(f'{text}; printf("%u %u\\n", a, b);' for text in SIZES)
+    for part, text in {"op_host": HOST.replace("CALLS", calls), "op_kernel": KERNEL}.items():
+        (tmp_path / part).mkdir()
+        (tmp_path / part / "turn.cpp").write_text(text)
+    x, y = random((16, 80), np.float32), np.zeros((80, 16), np.float32)
+    assert found(wb.load_operator(tmp_path)(x, y)) == []
+    assert (y == x.T).all()
+    printed = [tuple(map(int, line.split())) for line in capsys.readouterr().out.splitlines()]
+    assert printed == list(SIZES.values())

@@ -18,7 +18,7 @@ from .calls import current_call
 from .scratch import passes
 
 _RAGGED = Mistake(
-    "alignment/row-length",
+    "alignment/ragged-rows",
     "{call} needs rows that are whole data blocks, and a row of {columns:,} {dtype} is {nbytes:,} B.",
     "Pad each row to a multiple of {multiple} elements.",
 )

@@ -72,6 +72,7 @@ from .row_sizes import ReducePattern
 from .row_sizes import get_broadcast_max_min_tmp_size
 from .row_sizes import get_sum_max_min_tmp_size
 from .row_sizes import get_mean_max_min_tmp_size
+from .row_sizes import get_mean_tmp_buffer_factor_size
 from .row_sizes import get_reduce_sum_max_min_tmp_size
 from .row_sizes import get_reduce_mean_max_min_tmp_size
 from .row_sizes import get_reduce_prod_max_min_tmp_size
@@ -142,6 +143,7 @@ __all__ = [
     "get_log_max_min_tmp_size",
     "get_log_tmp_buffer_factor_size",
     "get_mean_max_min_tmp_size",
+    "get_mean_tmp_buffer_factor_size",
     "get_power_max_min_tmp_size",
     "get_power_tmp_buffer_factor_size",
     "get_reduce_all_max_min_tmp_size",

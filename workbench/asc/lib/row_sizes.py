@@ -14,6 +14,7 @@ from ..call import named
 from ..enums import Named
 from ..ops.declare import Enumeration
 from .declare import Shape, TmpSize, dimensions, host_function
+from .maths_sizes import Factor
 from .platform import PlatformAscendC
 
 REDUCED_TYPES = {
@@ -40,7 +41,7 @@ _UNPADDED = Mistake(
     "{call} has no form with {field.src_inner_pad} false on this chip.",
     "Pad each row to whole data blocks, give the shape without the padding, and pass true.",
 )
-_TYPE_SIZE = Mistake("dtype/type-size", "{call} takes no elements of {size} B.", "It takes {sizes} B.")
+_TYPE_SIZE = Mistake("dtype/element-size", "{call} takes no elements of {size} B.", "It takes {sizes} B.")
 _REDUCED_TYPE = Mistake("dtype/reduced-type", "{call} takes no {dtype}.", "It takes {types}.")
 
 
@@ -122,6 +123,12 @@ def get_mean_max_min_tmp_size(
     _require_size("mean", src_type_size)
     _require_size("mean", acc_type_size, (2, 4) if src_type_size == 2 else (4,))
     return _exactly(mean_size(ranged(n, "n", low=1), src_type_size, acc_type_size))
+
+
+@host_function()
+def get_mean_tmp_buffer_factor_size(type_size: int) -> Factor:
+    """The scratch of `mean`, as a multiple of its data."""
+    return Factor(1)
 
 
 def _power_within(length: int, strictly: bool) -> int:

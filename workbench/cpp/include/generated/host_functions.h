@@ -294,6 +294,8 @@ template <class = void> void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, 
 
 template <class = void> void GetMeanMaxMinTmpSize(uint32_t n, uint32_t srcTypeSize, uint32_t accTypeSize, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_mean_max_min_tmp_size", "n", n, "src_type_size", srcTypeSize, "acc_type_size", accTypeSize, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
 
+template <class = void> void GetMeanTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuf, WB_HERE) { wb::ask("host_function", wb_site, "get_mean_tmp_buffer_factor_size", "type_size", typeSize); maxLiveNodeCount = wb::host_result("max_live_node_count"); extraBuf = wb::host_result("extra_buf"); }
+
 template <class = void> void GetReduceSumMaxMinTmpSize(const ge::Shape& shape, ge::DataType dtype, ReducePattern pattern, bool isSrcInnerPad, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_reduce_sum_max_min_tmp_size", "shape", shape, "dtype", dtype, "pattern", pattern, "is_src_inner_pad", isSrcInnerPad, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
 
 template <class = void> void GetReduceMeanMaxMinTmpSize(const ge::Shape& shape, ge::DataType dtype, ReducePattern pattern, bool isSrcInnerPad, bool isReuseSource, uint32_t& max, uint32_t& min, WB_HERE) { wb::ask("host_function", wb_site, "get_reduce_mean_max_min_tmp_size", "shape", shape, "dtype", dtype, "pattern", pattern, "is_src_inner_pad", isSrcInnerPad, "is_reuse_source", isReuseSource); max = wb::host_result("max"); min = wb::host_result("min"); }
