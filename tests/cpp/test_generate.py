@@ -37,7 +37,6 @@ ENUMS = {
     "DcciDst": asc.DcciDst,
     "wb::library::CubeFormat": asc.CubeFormat,
     "wb::library::LayoutMode": asc.LayoutMode,
-    "DataFormat": asc.DataFormat,
     "TransposeType": asc.TransposeType,
     "CumSumAlgorithm": asc.CumSumAlgorithm,
     "CacheMode": asc.CacheMode,
