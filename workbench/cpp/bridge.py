@@ -11,7 +11,6 @@ from typing import Any
 from .. import asc
 from ..asc.call import enter
 from ..asc.ops.allocator import Hardware, LocalMemAllocator
-from ..asc.ops.constants import fill_for_cube
 from ..asc.ops.missing import unsupported
 from ..asc.ops.pools import TBufPool
 from ..asc.ops.printing import print_for
@@ -299,9 +298,6 @@ class Bridge(Child, ListCalls):
         """The bits of the value, and above them the index."""
         value, index = self.call(name, type_name)
         return int.from_bytes(scalar_of(value, _dtype(type_name)).tobytes(), "little") | int(index) << 32
-
-    def on_fill_for_cube(self, *items: Any) -> None:
-        self._apply(fill_for_cube, [enter(), "fill", *items])
 
     def on_GetValue(self, tensor: list[Any], index: int) -> Any:
         return self._tensor(*tensor[1:]).get_value(index)

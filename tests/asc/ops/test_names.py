@@ -62,7 +62,7 @@ def test_init_const_value_fills_l1_and_l0():
         asc.init_const_value(l1, asc.InitConstValueParams(1, 16, 0, 1))
         settle()
         asc.init_const_value(l1, asc.InitConstValueParams(4, 1, 3, 5))  # every fourth row
-        asc.init_const_value(b, asc.InitConstValueParams(1, 1, 0, 2))
+        asc.fill(b, asc.InitConstValueParams(1, 1, 0, 2))
         settle()
         asc.load_data(a, l1, asc.LoadData2DParams())
         settle()

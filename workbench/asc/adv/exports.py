@@ -4,6 +4,7 @@ from .broadcasting import broadcast
 from .formats import CubeFormat
 from .formats import LayoutMode
 from .global_fill import init_global_memory
+from .global_fill import fill
 from .global_fill import init_output
 from .maths.activations import sigmoid
 from .maths.activations import gelu
@@ -113,6 +114,7 @@ __all__ = [
     "erf",
     "erfc",
     "faster_gelu",
+    "fill",
     "floor",
     "fmod",
     "frac",

@@ -10,12 +10,13 @@ from ...machine.memory import DATA_BLOCK
 from ...machine.trace import MTE3, V
 from ...messages import Mistake, nouns, say
 from ..call import enter
+from ..ops.constants import InitConstValueParams, fill_for_cube
 from ..ops.declare import Form, instruction
 from ..ops.elementwise import duplicate
 from ..ops.padded import data_copy_pad
 from ..ops.params import DataCopyExtParams
 from ..ops.support import require_910b
-from ..tensors import GlobalTensor, LocalTensor
+from ..tensors import GlobalTensor, LocalTensor, Tensor
 from .calls import calling
 from .scratch import Scratch, passes
 
@@ -42,14 +43,30 @@ class _LastFill:
     left: tuple[int, bytes] | None = None
 
 
-@instruction(Form("tensor, size, value", template="class Named = void", result="void"), also_called=("Fill",))
+@instruction(Form("tensor, size, value", template="class Named = void", result="void"))
 def init_global_memory(tensor: GlobalTensor, size: int, value: Any) -> None:
-    """Store `value` in the first `size` elements. Call it before init_buffer. C++ also calls it Fill.
+    """Store `value` in the first `size` elements. Call it before init_buffer.
 
     It waits for nothing afterwards: set MTE3_MTE2 before UB is used again, MTE3_V before a fill with another value,
     and call sync_all before another core touches the tensor.
     """
-    core, op = enter(), "init_global_memory"
+    _fill_first(enter(), "init_global_memory", tensor, size, value)
+
+
+@instruction(
+    Form("tensor, size: wb::Int, value", template="class Named = void", result="void"),
+    Form("tensor, size: const InitConstValueParams<U>&", template="class T = void, class U = void"),
+)
+def fill(tensor: Tensor, size: int | InitConstValueParams, value: Any = None) -> None:
+    """The newer name of `init_global_memory`, and with params in place of the size, of `init_const_value`."""
+    core = enter()
+    if isinstance(size, InitConstValueParams):
+        fill_for_cube(core, "fill", tensor, size)
+    else:
+        _fill_first(core, "fill", tensor, size, value)
+
+
+def _fill_first(core: Core, op: str, tensor: Tensor, size: int, value: Any) -> None:
     require_910b(core, op)
     if core.trace.kind == "vector" and core.memory("UB").top:
         core.remark(_TOO_LATE.rule, lambda: _TOO_LATE(call=op))
@@ -62,7 +79,7 @@ def init_output(tensor: GlobalTensor, size: int, value: Any = 0) -> None:
     _fill(enter(), "init_output", tensor, size, value)
 
 
-def _fill(core: Core, op: str, tensor: GlobalTensor, size: int, value: Any) -> None:
+def _fill(core: Core, op: str, tensor: Tensor, size: int, value: Any) -> None:
     if not isinstance(tensor, GlobalTensor):
         raise ArgumentError(
             say(

@@ -40,7 +40,7 @@ class InitConstValueParams:
     init_value: Any = 0
 
 
-def fill_for_cube(core: Core, op: str, dst: LocalTensor, params: InitConstValueParams) -> None:
+def fill_for_cube(core: Core, op: str, dst: Any, params: InitConstValueParams) -> None:
     """The work of `init_const_value`, under either of its names."""
     require_tensor(dst, op)
     require_in_range(params, InitConstValueParams)

@@ -49,8 +49,6 @@ struct VdeqInfo {
 };
 template <class T = void> void SetDeqScale(wb::In vdeq, const VdeqInfo& vdeqInfo, WB_HERE) { wb::tell("set_deq_scale:", wb_site, vdeq, vdeqInfo); }
 
-template <class T = void, class U = void> void Fill(wb::In dst, const InitConstValueParams<U>& initConstValueParams, WB_HERE) { wb::tell("fill_for_cube", wb_site, dst, initConstValueParams); }
-
 template <int countValue> int64_t GetBitCount(uint64_t valueIn) {
     static_assert(countValue == 0 || countValue == 1, "countValue is 0 or 1");
     return __builtin_popcountll(countValue ? valueIn : ~valueIn);

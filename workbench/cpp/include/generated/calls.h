@@ -382,7 +382,9 @@ template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void B
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void BroadCast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::Sized tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }
 
 template <class Named = void> void InitGlobalMemory(wb::In tensor, wb::Int size, wb::Scalar value, WB_HERE) { value.beside<Named>(tensor, "InitGlobalMemory", wb_site); return wb::ask<void>("adv.init_global_memory:", wb_site, tensor, size, value); }
-template <class Named = void> void Fill(wb::In tensor, wb::Int size, wb::Scalar value, WB_HERE) { value.beside<Named>(tensor, "Fill", wb_site); return wb::ask<void>("adv.init_global_memory:", wb_site, tensor, size, value); }
+
+template <class Named = void> void Fill(wb::In tensor, wb::Int size, wb::Scalar value, WB_HERE) { value.beside<Named>(tensor, "Fill", wb_site); return wb::ask<void>("adv.fill:", wb_site, tensor, size, value); }
+template <class T = void, class U = void> void Fill(wb::In tensor, const InitConstValueParams<U>& size, WB_HERE) { wb::tell("adv.fill:", wb_site, tensor, size); }
 
 template <class Named = void, auto...> void InitOutput(wb::In tensor, wb::Int size, wb::Number value = 0, WB_HERE) { return wb::ask<void>("adv.init_output:", wb_site, tensor, size, value); }
 template <class Named, class, auto...> void InitOutput(wb::In tensor, wb::Int size, wb::Number value = 0, WB_HERE) { return wb::ask<void>("adv.init_output:", wb_site, tensor, size, value); }
