@@ -38,6 +38,7 @@ ENUMS = {
     "wb::library::CubeFormat": asc.CubeFormat,
     "wb::library::LayoutMode": asc.LayoutMode,
     "TransposeType": asc.TransposeType,
+    "SoftmaxMode": asc.SoftmaxMode,
     "CumSumAlgorithm": asc.CumSumAlgorithm,
     "CacheMode": asc.CacheMode,
     "CacheRwMode": asc.CacheRwMode,
