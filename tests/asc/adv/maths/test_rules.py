@@ -253,3 +253,19 @@ def test_the_rest_of_ub_is_free_again_after_a_call():
 def test_the_source_of_a_call_is_its_formula():
     assert "asc.exp(y, y, n)" in inspect.getsource(asc.sigmoid)
     assert list(inspect.signature(asc.sigmoid).parameters)[:4] == ["dst", "src", "tmp", "count"]
+
+
+def test_the_cube_core_of_a_mixed_kernel_skips_a_call():
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_1)
+    def kernel(y):
+        pipe = asc.TPipe()
+        dst, src = scratch(pipe, asc.half, 64), scratch(pipe, asc.half, 64)
+        asc.duplicate(src, 1, 64)
+        asc.log2(dst, src)
+        asc.pipe_barrier(ALL)
+        asc.data_copy(gm(y), dst, 64)
+
+    y = np.ones(64, np.float16)
+    run = wb.launch(kernel, y)
+    assert (found(run), y.any()) == ([], False)
+    assert [block.buffers for block in run.blocks if block.kind == "cube"] == [[]]

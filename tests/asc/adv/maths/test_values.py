@@ -75,7 +75,7 @@ def test_the_options_of_the_gelus_change_their_precision(name):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("beta", [0, 1.702, -1, 4])
+@pytest.mark.parametrize("beta", [0, 0.25, 1.702, -1, 4])
 def test_swish(dtype, beta):
     x = every_kind(dtype)
     x = x[np.isfinite(x)]
