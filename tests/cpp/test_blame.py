@@ -40,7 +40,7 @@ def refusal(body, before=""):
         ("AscendC::GetArchVersion();", "GetArchVersion is real"),
         ("UnPadParams pads[2];", "UnPadParams is real"),
         ("ReadGmByPassDCache<int>((int*)x);", "ReadGmByPassDCache is real"),
-        ("GetErfMaxMinTmpSize();", "GetErfMaxMinTmpSize is real"),
+        ("GetLgammaMaxMinTmpSize();", "GetLgammaMaxMinTmpSize is real"),
     ],
 )
 def test_real_ascend_c_is_our_gap(body, words):
