@@ -4,8 +4,6 @@ import numpy as np
 from kernels import in_ub
 
 from workbench import asc
-from workbench.asc.adv.calls import calling
-from workbench.asc.call import enter
 
 
 def numbers(count, dtype=np.float32, first=0):
@@ -22,10 +20,4 @@ def masked_add(mask=40, repeats=3, block_stride=1, repeat_stride=8):
 
 
 def library_sigmoid():
-    def body(y, x):
-        with calling(enter(), "sigmoid", None):
-            asc.exp(y, x, 256)
-            asc.adds(x, y, 1, 256)
-            asc.div(y, y, x, 256)
-
-    return in_ub(body, numbers(256), numbers(256) / 64)[0]
+    return in_ub(lambda y, x: asc.adv.sigmoid(y, x), numbers(256), numbers(256) / 64)[0]
