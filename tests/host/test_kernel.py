@@ -126,7 +126,7 @@ def test_import_loads_no_drawing_code():
 
 def test_real_calls_that_we_lack_are_named_as_our_gap():
     def kernel():
-        asc.softmax()  # <-
+        asc.top_k()  # <-
 
     assert "not your mistake" in stops("unsupported", kernel).hint
     assert not hasattr(asc, "ad")

@@ -77,7 +77,10 @@ def _states(block: BlockTrace) -> States:
 def _layers(view: View, memory: str) -> dict[Buffer, int]:
     """The layer of each buffer. What a pool hands out lies under it, and a pool that overlays it under all that."""
     buffers = [buffer for buffer in view.block.buffers if buffer.memory == memory][: theme.MAX_MARKS // 4]
-    if not any(isinstance(buffer, PoolBuffer) for buffer in buffers):
+    handed_out = max((buffer.end for buffer in buffers if not buffer.placed), default=0)
+    if not any(
+        buffer.placed and buffer.start < handed_out for buffer in buffers
+    ):  # as in a pool, or after a fill
         return dict.fromkeys(buffers, 0)
     inside: dict[Buffer | None, list[Buffer]] = defaultdict(list)
     for buffer in buffers:

@@ -136,7 +136,7 @@ def own_flag(k):
         (small(), bare_iterate, "matmul", "get_tensor_c", "no block"),
         (into_ub(), out_of_sequence, "out-of-bounds", "get_tensor_c", "en_sequential_write"),
         (small(), lambda k: k.mm.iterate_all(k.c, 1), "matmul", "iterate_all", "did not hold zeros"),
-        (small(), lambda k: k.mm.iterate_all(k.c, 2), "unsupported", "iterate_all", "maximum"),
+        (small(), lambda k: k.mm.iterate_all(k.c, 2), "uninitialized", "iterate_all", "atomic max"),
         (small(), lambda k: k.mm.iterate_once(True), "matmul", "iterate_once", "more than a block"),
         (small(), lambda k: k.mm.iterate_once(sync=False), "matmul", "iterate_once", "set_workspace"),
         (small(), small_cache, "out-of-bounds", "iterate_once", "4 blocks"),

@@ -152,4 +152,7 @@ def test_a_fill_beside_buffers(late, expected):
         asc.data_copy(tile, gm(x), 32)
         inputs.free_tensor(tile)
 
-    assert rules(wb.launch(kernel, random(32), random(32))) == expected
+    run = wb.launch(kernel, random(32), random(32))
+    assert rules(run) == expected
+    bars = next(trace for trace in wb.figures.memory_map(run).data if trace.name == "buffers")
+    assert len(set(bars.y)) == (1 if late else 2)  # a buffer on top of the fill's scratch gets its own row
