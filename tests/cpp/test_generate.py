@@ -99,7 +99,7 @@ def test_a_form_may_reorder_arguments_and_pass_template_arguments_on():
 
 
 def test_an_implemented_name_is_no_longer_lacked():
-    assert missing.lacked_in_cpp([]) - missing.lacked_in_cpp(["softmax", "add"]) == {"SoftMax"}
+    assert missing.lacked_in_cpp([]) - missing.lacked_in_cpp(["batchnorm", "add"]) == {"BatchNorm"}
 
 
 TOY = '''

@@ -35,20 +35,21 @@ NAMES = """
     GetConfusionTransposeOnlyTilingInfo GetConfusionTransposeTilingInfo GetConv2dTiling GetCtrlSpr
     GetDataBlockSizeInBytes GetDeepNormTilingInfo GetGemmTiling GetGroupNormNDTilingInfo
     GetICachePreloadStatus GetLayerNormGradBetaNDTilingInfo GetLayerNormGradNDTilingInfo
-    GetLayerNormNDTilingInfo GetLayerNormNDTillingInfo GetMrgSortResult GetProgramCounter
-    GetReduceRepeatMaxMinSpr GetRmsNormTilingInfo GetRuntimeUBSize GetSFFValue GetSaturationFlag GetSortLen
+    GetMrgSortResult GetProgramCounter
+    GetReduceRepeatMaxMinSpr GetRuntimeUBSize GetSFFValue GetSaturationFlag GetSortLen
     GetSortOffset GetSpr GetSsbufBaseAddr GetStoreAtomicConfig
     GetTransposeTilingInfo GetUBSizeInBytes GetVecLen GroupBarrier HCCL_GROUP_ID_0 HF32Mode HF32TransMode
     Hccl HcclCMDType HcclDataType HcclHandle HcclReduceOp HcclServerConfig HcclServerType Hypot
     ICPU_RUN_KF ICPU_SET_TILING_KEY ICachePreLoad INVALID_HANDLE_ID IS_RESER_LOAD3D_DEFAULT_CONFIG
     InitConstValueParams InitDetermineComputeWorkspace IntegerSequence Interleave IsBasicBlockInSoftMax
     IsEqual IsFinite IsInf IsInfConfig IsNan IsNanConfig IsResetLoad3dConfig IterateMode IterateOrder
-    KernelMetaType KernelRunContextHolder KfcWorkspace LayerNormConfig LayerNormGrad LayerNormGradBeta
-    LayerNormGradShapeInfo LayerNormPara LnAlgo LnConfig Load2DBitModeConfig0 Load2DBitModeConfig1
+    KernelMetaType KernelRunContextHolder KfcWorkspace LayerNormGrad LayerNormGradBeta
+    LayerNormGradBetaTiling LayerNormGradShapeInfo LayerNormGradTiling
+    LnAlgo LnConfig Load2DBitModeConfig0 Load2DBitModeConfig1
     Load2DBitModeParam Load3DBitModeConfig0 Load3DBitModeConfig1 Load3DBitModeParam LoadData2DMxParams
     LoadData2DParamsV2 LoadData2dTransposeParamsV2 LoadData3DParamsV1 LoadData3DParamsV2Pro
     LoadDataRepeatParam LoadDataRepeatParamWithStride LoadDataUnzip LoadDataWithSparse LoadDataWithStride
-    LoadImageToLocal LoadImageToLocalParams LoadUnzipIndex LogSoftMaxTilingFunc LogicalAnd LogicalAndConfig
+    LoadImageToLocal LoadImageToLocalParams LoadUnzipIndex LogicalAnd LogicalAndConfig
     LogicalAnds LogicalAndsConfig LogicalNot LogicalNotConfig LogicalOr LogicalOrConfig LogicalOrs
     LogicalOrsConfig LogicalXor LogicalXorConfig LoopMode LoopModeParams MASK_PLACEHOLDER MC2_BUFFER_LOCATION
     GetMMConfig GetMatmulApiTiling MatmulCallBackFunc MatmulPolicy
@@ -65,15 +66,15 @@ NAMES = """
     REGISTER_NONE_TILING ReadGmByPassDCache ReciprocalAlgo ReciprocalConfig ReduceAll ReduceAny
     ReduceDataBlock ReduceMean ReducePairElem ReducePattern ReduceProd ReduceRepeat ReduceType ReduceXorSum
     Reg RegLayout RegTensor ReleaseMutexID ResetCtrlSpr ResetLoopModePara Rint RintConfig RsqrtAlgo
-    RsqrtConfig SK_BIND SOFTMAX_DEFAULT_CFG SatMode SaturationMode ScalarCountLeadingZero
+    RsqrtConfig SK_BIND SatMode SaturationMode ScalarCountLeadingZero
     ScalarGetCountOfValue ScalarGetSFFValue ScheduleType SelectWithBytesMaskShapeInfo SetAippFunctions
     SetCtrlSpr SetFMatrixBitModeConfig0 SetFMatrixBitModeParams SetFixPipeAddr
     SetFixPipeClipRelu SetFixpipeNz2ndFlag SetFixpipePreQuantFlag SetHF32TransMode
     SetHcclContext SetLoadDataBoundary SetLoadDataPaddingValue SetLoadDataRepeat SetLoadDataRepeatWithStride
     SetLoopModePara SetMMLayoutTransform SetNextTaskStart SetStoreAtomicConfig
     SinAlgo SinConfig SinCos SinCosConfig SkSystemArgs SliceInfo SoftMaxFlashTilingFunc
-    SoftMaxFlashV2TilingFunc SoftMaxFlashV3TilingFunc SoftMaxGradTilingFunc SoftMaxParams SoftmaxConfig
-    SoftmaxFlashV3 SoftmaxGradFront SoftmaxMode SortConfig SortType SpecialPurposeReg SqrtAlgo SqrtConfig
+    SoftMaxFlashV3TilingFunc SoftMaxGradTilingFunc SoftMaxParams
+    SoftmaxFlashV3 SoftmaxGradFront SortConfig SortType SpecialPurposeReg SqrtAlgo SqrtConfig
     SumParams SyncAllConfig SysTilingTempBufSize TBufHandle TBuffAddr TILING_KEY_LIST TQueConfig TQueSync
     TRACE_START TRACE_STOP TTagType TanhAlgo TanhConfig TensorTrait TilingDeclareParams
     TilingSelectParams TopKAlgo TopKConfig TopKInfo TopKMode TopKOrder TopKTilingFunc TransData

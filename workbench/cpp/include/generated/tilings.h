@@ -3,24 +3,24 @@
 
 namespace AscendC::tiling {
 struct ConfusionTransposeTiling {
-    uint32_t param0;
-    uint32_t param1;
-    uint32_t param2;
-    uint32_t param3;
-    uint32_t param4;
-    uint32_t param5;
-    uint32_t param6;
-    uint32_t param7;
-    uint32_t param8;
-    uint32_t param9;
-    uint32_t param10;
-    uint32_t param11;
-    uint32_t param12;
-    uint32_t param13;
-    uint32_t param14;
-    uint32_t param15;
-    uint32_t param16;
-    uint32_t param17;
+    uint32_t param0 = 0;
+    uint32_t param1 = 0;
+    uint32_t param2 = 0;
+    uint32_t param3 = 0;
+    uint32_t param4 = 0;
+    uint32_t param5 = 0;
+    uint32_t param6 = 0;
+    uint32_t param7 = 0;
+    uint32_t param8 = 0;
+    uint32_t param9 = 0;
+    uint32_t param10 = 0;
+    uint32_t param11 = 0;
+    uint32_t param12 = 0;
+    uint32_t param13 = 0;
+    uint32_t param14 = 0;
+    uint32_t param15 = 0;
+    uint32_t param16 = 0;
+    uint32_t param17 = 0;
     void put(wb::Line& line) const { line.list("tiling", "ConfusionTransposeTiling", param0, param1, param2, param3, param4, param5, param6, param7, param8, param9, param10, param11, param12, param13, param14, param15, param16, param17); }
 };
 }
@@ -28,32 +28,32 @@ using AscendC::tiling::ConfusionTransposeTiling;
 
 namespace AscendC::tiling {
 struct LayerNormSeparateTiling {
-    uint32_t aLength;
-    uint32_t rLength;
-    uint32_t halfAddRepeatTimes;
-    uint32_t rHeadLength;
-    float k2Rec;
-    float k2RRec;
-    uint32_t inputXSize;
-    uint32_t meanVarSize;
-    uint32_t numberOfTmpBuf;
-    uint32_t varianceTmpTensorPos;
-    uint32_t varianceTmpTensorSize;
-    uint32_t tmpBufSize;
-    uint32_t oneTmpSize;
-    uint32_t firstTmpStartPos;
-    uint32_t secondTmpStartPos;
-    uint32_t thirdTmpStartPos;
-    uint32_t loopRound;
-    uint32_t inputRoundSize;
-    uint32_t inputTailSize;
-    uint32_t inputTailPos;
-    uint32_t meanVarRoundSize;
-    uint32_t meanVarTailSize;
-    uint32_t meanVarTailPos;
-    uint32_t arCurLength;
-    uint32_t aCurLength;
-    float rValueBack;
+    uint32_t aLength = 0;
+    uint32_t rLength = 0;
+    uint32_t halfAddRepeatTimes = 0;
+    uint32_t rHeadLength = 0;
+    float k2Rec = 0;
+    float k2RRec = 0;
+    uint32_t inputXSize = 0;
+    uint32_t meanVarSize = 0;
+    uint32_t numberOfTmpBuf = 0;
+    uint32_t varianceTmpTensorPos = 0;
+    uint32_t varianceTmpTensorSize = 0;
+    uint32_t tmpBufSize = 0;
+    uint32_t oneTmpSize = 0;
+    uint32_t firstTmpStartPos = 0;
+    uint32_t secondTmpStartPos = 0;
+    uint32_t thirdTmpStartPos = 0;
+    uint32_t loopRound = 0;
+    uint32_t inputRoundSize = 0;
+    uint32_t inputTailSize = 0;
+    uint32_t inputTailPos = 0;
+    uint32_t meanVarRoundSize = 0;
+    uint32_t meanVarTailSize = 0;
+    uint32_t meanVarTailPos = 0;
+    uint32_t arCurLength = 0;
+    uint32_t aCurLength = 0;
+    float rValueBack = 0;
     void put(wb::Line& line) const { line.list("tiling", "LayerNormSeparateTiling", aLength, rLength, halfAddRepeatTimes, rHeadLength, k2Rec, k2RRec, inputXSize, meanVarSize, numberOfTmpBuf, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, arCurLength, aCurLength, rValueBack); }
 };
 }
@@ -61,32 +61,32 @@ using AscendC::tiling::LayerNormSeparateTiling;
 
 namespace AscendC::tiling {
 struct LayerNormTiling {
-    uint32_t bLength;
-    uint32_t sLength;
-    uint32_t hLength;
-    uint32_t originalHLength;
-    uint32_t inputXSize;
-    uint32_t meanVarSize;
-    uint32_t numberOfTmpBuf;
-    uint32_t meanTmpTensorPos;
-    uint32_t meanTmpTensorSize;
-    uint32_t varianceTmpTensorPos;
-    uint32_t varianceTmpTensorSize;
-    uint32_t tmpBufSize;
-    uint32_t oneTmpSize;
-    uint32_t firstTmpStartPos;
-    uint32_t secondTmpStartPos;
-    uint32_t thirdTmpStartPos;
-    uint32_t loopRound;
-    uint32_t inputRoundSize;
-    uint32_t inputTailSize;
-    uint32_t inputTailPos;
-    uint32_t meanVarRoundSize;
-    uint32_t meanVarTailSize;
-    uint32_t meanVarTailPos;
-    uint32_t bshCurLength;
-    uint32_t bsCurLength;
-    float lastDimValueBack;
+    uint32_t bLength = 0;
+    uint32_t sLength = 0;
+    uint32_t hLength = 0;
+    uint32_t originalHLength = 0;
+    uint32_t inputXSize = 0;
+    uint32_t meanVarSize = 0;
+    uint32_t numberOfTmpBuf = 0;
+    uint32_t meanTmpTensorPos = 0;
+    uint32_t meanTmpTensorSize = 0;
+    uint32_t varianceTmpTensorPos = 0;
+    uint32_t varianceTmpTensorSize = 0;
+    uint32_t tmpBufSize = 0;
+    uint32_t oneTmpSize = 0;
+    uint32_t firstTmpStartPos = 0;
+    uint32_t secondTmpStartPos = 0;
+    uint32_t thirdTmpStartPos = 0;
+    uint32_t loopRound = 0;
+    uint32_t inputRoundSize = 0;
+    uint32_t inputTailSize = 0;
+    uint32_t inputTailPos = 0;
+    uint32_t meanVarRoundSize = 0;
+    uint32_t meanVarTailSize = 0;
+    uint32_t meanVarTailPos = 0;
+    uint32_t bshCurLength = 0;
+    uint32_t bsCurLength = 0;
+    float lastDimValueBack = 0;
     void put(wb::Line& line) const { line.list("tiling", "LayerNormTiling", bLength, sLength, hLength, originalHLength, inputXSize, meanVarSize, numberOfTmpBuf, meanTmpTensorPos, meanTmpTensorSize, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, bshCurLength, bsCurLength, lastDimValueBack); }
 };
 }
@@ -94,22 +94,22 @@ using AscendC::tiling::LayerNormTiling;
 
 namespace AscendC::tiling {
 struct LogSoftMaxTiling {
-    uint32_t srcM;
-    uint32_t srcK;
-    uint32_t srcSize;
-    uint32_t outMaxM;
-    uint32_t outMaxK;
-    uint32_t outMaxSize;
-    uint32_t splitM;
-    uint32_t splitK;
-    uint32_t splitSize;
-    uint32_t reduceM;
-    uint32_t reduceK;
-    uint32_t reduceSize;
-    uint32_t rangeM;
-    uint32_t tailM;
-    uint32_t tailSplitSize;
-    uint32_t tailReduceSize;
+    uint32_t srcM = 0;
+    uint32_t srcK = 0;
+    uint32_t srcSize = 0;
+    uint32_t outMaxM = 0;
+    uint32_t outMaxK = 0;
+    uint32_t outMaxSize = 0;
+    uint32_t splitM = 0;
+    uint32_t splitK = 0;
+    uint32_t splitSize = 0;
+    uint32_t reduceM = 0;
+    uint32_t reduceK = 0;
+    uint32_t reduceSize = 0;
+    uint32_t rangeM = 0;
+    uint32_t tailM = 0;
+    uint32_t tailSplitSize = 0;
+    uint32_t tailReduceSize = 0;
     void put(wb::Line& line) const { line.list("tiling", "LogSoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
 };
 }
@@ -117,18 +117,18 @@ using AscendC::tiling::LogSoftMaxTiling;
 
 namespace AscendC::tiling {
 struct RmsNormTiling {
-    uint32_t bLength;
-    uint32_t sLength;
-    uint32_t hLength;
-    uint32_t originalHLength;
-    float reciprocalOfHLength;
-    uint32_t mainBshLength;
-    uint32_t mainBsLength;
-    uint32_t mainBsLengthAlign;
-    uint32_t loopRound;
-    uint32_t inputTailPos;
-    uint32_t tailBshLength;
-    uint32_t tailBsLength;
+    uint32_t bLength = 0;
+    uint32_t sLength = 0;
+    uint32_t hLength = 0;
+    uint32_t originalHLength = 0;
+    float reciprocalOfHLength = 0;
+    uint32_t mainBshLength = 0;
+    uint32_t mainBsLength = 0;
+    uint32_t mainBsLengthAlign = 0;
+    uint32_t loopRound = 0;
+    uint32_t inputTailPos = 0;
+    uint32_t tailBshLength = 0;
+    uint32_t tailBsLength = 0;
     void put(wb::Line& line) const { line.list("tiling", "RmsNormTiling", bLength, sLength, hLength, originalHLength, reciprocalOfHLength, mainBshLength, mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength); }
 };
 }
@@ -136,22 +136,22 @@ using AscendC::tiling::RmsNormTiling;
 
 namespace AscendC::tiling {
 struct SoftMaxTiling {
-    uint32_t srcM;
-    uint32_t srcK;
-    uint32_t srcSize;
-    uint32_t outMaxM;
-    uint32_t outMaxK;
-    uint32_t outMaxSize;
-    uint32_t splitM;
-    uint32_t splitK;
-    uint32_t splitSize;
-    uint32_t reduceM;
-    uint32_t reduceK;
-    uint32_t reduceSize;
-    uint32_t rangeM;
-    uint32_t tailM;
-    uint32_t tailSplitSize;
-    uint32_t tailReduceSize;
+    uint32_t srcM = 0;
+    uint32_t srcK = 0;
+    uint32_t srcSize = 0;
+    uint32_t outMaxM = 0;
+    uint32_t outMaxK = 0;
+    uint32_t outMaxSize = 0;
+    uint32_t splitM = 0;
+    uint32_t splitK = 0;
+    uint32_t splitSize = 0;
+    uint32_t reduceM = 0;
+    uint32_t reduceK = 0;
+    uint32_t reduceSize = 0;
+    uint32_t rangeM = 0;
+    uint32_t tailM = 0;
+    uint32_t tailSplitSize = 0;
+    uint32_t tailReduceSize = 0;
     void put(wb::Line& line) const { line.list("tiling", "SoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
 };
 }
