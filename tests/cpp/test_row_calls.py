@@ -15,20 +15,60 @@ adv = asc.adv
 # x and y are half rows, a to e are smaller half tensors, and f and g are float.
 TWINS = {
     "SoftMax<half>(y, a, b, x, none, shape)": lambda t: adv.softmax(t.y, t.a, t.b, t.x, shape=TRUE),
-    "SoftMax<half, false, true>(x, f, g, x, tmp, none, {16, 128, 16, 128})": lambda t: adv.softmax(t.x, t.f, t.g, t.x, None, t.tmp, shape=SHAPE),
-    "x.SetShapeInfo(ShapeInfo(2, dims)); SoftMax(y, x, none)": lambda t: adv.softmax(t.y, None, None, t.x, shape=SHAPE),
-    "tmp.SetSize(832); SoftMax<half, true, false, fixed>(y, x, tmp, none, shape)": lambda t: adv.softmax(t.y, None, None, t.x, None, t.tmp[:832], shape=SHAPE),
-    "SimpleSoftMax<half>(y, f, g, x, none, shape)": lambda t: adv.simple_softmax(t.y, t.f, t.g, t.x, shape=SHAPE),
-    "SimpleSoftMax<half>(y, a, b, x, tmp, none, shape)": lambda t: adv.simple_softmax(t.y, t.a, t.b, t.x, None, t.tmp, shape=SHAPE),
-    "LogSoftMaxTiling unset; LogSoftMax<half>(y, a, b, x, tmp, unset, shape)": lambda t: adv.log_softmax(t.y, t.a, t.b, t.x, None, t.tmp, shape=SHAPE),
-    "SoftmaxFlashV2<half>(y, a, b, x, c, a, b, none, shape)": lambda t: adv.softmax_flash_v2(t.y, t.a, t.b, t.x, t.c, t.a, t.b, shape=SHAPE),
-    "SoftmaxFlashV2<half, true>(x, f, g, x, c, f, g, tmp, none, shape)": lambda t: adv.softmax_flash_v2(t.x, t.f, t.g, t.x, t.c, t.f, t.g, None, t.tmp, True, shape=SHAPE),
-    "SoftmaxFlashV2<half, true, false, false, false, dense>(y, d, a, b, x, c, a, b, none, shape)": lambda t: adv.softmax_flash_v2(t.y, t.a, t.b, t.x, t.c, t.a, t.b, is_update=True, shape=SHAPE, config=DENSE, out_reduce_max=t.d),
-    "tmp = wide; SoftmaxFlashV2<half, true, false, false, false, dense>(y, d, a, b, x, c, a, b, tmp, flash, shape)": lambda t: adv.softmax_flash_v2(t.y, t.a, t.b, t.x, t.c, t.a, t.b, None, t.wide, True, shape=SHAPE, config=DENSE, out_reduce_max=t.d),
+    "SoftMax<half, false, true>(x, f, g, x, tmp, none, {16, 128, 16, 128})": lambda t: adv.softmax(
+        t.x, t.f, t.g, t.x, None, t.tmp, shape=SHAPE
+    ),
+    "x.SetShapeInfo(ShapeInfo(2, dims)); SoftMax(y, x, none)": lambda t: adv.softmax(
+        t.y, None, None, t.x, shape=SHAPE
+    ),
+    "tmp.SetSize(832); SoftMax<half, true, false, fixed>(y, x, tmp, none, shape)": lambda t: adv.softmax(
+        t.y, None, None, t.x, None, t.tmp[:832], shape=SHAPE
+    ),
+    "SimpleSoftMax<half>(y, f, g, x, none, shape)": lambda t: adv.simple_softmax(
+        t.y, t.f, t.g, t.x, shape=SHAPE
+    ),
+    "SimpleSoftMax<half>(y, a, b, x, tmp, none, shape)": lambda t: adv.simple_softmax(
+        t.y, t.a, t.b, t.x, None, t.tmp, shape=SHAPE
+    ),
+    "LogSoftMaxTiling unset; LogSoftMax<half>(y, a, b, x, tmp, unset, shape)": lambda t: adv.log_softmax(
+        t.y, t.a, t.b, t.x, None, t.tmp, shape=SHAPE
+    ),
+    "SoftmaxFlashV2<half>(y, a, b, x, c, a, b, none, shape)": lambda t: adv.softmax_flash_v2(
+        t.y, t.a, t.b, t.x, t.c, t.a, t.b, shape=SHAPE
+    ),
+    "SoftmaxFlashV2<half, true>(x, f, g, x, c, f, g, tmp, none, shape)": lambda t: adv.softmax_flash_v2(
+        t.x, t.f, t.g, t.x, t.c, t.f, t.g, None, t.tmp, True, shape=SHAPE
+    ),
+    "SoftmaxFlashV2<half, true, false, false, false, dense>(y, d, a, b, x, c, a, b, none, shape)": lambda t: (
+        adv.softmax_flash_v2(
+            t.y, t.a, t.b, t.x, t.c, t.a, t.b, is_update=True, shape=SHAPE, config=DENSE, out_reduce_max=t.d
+        )
+    ),
+    "SoftmaxFlashV2<half, true, false, false, false, dense>(y, d, a, b, x, c, a, b, wide, flash, shape)": lambda t: (
+        adv.softmax_flash_v2(
+            t.y,
+            t.a,
+            t.b,
+            t.x,
+            t.c,
+            t.a,
+            t.b,
+            None,
+            t.wide,
+            True,
+            shape=SHAPE,
+            config=DENSE,
+            out_reduce_max=t.d,
+        )
+    ),
     "RmsNorm<half, true>(y, x, a, half(0.01), rms)": lambda t: adv.rmsnorm(t.y, t.x, t.a, 0.01, shape=SHAPE),
-    "LayerNorm<half>(y, c, d, x, a, b, half(0.01), layer)": lambda t: adv.layernorm(t.y, t.c, t.d, t.x, t.a, t.b, 0.01, shape=SHAPE),
-    "LayerNorm<half, half, false, noBeta>(y, f, g, x, a, b, 0.01f, {16, 128, 128}, separate)": lambda t: adv.layernorm_rstd(t.y, t.f, t.g, t.x, t.a, None, 0.01, shape=SHAPE),
-}  # fmt: skip
+    "LayerNorm<half>(y, c, d, x, a, b, half(0.01), layer)": lambda t: adv.layernorm(
+        t.y, t.c, t.d, t.x, t.a, t.b, 0.01, shape=SHAPE
+    ),
+    "LayerNorm<half, half, false, noBeta>(y, f, g, x, a, b, 0.01f, {16, 128, 128}, separate)": lambda t: (
+        adv.layernorm_rstd(t.y, t.f, t.g, t.x, t.a, None, 0.01, shape=SHAPE)
+    ),
+}
 FLASH_PLANS = [
     (rows, pitch, size, nbytes, basic, dense)
     for rows, pitch in [(5, 48), (40, 128), (48, 1024)]
@@ -159,7 +199,12 @@ REGISTER_TILING_DATA_CLASS(Chain, Data)
 """
 PLAIN = """
 #include "kernel_tiling/kernel_tiling.h"
-struct Data { uint32_t bytes; AscendC::tiling::RmsNormTiling rms; AscendC::tiling::LayerNormTiling layer; AscendC::tiling::SoftMaxTiling soft; };
+struct Data {
+    uint32_t bytes;
+    AscendC::tiling::RmsNormTiling rms;
+    AscendC::tiling::LayerNormTiling layer;
+    AscendC::tiling::SoftMaxTiling soft;
+};
 """
 HOST = """
 #include "register/op_def_registry.h"

@@ -132,7 +132,7 @@ def test_a_member_template_needs_no_template_keyword():
     ("rule", "body", "words"),
     [
         ("compile", "LocalTensor<half> t;\nAdd(t, t, 1);  // <-", "Add"),
-        ("unsupported", "LocalTensor<half> t;\nSoftMax<half>(t, t, 0);  // <-", "SoftMax"),
+        ("unsupported", "LocalTensor<half> t;\nSoftmaxGrad<half>(t, t, 0);  // <-", "SoftmaxGrad"),
         ("unsupported", "TQueSync<PIPE_S, PIPE_V> sync;  // <-", "TQueSync"),
         ("unsupported", "MrgSort4(0);  // <-", "MrgSort4"),
         ("crash", "GetBlockIdx();\ny[1 << 28] = 1;  // <-", "SIGSEGV"),

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#define WB_ON_HOST
 #include "wb_tiling.h"
 #include "generated/host_enums.h"
 

@@ -2,6 +2,13 @@
 #pragma once
 #include "wb_wire.h"
 #include "generated/lists.h"
+
+// A library's tiling starts as zeros in a kernel. On a host, that would count as a default in the struct that holds it.
+#ifdef WB_ON_HOST
+#define WB_ZERO
+#else
+#define WB_ZERO = 0
+#endif
 #include "generated/tilings.h"
 
 namespace wb {

@@ -3,24 +3,24 @@
 
 namespace AscendC::tiling {
 struct ConfusionTransposeTiling {
-    uint32_t param0 = 0;
-    uint32_t param1 = 0;
-    uint32_t param2 = 0;
-    uint32_t param3 = 0;
-    uint32_t param4 = 0;
-    uint32_t param5 = 0;
-    uint32_t param6 = 0;
-    uint32_t param7 = 0;
-    uint32_t param8 = 0;
-    uint32_t param9 = 0;
-    uint32_t param10 = 0;
-    uint32_t param11 = 0;
-    uint32_t param12 = 0;
-    uint32_t param13 = 0;
-    uint32_t param14 = 0;
-    uint32_t param15 = 0;
-    uint32_t param16 = 0;
-    uint32_t param17 = 0;
+    uint32_t param0 WB_ZERO;
+    uint32_t param1 WB_ZERO;
+    uint32_t param2 WB_ZERO;
+    uint32_t param3 WB_ZERO;
+    uint32_t param4 WB_ZERO;
+    uint32_t param5 WB_ZERO;
+    uint32_t param6 WB_ZERO;
+    uint32_t param7 WB_ZERO;
+    uint32_t param8 WB_ZERO;
+    uint32_t param9 WB_ZERO;
+    uint32_t param10 WB_ZERO;
+    uint32_t param11 WB_ZERO;
+    uint32_t param12 WB_ZERO;
+    uint32_t param13 WB_ZERO;
+    uint32_t param14 WB_ZERO;
+    uint32_t param15 WB_ZERO;
+    uint32_t param16 WB_ZERO;
+    uint32_t param17 WB_ZERO;
     void put(wb::Line& line) const { line.list("tiling", "ConfusionTransposeTiling", param0, param1, param2, param3, param4, param5, param6, param7, param8, param9, param10, param11, param12, param13, param14, param15, param16, param17); }
 };
 }
@@ -28,32 +28,32 @@ using AscendC::tiling::ConfusionTransposeTiling;
 
 namespace AscendC::tiling {
 struct LayerNormSeparateTiling {
-    uint32_t aLength = 0;
-    uint32_t rLength = 0;
-    uint32_t halfAddRepeatTimes = 0;
-    uint32_t rHeadLength = 0;
-    float k2Rec = 0;
-    float k2RRec = 0;
-    uint32_t inputXSize = 0;
-    uint32_t meanVarSize = 0;
-    uint32_t numberOfTmpBuf = 0;
-    uint32_t varianceTmpTensorPos = 0;
-    uint32_t varianceTmpTensorSize = 0;
-    uint32_t tmpBufSize = 0;
-    uint32_t oneTmpSize = 0;
-    uint32_t firstTmpStartPos = 0;
-    uint32_t secondTmpStartPos = 0;
-    uint32_t thirdTmpStartPos = 0;
-    uint32_t loopRound = 0;
-    uint32_t inputRoundSize = 0;
-    uint32_t inputTailSize = 0;
-    uint32_t inputTailPos = 0;
-    uint32_t meanVarRoundSize = 0;
-    uint32_t meanVarTailSize = 0;
-    uint32_t meanVarTailPos = 0;
-    uint32_t arCurLength = 0;
-    uint32_t aCurLength = 0;
-    float rValueBack = 0;
+    uint32_t aLength WB_ZERO;
+    uint32_t rLength WB_ZERO;
+    uint32_t halfAddRepeatTimes WB_ZERO;
+    uint32_t rHeadLength WB_ZERO;
+    float k2Rec WB_ZERO;
+    float k2RRec WB_ZERO;
+    uint32_t inputXSize WB_ZERO;
+    uint32_t meanVarSize WB_ZERO;
+    uint32_t numberOfTmpBuf WB_ZERO;
+    uint32_t varianceTmpTensorPos WB_ZERO;
+    uint32_t varianceTmpTensorSize WB_ZERO;
+    uint32_t tmpBufSize WB_ZERO;
+    uint32_t oneTmpSize WB_ZERO;
+    uint32_t firstTmpStartPos WB_ZERO;
+    uint32_t secondTmpStartPos WB_ZERO;
+    uint32_t thirdTmpStartPos WB_ZERO;
+    uint32_t loopRound WB_ZERO;
+    uint32_t inputRoundSize WB_ZERO;
+    uint32_t inputTailSize WB_ZERO;
+    uint32_t inputTailPos WB_ZERO;
+    uint32_t meanVarRoundSize WB_ZERO;
+    uint32_t meanVarTailSize WB_ZERO;
+    uint32_t meanVarTailPos WB_ZERO;
+    uint32_t arCurLength WB_ZERO;
+    uint32_t aCurLength WB_ZERO;
+    float rValueBack WB_ZERO;
     void put(wb::Line& line) const { line.list("tiling", "LayerNormSeparateTiling", aLength, rLength, halfAddRepeatTimes, rHeadLength, k2Rec, k2RRec, inputXSize, meanVarSize, numberOfTmpBuf, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, arCurLength, aCurLength, rValueBack); }
 };
 }
@@ -61,32 +61,32 @@ using AscendC::tiling::LayerNormSeparateTiling;
 
 namespace AscendC::tiling {
 struct LayerNormTiling {
-    uint32_t bLength = 0;
-    uint32_t sLength = 0;
-    uint32_t hLength = 0;
-    uint32_t originalHLength = 0;
-    uint32_t inputXSize = 0;
-    uint32_t meanVarSize = 0;
-    uint32_t numberOfTmpBuf = 0;
-    uint32_t meanTmpTensorPos = 0;
-    uint32_t meanTmpTensorSize = 0;
-    uint32_t varianceTmpTensorPos = 0;
-    uint32_t varianceTmpTensorSize = 0;
-    uint32_t tmpBufSize = 0;
-    uint32_t oneTmpSize = 0;
-    uint32_t firstTmpStartPos = 0;
-    uint32_t secondTmpStartPos = 0;
-    uint32_t thirdTmpStartPos = 0;
-    uint32_t loopRound = 0;
-    uint32_t inputRoundSize = 0;
-    uint32_t inputTailSize = 0;
-    uint32_t inputTailPos = 0;
-    uint32_t meanVarRoundSize = 0;
-    uint32_t meanVarTailSize = 0;
-    uint32_t meanVarTailPos = 0;
-    uint32_t bshCurLength = 0;
-    uint32_t bsCurLength = 0;
-    float lastDimValueBack = 0;
+    uint32_t bLength WB_ZERO;
+    uint32_t sLength WB_ZERO;
+    uint32_t hLength WB_ZERO;
+    uint32_t originalHLength WB_ZERO;
+    uint32_t inputXSize WB_ZERO;
+    uint32_t meanVarSize WB_ZERO;
+    uint32_t numberOfTmpBuf WB_ZERO;
+    uint32_t meanTmpTensorPos WB_ZERO;
+    uint32_t meanTmpTensorSize WB_ZERO;
+    uint32_t varianceTmpTensorPos WB_ZERO;
+    uint32_t varianceTmpTensorSize WB_ZERO;
+    uint32_t tmpBufSize WB_ZERO;
+    uint32_t oneTmpSize WB_ZERO;
+    uint32_t firstTmpStartPos WB_ZERO;
+    uint32_t secondTmpStartPos WB_ZERO;
+    uint32_t thirdTmpStartPos WB_ZERO;
+    uint32_t loopRound WB_ZERO;
+    uint32_t inputRoundSize WB_ZERO;
+    uint32_t inputTailSize WB_ZERO;
+    uint32_t inputTailPos WB_ZERO;
+    uint32_t meanVarRoundSize WB_ZERO;
+    uint32_t meanVarTailSize WB_ZERO;
+    uint32_t meanVarTailPos WB_ZERO;
+    uint32_t bshCurLength WB_ZERO;
+    uint32_t bsCurLength WB_ZERO;
+    float lastDimValueBack WB_ZERO;
     void put(wb::Line& line) const { line.list("tiling", "LayerNormTiling", bLength, sLength, hLength, originalHLength, inputXSize, meanVarSize, numberOfTmpBuf, meanTmpTensorPos, meanTmpTensorSize, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, bshCurLength, bsCurLength, lastDimValueBack); }
 };
 }
@@ -94,22 +94,22 @@ using AscendC::tiling::LayerNormTiling;
 
 namespace AscendC::tiling {
 struct LogSoftMaxTiling {
-    uint32_t srcM = 0;
-    uint32_t srcK = 0;
-    uint32_t srcSize = 0;
-    uint32_t outMaxM = 0;
-    uint32_t outMaxK = 0;
-    uint32_t outMaxSize = 0;
-    uint32_t splitM = 0;
-    uint32_t splitK = 0;
-    uint32_t splitSize = 0;
-    uint32_t reduceM = 0;
-    uint32_t reduceK = 0;
-    uint32_t reduceSize = 0;
-    uint32_t rangeM = 0;
-    uint32_t tailM = 0;
-    uint32_t tailSplitSize = 0;
-    uint32_t tailReduceSize = 0;
+    uint32_t srcM WB_ZERO;
+    uint32_t srcK WB_ZERO;
+    uint32_t srcSize WB_ZERO;
+    uint32_t outMaxM WB_ZERO;
+    uint32_t outMaxK WB_ZERO;
+    uint32_t outMaxSize WB_ZERO;
+    uint32_t splitM WB_ZERO;
+    uint32_t splitK WB_ZERO;
+    uint32_t splitSize WB_ZERO;
+    uint32_t reduceM WB_ZERO;
+    uint32_t reduceK WB_ZERO;
+    uint32_t reduceSize WB_ZERO;
+    uint32_t rangeM WB_ZERO;
+    uint32_t tailM WB_ZERO;
+    uint32_t tailSplitSize WB_ZERO;
+    uint32_t tailReduceSize WB_ZERO;
     void put(wb::Line& line) const { line.list("tiling", "LogSoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
 };
 }
@@ -117,18 +117,18 @@ using AscendC::tiling::LogSoftMaxTiling;
 
 namespace AscendC::tiling {
 struct RmsNormTiling {
-    uint32_t bLength = 0;
-    uint32_t sLength = 0;
-    uint32_t hLength = 0;
-    uint32_t originalHLength = 0;
-    float reciprocalOfHLength = 0;
-    uint32_t mainBshLength = 0;
-    uint32_t mainBsLength = 0;
-    uint32_t mainBsLengthAlign = 0;
-    uint32_t loopRound = 0;
-    uint32_t inputTailPos = 0;
-    uint32_t tailBshLength = 0;
-    uint32_t tailBsLength = 0;
+    uint32_t bLength WB_ZERO;
+    uint32_t sLength WB_ZERO;
+    uint32_t hLength WB_ZERO;
+    uint32_t originalHLength WB_ZERO;
+    float reciprocalOfHLength WB_ZERO;
+    uint32_t mainBshLength WB_ZERO;
+    uint32_t mainBsLength WB_ZERO;
+    uint32_t mainBsLengthAlign WB_ZERO;
+    uint32_t loopRound WB_ZERO;
+    uint32_t inputTailPos WB_ZERO;
+    uint32_t tailBshLength WB_ZERO;
+    uint32_t tailBsLength WB_ZERO;
     void put(wb::Line& line) const { line.list("tiling", "RmsNormTiling", bLength, sLength, hLength, originalHLength, reciprocalOfHLength, mainBshLength, mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength); }
 };
 }
@@ -136,22 +136,22 @@ using AscendC::tiling::RmsNormTiling;
 
 namespace AscendC::tiling {
 struct SoftMaxTiling {
-    uint32_t srcM = 0;
-    uint32_t srcK = 0;
-    uint32_t srcSize = 0;
-    uint32_t outMaxM = 0;
-    uint32_t outMaxK = 0;
-    uint32_t outMaxSize = 0;
-    uint32_t splitM = 0;
-    uint32_t splitK = 0;
-    uint32_t splitSize = 0;
-    uint32_t reduceM = 0;
-    uint32_t reduceK = 0;
-    uint32_t reduceSize = 0;
-    uint32_t rangeM = 0;
-    uint32_t tailM = 0;
-    uint32_t tailSplitSize = 0;
-    uint32_t tailReduceSize = 0;
+    uint32_t srcM WB_ZERO;
+    uint32_t srcK WB_ZERO;
+    uint32_t srcSize WB_ZERO;
+    uint32_t outMaxM WB_ZERO;
+    uint32_t outMaxK WB_ZERO;
+    uint32_t outMaxSize WB_ZERO;
+    uint32_t splitM WB_ZERO;
+    uint32_t splitK WB_ZERO;
+    uint32_t splitSize WB_ZERO;
+    uint32_t reduceM WB_ZERO;
+    uint32_t reduceK WB_ZERO;
+    uint32_t reduceSize WB_ZERO;
+    uint32_t rangeM WB_ZERO;
+    uint32_t tailM WB_ZERO;
+    uint32_t tailSplitSize WB_ZERO;
+    uint32_t tailReduceSize WB_ZERO;
     void put(wb::Line& line) const { line.list("tiling", "SoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
 };
 }
