@@ -17,6 +17,7 @@ EDITS = {
         "Add(zLocal": "Mul(zLocal",
         "x_local, 0, mask, repeats": "x_local, 1, mask, repeats",
         "mm.iterate_all(kit.in_gm(c + row * t.n + column))": "pass",
+        "asc.muls(tile, tile, SCALE": "asc.muls(tile, tile, 1",
     },
     "a stop": {
         "asc.TPipe()": "[asc.TPipe(), asc.TPipe()][0]",

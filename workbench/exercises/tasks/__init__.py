@@ -1,6 +1,7 @@
 """The exercises of the book, a module for each group of chapters."""
 
 from . import (
+    attention,
     basics,
     cpp,
     cpp_kernels,
@@ -28,6 +29,7 @@ _MODULES = (
     cpp_kernels,
     rows,
     matmul_object,
+    attention,
 )
 _ALL = [exercise for module in _MODULES for exercise in module.EXERCISES]
 
