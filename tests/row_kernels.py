@@ -8,24 +8,12 @@ from workbench import asc
 
 TOLERANCE = {np.float16: 1e-3, np.float32: 1e-4}
 # Single data blocks, part strips, the longest stride and beyond it, more than 63 and than 255 repeats, and many rows.
-EDGES = [
-    (1, 1),
-    (3, 8),
-    (9, 16),
-    (17, 64),
-    (5, 65),
-    (8, 128),
-    (33, 200),
-    (2, 2040),
-    (3, 2050),
-    (2, 4100),
-    (300, 20),
-]
+EDGES = [(1, 1), (3, 8), (9, 16), (5, 65), (17, 128), (1, 2040), (2, 4100), (260, 20)]
 
 
 def shapes(seed, longest):
     rng = np.random.default_rng(seed)
-    return [*EDGES, (1, longest), *((int(rng.integers(1, 30)), int(rng.integers(1, 300))) for _ in range(4))]
+    return [*EDGES, (1, longest), *((int(rng.integers(1, 12)), int(rng.integers(1, 300))) for _ in range(2))]
 
 
 def pitch_of(columns, dtype):

@@ -350,3 +350,13 @@ def test_the_hosts_figures():
     ]
     with pytest.raises(wb.KernelError, match="2 for half"):
         host.get_softmax_min_tmp_size([8, 64], 16)
+
+
+def test_more_than_255_rows_at_the_minimum():
+    x = random((257, 8), FLOAT)
+    run, after = on_rows(
+        lambda t: asc.adv.softmax(t.x, None, None, t.x, None, t.tmp, shape=(257, 8)), 320, x=x
+    )
+    _, powers, total = parts(x)
+    close(after.x, powers / total)
+    assert not found(run)
