@@ -10,7 +10,7 @@ from pathlib import Path
 
 import plotly.io as pio
 
-from ..host.verifier import Report
+from ..host.report import Report
 from ..messages import say
 from ..results.run import Run
 from . import coverage, dataflow, memory_map, timeline

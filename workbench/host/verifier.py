@@ -3,161 +3,24 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from html import escape
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..checks.findings import Finding, causes
 from ..machine.dtypes import Array, DType
-from ..machine.memory import DATA_BLOCK, POISON, UNLIKELY_INTEGER
-from ..messages import say, say_count
+from ..machine.memory import POISON, UNLIKELY_INTEGER
+from ..messages import say
 from ..results.errors import BuildError, KernelError
-from ..results.run import Run, story_html
-from ..results.verdict import Verdict
+from ..results.run import Run
+from .cases import ROUND, awkward_sizes
 from .kernel import Kernel
 from .lists import ArrayList
 from .operators import Operator, signature_of
 from .progress_bar import in_steps
+from .report import Case, Report
 
-_ROUND, _PRIME, _JUST_OVER = 16_384, 1_009, 16_400
-_SHOWN_FINDINGS = 6
 _OF_THE_LAUNCH = ("chip", "cores", "limit")
-
-
-@dataclass
-class Case:
-    """One row of the table."""
-
-    dtype: str
-    size: Any
-    passed: bool
-    verdict: Verdict | None
-    findings: list[Finding]
-
-    def _cells(self) -> list[str]:
-        size = f"{self.size:,}" if isinstance(self.size, int) else str(self.size)
-        rules = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity != "advice"))
-        result = say("verify/pass", "pass") if self.passed else say("verify/fail", "FAIL")
-        return [self.dtype, size, result, self._first_wrong(), rules]
-
-    def _first_wrong(self) -> str:
-        verdict = self.verdict
-        if verdict is None or verdict.matches:
-            return ""
-        element = f"{verdict.name}[{verdict.index}]"
-        if verdict.core is None:
-            return say(
-                "verify/never-written",
-                "{element} (never written): {got:.5g}, not {expected:.5g}",
-                element=element,
-                got=verdict.got,
-                expected=verdict.expected,
-            )
-        return say(
-            "verify/wrong",
-            "{element} (core {core}, tile {tile}): {got:.5g}, not {expected:.5g}",
-            element=element,
-            core=verdict.core,
-            tile=verdict.tile,
-            got=verdict.got,
-            expected=verdict.expected,
-        )
-
-
-@dataclass(repr=False)
-class Report:
-    """The table of `verify`. `run` is the first failing run, or else the last: give it to `wb.lab`."""
-
-    cases: list[Case] = field(default_factory=list)
-    run: Run | None = None
-
-    @property
-    def passed(self) -> bool:
-        return all(case.passed for case in self.cases)
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __iter__(self) -> Iterator[Case]:
-        return iter(self.cases)
-
-    def _rows(self) -> list[list[str]]:
-        titles = [
-            say("verify/dtype-column", "dtype"),
-            say("verify/size-column", "size"),
-            say("verify/result-column", "result"),
-            say("verify/element-column", "first wrong element"),
-            say("verify/findings-column", "findings"),
-        ]
-        rows = [titles, *(case._cells() for case in self.cases)]
-        used = [column for column in range(5) if any(row[column] for row in rows[1:])]
-        return [[row[column] for column in used] for row in rows]
-
-    def _headline(self) -> str:
-        total = len(self.cases)
-        failed = sum(not case.passed for case in self.cases)
-        if failed:
-            return say_count(
-                "verify/failed", "✗ the case fails", "✗ {failed} of {count} cases fail", total, failed=failed
-            )
-        return say_count("verify/passed", "✓ the case passes", "✓ all {count} cases pass", total)
-
-    def _findings(self) -> list[tuple[str, Finding]]:
-        """Each error or warning once, with the first case that drew it. Missed outputs differ by size."""
-        first: dict[tuple[object, ...], tuple[str, Finding]] = {}
-        for case in self.cases:
-            dtype, size, *_ = case._cells()
-            heading = say("verify/at-case", "At {dtype} {size}:", dtype=dtype, size=size)
-            for finding in causes(case.findings):
-                if finding.severity != "advice":
-                    key = (
-                        finding.rule,
-                        str(finding.site),
-                        finding.rule == "unwritten-output" and case.size == _JUST_OVER,
-                    )
-                    first.setdefault(key, (heading, finding))
-        return sorted(first.values(), key=lambda pair: pair[1].rule != "unwritten-output")[:_SHOWN_FINDINGS]
-
-    def _first_wrong(self) -> tuple[str, Verdict | None]:
-        """The first case with wrong numbers whose lines are known."""
-        for case in self.cases:
-            if case.verdict and case.verdict.story:
-                dtype, size, *_ = case._cells()
-                return say("verify/story-case", "At {dtype} {size}:", dtype=dtype, size=size), case.verdict
-        return "", None
-
-    def __repr__(self) -> str:
-        rows = self._rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        lines += [f"\n{where} {found!r}" for where, found in self._findings()]
-        where, verdict = self._first_wrong()
-        if verdict:
-            lines += [f"\n{where}", *verdict.story]
-        return "\n".join([self._headline(), *lines])
-
-    def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str, passed: bool = True) -> str:
-            tint = "" if passed else ' style="background:#d55e0022"'
-            return (
-                f"<tr{tint}>"
-                + "".join(f"<{tag} align=left>{escape(cell)}</{tag}>" for cell in cells)
-                + "</tr>"
-            )
-
-        head, *rows = self._rows()
-        body = "".join(row(cells, "td", case.passed) for cells, case in zip(rows, self.cases, strict=True))
-        table = f"<table>{row(head, 'th')}{body}</table>"
-        if self.passed:
-            summary = say("verify/cases", "the cases")
-            table = f"<details><summary>{summary}</summary>{table}</details>"
-        found = "".join(escape(where) + finding._repr_html_() for where, finding in self._findings())
-        where, verdict = self._first_wrong()
-        found += escape(where) + story_html(verdict)
-        return f"<div><b>{self._headline()}</b>{table}{found}</div>"
 
 
 def random_array(
@@ -208,19 +71,6 @@ def _dynamic_places(op: Any) -> list[int]:
     """Which of an operator's arguments are lists."""
     names = op.inputs + op.outputs if isinstance(op, Operator) else []
     return [place for place, name in enumerate(names) if name in op.dynamic]
-
-
-def _awkward_sizes(probe: Run, dtype: DType) -> list[int]:
-    """Around a data block, and around the tile and the share that the operator chose for a round size."""
-    data_block = DATA_BLOCK // dtype.itemsize
-    cores = len(probe.blocks)
-    loads = (i.nbytes for i in probe.blocks[0].instructions if i.route and i.route[0] == "GM")
-    tile = min(max(loads, default=0) // dtype.itemsize or 128, _ROUND)
-    edges = {data_block, tile, _ROUND // cores, min(tile * cores, _ROUND)}
-    return sorted(
-        {1, data_block, _PRIME, _ROUND, _JUST_OVER, *(edge + step for edge in edges for step in (-1, 1))}
-        - {0, -1}
-    )
 
 
 def _input_count(op: Any, reference: Callable[..., Any], attributes: Mapping[str, Any]) -> int:
@@ -351,14 +201,14 @@ def verify(
     report = Report()
     for types in in_steps(_signatures(op, dtypes, count)):
         if sizes is None:
-            probe = attempt(types, _ROUND)
-            tried: Sequence[Any] = _awkward_sizes(probe, types[0])
+            probe = attempt(types, ROUND)
+            tried: Sequence[Any] = awkward_sizes(probe, types[0])
         else:
             probe = None
             tried = sizes
         for size in in_steps(tried):
             size = int(size) if isinstance(size, np.integer) else size
-            run = probe if probe and size == _ROUND else attempt(types, size)
+            run = probe if probe and size == ROUND else attempt(types, size)
             if report.passed:
                 report.run = run
             name = "/".join(dict.fromkeys(str(dtype) for dtype in types))
