@@ -99,7 +99,7 @@ def NAME(x, y, size):
     desk.store(y, x_local, rows * columns)"""
         },
         task="Subtract from each row of floats its mean. The rows are a multiple of 8, up to 248. The columns are a "
-        "multiple of 8 and at most 64, so the `Rows` above will not do.",
+        "multiple of 8 and at most 64, so a row is one repeat, and the `Rows` above will not do.",
         reference=lambda x: x - x.mean(axis=1, keepdims=True),
         cases=[(8, 64), (16, 8), (248, 40)],
         hints=[
@@ -137,7 +137,8 @@ def NAME(x, y, rows, columns):
 """,
         {"mask, pitch = padded,": "mask, pitch = columns,"},
         kind="mend it",
-        task="This softmax is right with 32 columns, and wrong with 10. Make it right for any number up to 64.",
+        task="This softmax is right with 32 columns, and wrong with 10. Make it right for any number up to 64. "
+        "The rows are a multiple of 8.",
         reference=_softmax,
         cases=[(8, 32), (8, 10), (24, 61), (16, 1)],
         hints=[
