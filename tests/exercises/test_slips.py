@@ -19,6 +19,10 @@ SUBTRACT = exercises.get("subtract")
         ("z_local = asc.sub(x_local, y_local)", "asc.sub(dst, src0, src1, count), where dst takes"),
         ("asc.add(z_local, x_local, 1, count)", "asc.adds(dst, src, scalar, count)"),
         ("asc.muls(z_local, x_local, y_local, count)", "asc.mul(dst, src0, src1, count)"),
+        (
+            "asc.muls(z_local, x_local, 2, 5, 8)",
+            "or as asc.muls(dst, src, scalar, mask, repeat_times, repeat_params).",
+        ),
         ("asc.sub(z_local, x_local, ylocal, count)", "Did you mean y_local?"),
         ("asc.sub(z_local, x_local, y_local, n)", "z_local, x_local, y_local, count."),
         ("sub(z_local, x_local, y_local, count)", "Did you mean asc.sub?"),

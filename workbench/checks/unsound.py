@@ -57,6 +57,10 @@ _CHOOSE_PADDING = Phrase(
     "Shorten the count so that it is left out. Filling it first is not enough: {api.data_copy_pad} overwrites the rest "
     "of its last 32 B, unless {field.is_pad} and {field.right_padding} say what goes there.",
 )
+_KEEP_IN_RANGE = Phrase(
+    "overflow/keep-in-range",
+    "Check the range of the inputs. Scale or shift them first, as softmax does in 10_rows.",
+)
 _OPERATION = Phrase("noun/operation", "{call} of {operands}")
 _RESULT_AT = Phrase("noun/result-at", "{result} at {place}")
 
@@ -140,4 +144,5 @@ def _worded(origin: Origin, result: str, harmful: bool) -> Statement:
         element=cause.element,
         core=origin.block.index,
         result=result,
+        hint="" if str(cause.dtype) == "half" else _KEEP_IN_RANGE(),
     )

@@ -118,6 +118,10 @@ def _for_call(place: TracebackType) -> str:
     usage, twin = _usage(name, function), _twin(getattr(function, "__name__", ""))
     if not usage:
         return ""
+    if repeated := _repeat_usage(name, function, len(call.args)):
+        return say(
+            "slip/count-or-repeats", "Call it as {usage}, or as {repeated}.", usage=usage, repeated=repeated
+        )
     if twin:
         return say(
             "slip/two-usages",
@@ -128,6 +132,16 @@ def _for_call(place: TracebackType) -> str:
     if "(dst," in usage:
         return say("slip/usage-with-dst", "Call it as {usage}, where dst takes the result.", usage=usage)
     return say("slip/usage", "Call it as {usage}.", usage=usage)
+
+
+def _repeat_usage(name: str, function: Any, given: int) -> str:
+    """The form with a mask and repeats, if the call has one and was given arguments beyond its count."""
+    parameters = inspect.signature(function).parameters.values()
+    names = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+    if "count" not in names or "repeat_times" not in names or given <= names.index("count") + 1:
+        return ""
+    words = ["mask" if each == "count" else each for each in names if each != "is_set_mask"]
+    return f"{name}({', '.join(words)})"
 
 
 def _twin(name: str) -> str:

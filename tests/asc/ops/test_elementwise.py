@@ -90,3 +90,10 @@ def test_overflow_follows_the_chip(chip, half, whole):
 def test_types_that_the_unit_lacks(types):
     with pytest.raises(wb.KernelError, match=r"error\[dtype\]"):
         in_ub(lambda a, b: asc.add(a, a, b, 32), *(np.ones(32, dtype) for dtype in types))
+
+
+@pytest.mark.parametrize(("dtype", "advice"), [(np.float16, "cast to float"), (np.float32, "shift them")])
+def test_only_a_half_that_overflows_is_told_to_become_a_float(dtype, advice):
+    run, *_ = in_ub(lambda x: asc.exp(x, x, 16), np.full(16, 100, dtype))
+    (finding,) = [each for each in run.findings if each.rule == "overflow"]
+    assert advice in finding.hint

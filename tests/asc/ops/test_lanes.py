@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from kernels import in_ub, random
+from kernels import in_ub, random, stopped_in_ub
 
 import workbench as wb
 from workbench import asc
@@ -110,3 +110,23 @@ def test_types_depend_on_the_chip():
     assert in_ub(lambda t: asc.abs(t, t, 16), x, chip="310B1")[1][0] == 3
     with pytest.raises(wb.KernelError, match="dtype"):
         in_ub(lambda t: asc.abs(t, t, 16), x)
+
+
+@pytest.mark.parametrize(
+    ("call", "hint"),
+    [
+        (
+            lambda y, x: asc.muls(y, x, 2, 5, 8, asc.UnaryRepeatParams(1, 1, 1, 3)),
+            "repeats (8), and this operand's block stride (1) and repeat stride (3)",
+        ),
+        (lambda y, x: asc.muls(y, x, 2, 5, 8, asc.UnaryRepeatParams(1, 1, 8, 1)), "each of 8 float"),
+        (lambda y, x: asc.whole_reduce_sum(y, x, 8, 8, 1, 1, 8), "repeat stride (8)"),
+        (lambda y, x: asc.whole_reduce_sum(y, x, 8, 8, 16, 1, 1), "first of the three strides"),
+        (lambda y, x: asc.brcb(y, x, 64, asc.BrcbRepeatParams()), "takes 8 values"),
+        (lambda y, x: asc.muls(y, x, 2, 65), "Check the count"),
+    ],
+)
+def test_an_overrun_blames_the_count_only_where_there_is_one(call, hint):
+    finding = stopped_in_ub(call, np.ones(64, np.float32), np.ones(64, np.float32))
+    assert finding.rule == "out-of-bounds"
+    assert hint in finding.hint

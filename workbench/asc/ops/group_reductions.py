@@ -17,7 +17,7 @@ from ..tensors import LocalTensor
 from .accumulators import keep_extreme
 from .declare import Form, instruction
 from .keywords import with_vendor_keywords
-from .lanes import Mask, is_words
+from .lanes import Mask, checked_span, is_words
 from .masks import repeat_lanes
 from .params import U16
 from .reductions import _FLOATS, _NEUTRAL, _WORDS, _as_slot, _fold, _overflowed, _read
@@ -93,7 +93,7 @@ def _reduce_groups(
     if lanes.count < lanes.repeats * len(active) and not is_310b:  # counter mode, with a partial last repeat
         groups = ceil_div(lanes.count, group)
         result, offsets = result[:groups], offsets[:groups]
-    dst._region(core, op, int(offsets.max()) + burst, align=min(unit, DATA_BLOCK))
+    checked_span(core, op, dst, int(offsets.max()) + burst, _results_hint, align=min(unit, DATA_BLOCK))
     start = dst._start + int(offsets[0])
     if (np.diff(offsets) == burst).all():
         target = Region(dst._buffer, start, burst * len(offsets))
@@ -101,6 +101,14 @@ def _reduce_groups(
         target = Region(dst._buffer, start, burst, offsets - offsets[0])
     taint = _overflowed(core, op, kind, result)
     finish(core, op, lanes, (source,), target, result, taint, cycles_for(size, _CYCLES[scope]))
+
+
+def _results_hint() -> str:
+    return say(
+        "reach/results",
+        "Check the repeats, and the first of the three strides, which is the destination's. "
+        "With 1, the results lie side by side.",
+    )
 
 
 def _order_hint(core: Core, op: str) -> str:

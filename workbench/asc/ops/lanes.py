@@ -1,7 +1,7 @@
 """Which elements a vector instruction touches, whether it is given a count or a mask, repeats and strides."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -16,6 +16,7 @@ from ...machine.faults import Fault
 from ...machine.forms import LaneGrid, Strides, active_lanes
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
 from ...messages import Mistake, nouns, say
+from ...messages.tensors import PAST_LOCAL_TENSOR
 from ..tensors import _CACHED_REGIONS, LocalTensor
 from .params import U8, U16, require_in_range
 
@@ -28,6 +29,18 @@ _ZERO_STRIDE = Mistake(
     "The chip's result is undefined.",
     "Use 1 for blocks that follow each other: these strides go start to start.",
 )
+
+
+def checked_span(
+    core: Core, op: str, tensor: LocalTensor, nbytes: int, hint: Callable[[], str], align: int = DATA_BLOCK
+) -> Region:
+    """The first bytes of an operand in the repeat form. That has no count to blame, so an overrun gets `hint`."""
+    try:
+        return tensor._region(core, op, nbytes, align=align)
+    except Fault as fault:
+        if fault.statement.id == PAST_LOCAL_TENSOR.id:
+            raise Fault(fault.statement._replace(hint=hint()), fault.site, fault.region) from None
+        raise
 
 
 @lru_cache(maxsize=256)
@@ -66,13 +79,26 @@ class Lanes(LaneGrid):
         if operand == 0 and self.strides[0][0] == 0 and self.bits >> DATA_BLOCK // size:
             raise Fault(_ZERO_STRIDE(call=op))
         first, end, burst, offsets = _layout(*shape)
-        tensor._region(core, op, end)
+        checked_span(core, op, tensor, end, lambda: self._strides_hint(tensor, operand))
         cache, key = tensor._buffer.regions, (tensor._start, shape, tensor.dtype.name)
         if (region := cache.get(key)) is None:
             region = Region(tensor._buffer, tensor._start + first, burst, offsets)
             if len(cache) < _CACHED_REGIONS:
                 cache[key] = region
         return region
+
+    def _strides_hint(self, tensor: LocalTensor, operand: int) -> str:
+        block_stride, repeat_stride = self.strides[operand]
+        return say(
+            "reach/strides",
+            "Check the repeats ({repeats:,}), and this operand's block stride ({block_stride}) and repeat stride "
+            "({repeat_stride}). Strides count data blocks, each of {elements} {dtype}.",
+            repeats=self.repeats,
+            block_stride=block_stride,
+            repeat_stride=repeat_stride,
+            elements=DATA_BLOCK // tensor.dtype.itemsize,
+            dtype=tensor.dtype,
+        )
 
     def reach(self, tensor: LocalTensor, operand: int) -> Region:
         """The bytes of a source in the repeat form, whether or not the tensor is that long."""

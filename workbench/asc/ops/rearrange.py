@@ -10,13 +10,13 @@ from ...machine.costs import REPEAT
 from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, uint8, uint16, uint32
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
-from ...messages import Mistake, Phrase, nouns
+from ...messages import Mistake, Phrase, nouns, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor
 from .apart import require_apart
 from .comparison import BIT_TYPES
 from .declare import Form, instruction
-from .lanes import Lanes, Mask, first_bits, masked, strides_of
+from .lanes import Lanes, Mask, checked_span, first_bits, masked, strides_of
 from .mask_register import FULL, MaskRegister
 from .masks import count_lanes, lanes_of, repeat_lanes
 from .params import U8, U32, require_in_range
@@ -66,6 +66,10 @@ def copy(
     lanewise(core, op, lanes, dst, (src,), lambda inputs, _: (inputs[0][0].copy(), inputs[0][1]), cycles)
 
 
+def _eight_hint() -> str:
+    return say("reach/brcb", "Each repeat takes 8 values of the source, so divide their number by 8.")
+
+
 @instruction()
 def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
     """Each repeat takes the next 8 elements of src, and fills one data block of dst with each."""
@@ -76,7 +80,8 @@ def brcb(dst: LocalTensor, src: LocalTensor, repeat_times: int, repeat_params: B
     lanes = masked(size, REPEAT, repeat_times, strides_of(repeat_params, BrcbRepeatParams))
     core.state(MaskRegister).overwrite(core, op, FULL)
     if lanes.count:
-        source, target = src._region(core, op, lanes.repeats * 8 * size), lanes.region(core, op, dst, 0)
+        source = checked_span(core, op, src, lanes.repeats * 8 * size, _eight_hint)
+        target = lanes.region(core, op, dst, 0)
         require_apart(core, op, target, source)
         values, taint = core.read(source, src.dtype)
         taint = None if taint is None else taint.repeat(DATA_BLOCK // size)
