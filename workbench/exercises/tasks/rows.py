@@ -141,8 +141,9 @@ def NAME(x, y, rows, columns):
         "The rows are a multiple of 8.",
         reference=_softmax,
         cases=[(8, 32), (8, 10), (24, 61), (16, 1)],
+        values=(-124, -120),  # so that a maximum which counts the padding does harm
         hints=[
-            "The padding is zeros. What is e to the power of that?",
+            "The padding is zeros, and these scores are all negative. What does the kernel take for the maximum?",
             "The padding must take no part in the reductions.",
         ],
         reasoning="Zeros are harmless in a plain sum, but they can be a row's maximum, and after `exp` they are no longer "
