@@ -5,12 +5,15 @@ from __future__ import annotations
 import linecache
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..checks import audit
 from ..checks.findings import Finding
+from ..host.auditing import audited
 from ..host.kernel import Kernel, launch
 from ..host.operators import Operator, signature_of
 from ..host.starters import Untouched
@@ -297,11 +300,12 @@ class Exercise:
         expected = self.reference(*map(widened, inputs))
         output = poisoned(np.shape(expected) or 1, output_type)
         last = self.host(*sizes) if self.host else sizes
+        if isinstance(kernel, Operator):
+            call = partial(kernel, *inputs, output)
+        else:
+            call = partial(launch, kernel, *inputs, output, *last, cores=self.cores, outputs=[output])
         try:
-            if isinstance(kernel, Operator):
-                run = kernel(*inputs, output)
-            else:
-                run = launch(kernel, *inputs, output, *last, cores=self.cores, outputs=[output])
+            run = audited(call, inputs, [output])
         except KernelError as error:
             return error.run
         except Exception as error:
@@ -321,6 +325,12 @@ class Exercise:
             return say("exercise/stops", "At size {case}, the kernel stops.", case=case)
         if run.verdict and not run.verdict.matches:
             return say("exercise/differs", "At size {case}: {verdict}.", case=case, verdict=run.verdict)
+        if any(finding.rule in audit.RULES for finding in run.findings):
+            return say(
+                "exercise/not-earned",
+                "At size {case}, the numbers match, but the kernel changes memory in a way that it may not.",
+                case=case,
+            )
         if not run.passed:
             return say(
                 "exercise/matches-by-luck",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..checks.audit import Audit
 from ..checks.findings import Finding
 from ..checks.registry import attach_checks
 from ..machine.budget import Sized
@@ -16,6 +17,7 @@ from ..messages import Phrase
 from ..results.errors import KernelError
 from ..results.run import Run
 from ..results.values import ValueKeeper
+from .auditing import guarded_inputs
 from .failed_plans import failure_among
 from .going_on import with_errors_as_faults
 
@@ -58,6 +60,8 @@ class Setting:
             entry, self.chip, self.cores, list(arrays.values()), self.limit, self.tiling_key, grouping
         )
         log = attach_checks(launch)
+        if (inputs := guarded_inputs.get()) is not None:
+            launch.attach(Audit(launch, log, inputs))
         values = ValueKeeper()
         launch.attach(values)
         for finding in known:

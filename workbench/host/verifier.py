@@ -13,6 +13,7 @@ from ..machine.memory import POISON, UNLIKELY_INTEGER
 from ..messages import say
 from ..results.errors import BuildError, KernelError
 from ..results.run import Run
+from .auditing import audited
 from .cases import ROUND, awkward_sizes
 from .kernel import Kernel
 from .lists import ArrayList
@@ -179,7 +180,7 @@ def verify(
         kinds = [*types[count:], *[types[-1]] * len(results)]
         outputs = [_room_for(result, dtype) for result, dtype in zip(results, kinds, strict=False)]
         try:
-            run = op(*inputs, *outputs, **options, **(attrs or {}))
+            run = audited(lambda: op(*inputs, *outputs, **options, **(attrs or {})), inputs, outputs)
         except BuildError:
             raise
         except KernelError as error:

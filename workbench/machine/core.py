@@ -115,6 +115,8 @@ class Core:
         if not buffer.writable:
             raise ValueError(words.READ_ONLY(site=self.site, name=buffer.name))
         region.put(storage.data, raw)
+        if storage.witness is not None:
+            region.put(storage.witness, raw)
         if taint is not None:
             shadow.write(region, taint.ravel().repeat(region.nbytes // taint.size))
         elif not (region.sound_at == storage.taintings or shadow.is_sound(region)):

@@ -34,6 +34,7 @@ class Memory:
         self.is_global = name == "GM"
         self.data = data
         self.shadow: bytearray | None = None
+        self.witness: Array | None = None  # a copy that gets every store: see checks/audit.py
         self.taintings = 0  # how often taint has been written here; nothing else can spoil a sound byte
         self.buffers: list[Buffer] = []
         self.top = 0  # where the next reserved buffer goes
@@ -46,7 +47,7 @@ class Memory:
 
     def release(self) -> None:
         """Drop the bytes of a finished block. The trace keeps only names and addresses."""
-        self.data, self.shadow = np.empty(0, np.uint8), None
+        self.data, self.shadow, self.witness = np.empty(0, np.uint8), None, None
         for buffer in self.buffers:
             buffer.regions.clear()
 

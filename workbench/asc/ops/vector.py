@@ -159,6 +159,8 @@ def lanewise(
             marks[part] = 0 if taint is None else taint
             core.write(lanes.part(target, repeat), values[part], taint)
         target.put(memory, before)  # observers are to see what the instruction found
+        if (witness := target.buffer.storage.witness) is not None:
+            target.put(witness, before)
         taint = marks if marks.any() else None
     else:
         values, taint = compute([core.read(r, sources[i].dtype) for i, r in enumerate(reads)], _ALL)
