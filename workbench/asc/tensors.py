@@ -5,18 +5,17 @@ from __future__ import annotations
 from typing import Any, Self
 
 from ..host.names import learner_frames, variable_name
-from ..machine import costs
 from ..machine.arguments import ArgumentError, element_type, member, ranged, scalar_of, whole
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
 from ..machine.global_memory import GlobalAddress
 from ..machine.memory import DATA_BLOCK, Allocation, Buffer, Dims, GlobalArray, Region, round_up
-from ..machine.trace import Instruction, S
 from ..messages import nouns
 from ..messages import tensors as mistakes
 from .call import enter
 from .enums import CacheMode, TPosition
+from .ops.polling import load, store
 from .ops.shapes import WithShape
 from .ops.suggestions import WithoutArithmetic
 from .positions import memory_of
@@ -87,19 +86,12 @@ class Tensor(WithShape, WithoutArithmetic):
     def get_value(self, index: int) -> Any:
         """One element as a Python number, read by the scalar unit."""
         core = enter()
-        region = self._element(core, "get_value", index)
-        values, taint = core.read(region, self.dtype)
-        core.consume(values, taint, nouns.SCALAR)
-        core.issue(Instruction("get_value", S, (region,), (), costs.SCALAR_ACCESS))
-        return values[0].item()
+        return load(core, "get_value", self._element(core, "get_value", index), self.dtype)
 
     def set_value(self, index: int, value: Any) -> None:
         """Store one element, by the scalar unit."""
         core = enter()
-        region = self._element(core, "set_value", index)
-        core.issue(
-            Instruction("set_value", S, (), (region,), costs.SCALAR_ACCESS), scalar_of(value, self.dtype)
-        )
+        store(core, "set_value", self._element(core, "set_value", index), scalar_of(value, self.dtype))
 
     def reinterpret_cast(self, dtype: Any) -> Self:
         """The same bytes, read as another type."""
@@ -257,7 +249,7 @@ class GlobalTensor(Tensor):
     def _overrun(self, core: Core, op: str, region: Region) -> None:
         """The allocator rounds an array up to whole data blocks and adds one more, so a short overrun is no fault."""
         array, size = self._buffer, self.dtype.itemsize
-        grain = 1 if op in ("get_value", "set_value") else DATA_BLOCK
+        grain = 1 if op.endswith(("_value", "_dcache")) else DATA_BLOCK
         if region.end > array.start + round_up(array.nbytes) + DATA_BLOCK:
             element = (region.end - 1 - array.start) // size
             raise Fault(

@@ -13,7 +13,7 @@ from .base import Check
 from .findings import Finding
 from .linked_cores import are_linked
 from .places import describe
-from .traffic import CACHE_LINE, Access, spans, union
+from .traffic import CACHE_LINE, Access, is_cached, spans, union
 
 READS_THEIRS = Mistake(
     "core-conflict/read",
@@ -211,7 +211,7 @@ def _shared_lines(writes: list[Access]) -> list[Clash]:
     owners: dict[int, Access] = {}
     clashes = []
     for access in writes:
-        if access.instruction.pipe_id == S:
+        if is_cached(access.instruction):
             region = access.region
             first = owners.setdefault(region.start // CACHE_LINE, access)
             if first.block.core != access.block.core and first.region.start != region.start:

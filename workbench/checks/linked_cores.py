@@ -15,7 +15,7 @@ from ..messages import Mistake, Phrase
 from .base import Check
 from .findings import Finding
 from .places import describe
-from .traffic import CACHE_LINE, Access
+from .traffic import CACHE_LINE, Access, is_cached
 
 READ_UNORDERED = Mistake(
     "core-conflict/unordered-read",
@@ -144,7 +144,7 @@ def _knowledge(blocks: list[BlockTrace]) -> tuple[Array, dict[Instruction, int]]
 def _visible_from(access: Access) -> int:
     """How many instructions of its pipe must be complete for others to see it. A scalar store needs a flush."""
     instruction, region = access.instruction, access.region
-    if instruction.pipe_id != S or not access.writes:
+    if not is_cached(instruction) or not access.writes:
         return instruction.seq
     scalar = access.block.by_pipe[S]
     for number in range(instruction.seq, len(scalar)):

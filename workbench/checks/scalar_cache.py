@@ -12,12 +12,12 @@ import numpy as np
 
 from ..machine.forms import Flush
 from ..machine.memory import Memory, Region
-from ..machine.trace import BlockTrace, Instruction, S
+from ..machine.trace import BlockTrace, Instruction
 from ..messages import Mistake
 from .base import Check
 from .findings import Finding
 from .places import describe
-from .traffic import CACHE_LINE, Access
+from .traffic import CACHE_LINE, Access, is_cached
 
 STORE_UNSEEN = Mistake(
     "race/cached-store",
@@ -73,7 +73,7 @@ class ScalarCache(Check):
 
     def launch_ended(self) -> None:
         for storage, accesses in self.traffic.items():
-            scalar = [access.instruction.pipe_id == S for access in accesses]
+            scalar = [is_cached(access.instruction) for access in accesses]
             only_one_cache = all(scalar) and len({access.phase for access in accesses}) == 1
             if any(scalar) and not only_one_cache and any(access.writes for access in accesses):
                 for conflict in _Caches().follow(storage, accesses):
@@ -155,7 +155,7 @@ class _Caches:
             del self._lines[number]
 
     def _access(self, access: Access) -> Iterator[Conflict]:
-        region, is_scalar = access.region, access.instruction.pipe_id == S
+        region, is_scalar = access.region, is_cached(access.instruction)
         for number in _among(self._at_barrier, region):
             for holder, theirs in self._at_barrier[number].items():
                 if holder is not access.block:

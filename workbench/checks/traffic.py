@@ -13,6 +13,11 @@ from ..machine.trace import BlockTrace, Instruction, S
 CACHE_LINE = 64  # of the scalar unit's data cache
 
 
+def is_cached(instruction: Instruction) -> bool:
+    """Whether an access to GM goes through the scalar unit's data cache."""
+    return instruction.op in ("get_value", "set_value")
+
+
 class Access(NamedTuple):
     """One instruction's read, or write, of GM."""
 

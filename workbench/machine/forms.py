@@ -89,7 +89,7 @@ class Drain:
     unit_flag: int = 0
 
 
-@dataclass(slots=True)
+@dataclass
 class Flush:
     """A flush of the scalar unit's data cache."""
 

@@ -21,6 +21,8 @@ _IRREGULAR = {
     "set_mm_column_major": "SetMMColumnMajor",
     "get_sff_value": "GetSFFValue",
     "scalar_get_sff_value": "ScalarGetSFFValue",
+    "read_gm_by_pass_dcache": "ReadGmByPassDCache",
+    "write_gm_by_pass_dcache": "WriteGmByPassDCache",
     "ib_set": "IBSet",
     "ib_wait": "IBWait",
     "register_matmul": "REGIST_MATMUL_OBJ",

@@ -1,14 +1,27 @@
 """The scalar unit's data cache, through which get_value and set_value reach GM. checks/scalar_cache.py follows it."""
 
 from ...machine import costs
-from ...machine.arguments import member
-from ...machine.forms import Flush
+from ...machine.arguments import member, scalar_of
+from ...machine.core import Core
+from ...machine.dtypes import DType
+from ...machine.faults import Fault
+from ...machine.global_memory import GlobalAddress
 from ...machine.memory import Region
 from ...machine.trace import Instruction, S
+from ...messages import Mistake
 from ..call import enter
 from ..enums import Named
-from ..tensors import Tensor, require_tensor
-from .declare import Enumeration, Form, instruction
+from ..tensors import GlobalTensor, Tensor, require_tensor
+from .declare import Enumeration, Form, exported, instruction
+from .polling import flush, load, store
+from .support import require_910b
+
+_NOT_IN_GM = Mistake(
+    "position/by-pass", "{call} reaches only GM.", "In UB, use {api.get_value} and {api.set_value}."
+)
+_NOT_AN_INTEGER = Mistake(
+    "dtype/by-pass", "{call} takes only integers, and not {dtype}.", "Move the same bits as an integer."
+)
 
 
 @Enumeration()
@@ -23,6 +36,13 @@ class DcciDst(Named):
     """Which memory the data cache is to agree with. ALL and OUT both mean GM."""
 
     CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC = range(4)
+
+
+@Enumeration()
+class MemDsbT(Named):
+    """Which accesses `data_sync_barrier` waits for."""
+
+    ALL, DDR, UB, SEQ = range(4)
 
 
 @Enumeration(scoped=False)
@@ -47,4 +67,41 @@ def data_cache_clean_and_invalid(
     if extent is CacheLine.SINGLE_CACHE_LINE:
         require_tensor(dst, op)
         line = Region(dst._buffer, dst._start, 1)
-    core.issue(Instruction(op, S, (), (), costs.SCALAR_ACCESS, form=Flush(line)))
+    flush(core, op, line)
+
+
+def _element_at(core: Core, op: str, addr: GlobalAddress | GlobalTensor) -> tuple[Region, DType]:
+    require_910b(core, op)
+    if isinstance(addr, Tensor):
+        tensor = addr
+    else:
+        tensor = GlobalTensor()
+        tensor.set_global_buffer(addr)
+    if not isinstance(tensor, GlobalTensor):
+        raise Fault(_NOT_IN_GM(call=op))
+    if tensor.dtype.dtype.kind not in "iu":
+        raise Fault(_NOT_AN_INTEGER(call=op, dtype=tensor.dtype))
+    return tensor._element(core, op, 0), tensor.dtype
+
+
+@exported
+def read_gm_by_pass_dcache(addr: GlobalAddress | GlobalTensor) -> int:
+    """The integer at an address, or at the start of a tensor, read from GM itself rather than the data cache."""
+    core, op = enter(), "read_gm_by_pass_dcache"
+    return int(load(core, op, *_element_at(core, op, addr)))
+
+
+@exported
+def write_gm_by_pass_dcache(addr: GlobalAddress | GlobalTensor, value: int) -> None:
+    """Store an integer in GM itself. It needs no flush, and leaves the rest of its 64 B line alone."""
+    core, op = enter(), "write_gm_by_pass_dcache"
+    region, dtype = _element_at(core, op, addr)
+    store(core, op, region, scalar_of(value, dtype))
+
+
+@instruction(Form("", template="memory"))
+def data_sync_barrier(memory: MemDsbT = MemDsbT.ALL) -> None:
+    """Let the scalar unit's accesses so far land before its next. DDR stands for GM."""
+    core, op = enter(), "data_sync_barrier"
+    if member(MemDsbT, memory) in (MemDsbT.ALL, MemDsbT.DDR):  # those to UB are in order here already
+        core.issue(Instruction(op, S, (), (), costs.ISSUE))

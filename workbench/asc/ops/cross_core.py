@@ -1,22 +1,13 @@
-"""Synchronisation between cores: flags, sync_all, and ib_set with ib_wait.
-
-All are made of two instructions. A signal sits in a pipe, and is complete when that pipe's earlier work is. A wait
-holds a core's scalar pipe, and with it all later work, until some signals are complete. Each carries what it knows to
-be complete on every core, by which checks/linked_cores.py tells a race.
-"""
+"""Synchronisation between cores: flags, sync_all, and ib_set with ib_wait. All are made of links.py's two instructions."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
-from ...machine import costs
 from ...machine.arguments import member, ranged
 from ...machine.core import Core
-from ...machine.dtypes import Array, int32
+from ...machine.dtypes import int32
 from ...machine.faults import Fault
-from ...machine.forms import Link
 from ...machine.memory import DATA_BLOCK
 from ...machine.scheduler import Wait
 from ...machine.trace import PIPES, Instruction, S
@@ -27,6 +18,7 @@ from ..enums import PipeID
 from ..tensors import GlobalTensor, LocalTensor, require_tensor
 from .declare import Form, exported, instruction
 from .kernel_types import KernelType, declare_type
+from .links import Knowledge, signal, wait_for
 from .support import require_910b
 from .workspaces import require_workspaces
 
@@ -69,42 +61,15 @@ class _Exchange:
     """What the cores of one launch have sent each other."""
 
     def __init__(self) -> None:
-        # By core: for every core and pipe, how many instructions it knows to be complete.
-        self.known: dict[int, Array] = {}
         # By (flag, sender): signals that wait until all senders have sent.
         self.sent: dict[Any, deque[Instruction]] = defaultdict(deque)
         self.delivered: dict[Any, deque[Signals]] = defaultdict(deque)  # by (flag, receiver): its counter
-        self.arrivals: dict[int, int] = defaultdict(int)  # by core, how often it has come to sync_all
         self.own_ids: dict[int, str] = {}  # the flag ids that the kernel uses, and where
         self.taken_ids: dict[int, str] = {}  # those that a library call uses, and which
 
 
 def _exchange(core: Core) -> _Exchange:
     return core.launch.state(_Exchange)
-
-
-def _known(core: Core) -> Array:
-    known = _exchange(core).known.get(core.block)
-    return np.zeros((core.launch.core_count, len(PIPES)), np.int32) if known is None else known
-
-
-def signal(core: Core, op: str, pipe_id: int, label: str) -> Instruction:
-    """Issue a signal that vouches for all that this pipe has done or waited for."""
-    known = _known(core).copy()
-    known[core.block] = core.ordering.signal(pipe_id)
-    known[core.block, S] = len(core.trace.by_pipe[S])
-    issued = Instruction(op, pipe_id, (), (), 0, form=Link(label, core.block, known, waits=False))
-    core.issue(issued)
-    return issued
-
-
-def wait_for(core: Core, op: str, signals: Sequence[Instruction], label: str) -> None:
-    """Hold all later work of this core until these signals, which have been issued, are complete."""
-    theirs = [each.form.known for each in signals if isinstance(each.form, Link)]
-    known = _exchange(core).known[core.block] = np.maximum.reduce([_known(core), *theirs])
-    issued = Instruction(op, S, (), (), costs.CROSS_CORE, form=Link(label, core.block, known, waits=True))
-    core.issue(issued)
-    issued.after += tuple(signals)
 
 
 def _send(core: Core, flag: Any, sent: Instruction, senders: Sequence[int], receivers: Iterable[int]) -> None:
@@ -226,7 +191,7 @@ def sync_all(*workspaces: object, is_aiv_only: bool = True) -> None:
         _receive(core, "sync_wait", _exchange(core).delivered[(op, is_aiv_only), core.block], "all")
         return
     core.barrier_all(op)
-    arrivals = _exchange(core).arrivals
+    arrivals = launch.state(Knowledge).arrivals
     arrivals[core.block] += 1
     mine = arrivals[core.block]
 

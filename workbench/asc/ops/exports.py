@@ -22,8 +22,12 @@ from .atomics import set_atomic_none
 from .atomics import disable_dma_atomic
 from .cache import CacheLine
 from .cache import DcciDst
+from .cache import MemDsbT
 from .cache import CacheRwMode
 from .cache import data_cache_clean_and_invalid
+from .cache import read_gm_by_pass_dcache
+from .cache import write_gm_by_pass_dcache
+from .cache import data_sync_barrier
 from .cast import cast
 from .cast_deq import cast_deq
 from .cast_deq import cast_dequant
@@ -193,6 +197,7 @@ __all__ = [
     "MASK_PLACEHOLDER",
     "MASK_PLACEHOLDER_LIST",
     "MaskMode",
+    "MemDsbT",
     "MmadParams",
     "Nd2NzParams",
     "PipeID",
@@ -240,6 +245,7 @@ __all__ = [
     "data_cache_clean_and_invalid",
     "data_copy",
     "data_copy_pad",
+    "data_sync_barrier",
     "disable_dma_atomic",
     "div",
     "dump_tensor",
@@ -281,6 +287,7 @@ __all__ = [
     "muls",
     "pair_reduce_sum",
     "printf",
+    "read_gm_by_pass_dcache",
     "reciprocal",
     "reduce_data_block",
     "reduce_max",
@@ -324,4 +331,5 @@ __all__ = [
     "whole_reduce_max",
     "whole_reduce_min",
     "whole_reduce_sum",
+    "write_gm_by_pass_dcache",
 ]

@@ -74,6 +74,14 @@ template <class T, TPosition At> bool PopStackBuffer(LocalTensor<T>& rest, WB_HE
     return true;
 }
 
+template <class T> GlobalTensor<std::remove_cv_t<T>> wb_tensor_at(T* addr) {
+    GlobalTensor<std::remove_cv_t<T>> tensor;
+    tensor.SetGlobalBuffer((std::remove_cv_t<T>*)addr);
+    return tensor;
+}
+template <class T> T ReadGmByPassDCache(T* addr, WB_HERE) { return wb::ask<std::remove_cv_t<T>>("read_gm_by_pass_dcache:", wb_site, wb_tensor_at(addr)); }
+template <class T> void WriteGmByPassDCache(T* addr, T value, WB_HERE) { wb::ask("write_gm_by_pass_dcache:", wb_site, wb_tensor_at(addr), wb::Number(value)); }
+
 template <class... A> void wb_printf(wb::Format format, const A&... values) { wb::tell("printf", format.site, format.text, values...); }
 template <class... A> void PRINTF(wb::Format format, const A&... values) { wb_printf(format, values...); }
 

@@ -25,7 +25,8 @@ from ....machine.source import Site
 from ....machine.trace import FIX, MTE2, MTE3, Instruction, S, V
 from ....messages import spelled
 from ...ops.copies import data_copy
-from ...ops.cross_core import signal, take_flag_ids, wait_for
+from ...ops.cross_core import take_flag_ids
+from ...ops.links import signal, wait_for
 from ...tensors import GlobalTensor, LocalTensor, Tensor
 from ..system_workspace import SYSTEM_BYTES, get_sys_workspace, set_sys_workspace
 from . import mistakes

@@ -26,6 +26,8 @@ template <class Named, class, auto...> void DisableDmaAtomic(WB_HERE) { wb::tell
 
 template <class T, CacheLine entireType = CacheLine::SINGLE_CACHE_LINE, DcciDst dcciDst = DcciDst::CACHELINE_OUT> void DataCacheCleanAndInvalid(wb::In dst, WB_HERE) { wb::tell("data_cache_clean_and_invalid:", wb_site, dst, entireType, dcciDst); }
 
+template <MemDsbT memory = MemDsbT::ALL> void DataSyncBarrier(WB_HERE) { wb::tell("data_sync_barrier:", wb_site, memory); }
+
 template <class Named = void, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:is_set_mask", wb_site, dst, src, roundMode, count, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Int count, WB_HERE) { wb::tell("cast:is_set_mask", wb_site, dst, src, roundMode, count, wb::sets_mask<Options...>()); }
 template <class Named = void, auto... Options> void Cast(wb::In dst, wb::In src, RoundMode roundMode, wb::Mask mask, wb::Int repeatTimes, const UnaryRepeatParams& repeatParams, WB_HERE) { wb::tell("cast:mask,repeat_times,repeat_params,is_set_mask", wb_site, dst, src, roundMode, mask, repeatTimes, repeatParams, wb::sets_mask<Options...>()); }

@@ -141,6 +141,15 @@ enum class DcciDst : int {
 }
 
 namespace AscendC {
+enum class MemDsbT : int {
+    ALL = 0,
+    DDR = 1,
+    UB = 2,
+    SEQ = 3,
+};
+}
+
+namespace AscendC {
 enum CacheRwMode : int {
     READ = 1,
     WRITE = 2,
