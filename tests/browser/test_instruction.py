@@ -77,3 +77,16 @@ def test_a_span_zooms_in_to_its_call(shown, where):
     click(canvas, "instructions", "<b>exp</b>")
     expect(canvas.locator(".wb-instruction")).to_contain_text("part of sigmoid")
     assert graph.evaluate("graph => graph.layout.xaxis.range") == span
+
+
+def test_a_click_beside_a_bar_opens_it_and_a_far_one_does_not(shown):
+    canvas = shown["figure"]
+    canvas.locator(".wb-figure").scroll_into_view_if_needed()
+    _, y = canvas.evaluate(PLACE, ["instructions", "<b>add</b>"])
+    boxes = [bar.bounding_box() for bar in canvas.locator(".wb-figure .bars .point path").all()]
+    left = min(box["x"] for box in boxes if box["y"] < y < box["y"] + box["height"])
+    for beside, opened in ((40, 0), (8, 1)):
+        canvas.page.mouse.click(left - beside, y)
+        canvas.page.wait_for_timeout(1000)
+        expect(canvas.locator(".wb-instruction")).to_have_count(opened)
+    expect(canvas.locator(".wb-instruction")).to_contain_text("40 on in each")

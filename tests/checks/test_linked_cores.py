@@ -9,7 +9,7 @@ from kernels import gm
 from matmul_plans import planned
 
 import workbench as wb
-from workbench import asc
+from workbench import asc, exercises
 
 CUBE, VECTORS = 2, (0, 1)
 SLOT = 16  # floats
@@ -127,3 +127,11 @@ def test_a_cube_core_with_its_own_matmul_object_is_told_to_set_a_flag():
     run = kernel[1](np.ones((16, 16), np.float16), np.zeros((16, 16), np.float32), planned((16, 16, 16)))
     (conflict,) = [finding for finding in run.findings if finding.rule == "core-conflict"]
     assert "cross_core_set_flag" in conflict.hint and "wait_iterate_all" not in conflict.hint
+
+
+def test_a_slot_that_is_overwritten_too_soon_is_told_the_readers_pipe():
+    exercise = exercises.get("attention_flag_back")
+    (conflict,) = [
+        each for each in exercise.check(exercise.starter).run.findings if each.rule == "core-conflict"
+    ]
+    assert "FIX if core 0 (cube) is to go first, and MTE2 if core 0 is" in conflict.hint

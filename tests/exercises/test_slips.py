@@ -30,6 +30,7 @@ SUBTRACT = exercises.get("subtract")
         ("stream.output.enqueue(z_local)", "Did you mean enque?"),
         ("stream.output.deque()", "stream.output.deque(dtype)"),
         ("asc.set_flag(asc.HardEvent.MTE2V)", "Did you mean MTE2_V?"),
+        ("asc.DataCopyPadExtParams(False, 0, 0, 0)", "takes the element type first"),
         ("later += 1", "Give the variable a value"),
         ("count // 0", "ZeroDivisionError"),
         ("np.linspace(0, 1, -1)", "ValueError"),

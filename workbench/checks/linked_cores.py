@@ -36,8 +36,8 @@ STILL_CACHED = Mistake(
 _OTHER_KIND = Phrase(
     "core-conflict/use-flag",
     "Call {api.cross_core_set_flag} after the earlier one, and {api.cross_core_wait_flag} before the later. A set "
-    "vouches only for the pipe that it names, so after this write that must be {pipe}. "
-    "A place that is used again needs a flag in the other direction too.",
+    "vouches only for the pipe that it names: {pipe} if core {writer} is to go first, and {other_pipe} if core {other} "
+    "is. A place that is used again needs a flag in each direction.",
 )
 _SAME_KIND = Phrase(
     "core-conflict/use-share",
@@ -82,9 +82,17 @@ class LinkedCores(Check):
         if not shared or self.log.again("core-conflict", site, other.block.index):
             return
         mistake = WRITE_UNORDERED if other.writes else READ_UNORDERED
-        hint = _SAME_KIND() if write.block.kind == other.block.kind else _OTHER_KIND(pipe=theirs.pipe)
-        if write.block.kind != other.block.kind and (_is_served(write) or _is_served(other)):
+        if write.block.kind == other.block.kind:
+            hint = _SAME_KIND()
+        elif _is_served(write) or _is_served(other):
             hint = _WAIT_FOR_MATMUL()
+        else:  # which of the two was meant to be first, only the author knows
+            hint = _OTHER_KIND(
+                writer=write.block.name,
+                pipe=theirs.pipe,
+                other=other.block.name,
+                other_pipe=other.instruction.pipe,
+            )
         if only_cached:
             mistake, hint = STILL_CACHED, ""
         statement = mistake(

@@ -43,11 +43,19 @@ def _public_kind(error: Exception) -> str:
     return next(kind.__name__ for kind in type(error).__mro__ if not kind.__module__.startswith("workbench."))
 
 
+def _is_the_learners(frame: FrameType) -> bool:
+    """The `__init__` of a dataclass is in no file, and belongs to the module of its class."""
+    file = frame.f_code.co_filename
+    if file == "<string>":
+        file = frame.f_globals.get("__file__", file)
+    return not file.startswith(_NOT_THE_LEARNERS)
+
+
 def _learners_place(traceback: TracebackType | None) -> TracebackType | None:
     """The innermost step of a traceback that is in the learner's code."""
     found = None
     while traceback:
-        if not traceback.tb_frame.f_code.co_filename.startswith(_NOT_THE_LEARNERS):
+        if _is_the_learners(traceback.tb_frame):
             found = traceback
         traceback = traceback.tb_next
     return found

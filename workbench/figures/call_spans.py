@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..machine.trace import Instruction
@@ -16,6 +17,17 @@ TRACK = 16  # pixels
 _MOST_TRACKS = 3
 _MOST_SPANS = 200  # more would be slivers. Zooming in brings them back
 _LETTERS = 85  # about how many fit across the plot
+_COLOURS = (
+    theme.OLIVE,
+    theme.SKY,
+    theme.PINK,
+    theme.GREEN,
+    theme.ORANGE,
+    theme.BLUE,
+    theme.VIOLET,
+    theme.YELLOW,
+)
+_TINT = "4d"  # the opacity of a span, to follow a colour's six digits
 
 
 class Span(NamedTuple):
@@ -47,15 +59,36 @@ def spans_of(rows: list[Row]) -> list[Span]:
     return sorted(spans, key=lambda span: span.start)
 
 
+def key_lines(key: dict[str, str], letters: int) -> list[str]:
+    """A key to the calls' colours as markup, in lines of up to so many letters."""
+    lines: list[str] = []
+    room = 0
+    for name, colour in key.items():
+        if letters_of_key([name]) > room:
+            lines.append("")
+            room = letters
+        lines[-1] += f"  {theme.swatch(colour)} {plain(name)}"
+        room -= letters_of_key([name])
+    return lines
+
+
+def letters_of_key(names: Iterable[str]) -> int:
+    """The length of a key to these names."""
+    return sum(len(name) + 3 for name in names)
+
+
 class CallSpans:
     """The spans of a timeline as they are drawn: x is in cycles, and y in pixels."""
 
     def __init__(self, window: Window, labels: theme.Labels) -> None:
         self._window, self._labels = window, labels
         self._columns: dict[str, list[object]] = defaultdict(list)
+        self._colours: dict[str, str] = {}  # one for each name
+        self.key: dict[str, str] = {}  # the colours of the last core's calls that had no room for their names
 
     def add(self, spans: list[Span], top: int) -> int:
         """Draw one core's spans, and return their height. Calls that overlap lie on different tracks."""
+        self.key = {}
         taken_until: list[int] = []
         for span in spans:
             free = [track for track, end in enumerate(taken_until) if end <= span.start]
@@ -78,15 +111,20 @@ class CallSpans:
         )
         hover = f"<b>{plain(span.name)}</b><br>{size}<br>{plain(f'{site}  {site.text}')}"
         columns = {"base": start, "x": max(span.end - start, 0), "y": y, "hovertext": hover}
-        for column, value in (columns | {"customdata": [span.start, span.end]}).items():
+        colour = self._colours.setdefault(span.name, _COLOURS[len(self._colours) % len(_COLOURS)])
+        for column, value in (columns | {"customdata": [span.start, span.end], "colour": colour}).items():
             self._columns[column].append(value)
         left, right = max(start, self._window[0]), min(span.end, self._window[1])
         if (right - left) * _LETTERS > len(span.name) * (self._window[1] - self._window[0]):
             self._labels.add((left + right) / 2, y, plain(span.name), hover=hover)
+        else:
+            self.key[span.name] = colour
 
     def traces(self) -> list[Spec]:
         if not self._columns:
             return []
-        marker = {"color": theme.PANEL, "line": {"color": theme.FAINT, "width": 1}}
+        columns = dict(self._columns)
+        colours = columns.pop("colour")
+        marker = {"color": [f"{colour}{_TINT}" for colour in colours], "line": {"color": colours, "width": 1}}
         bar = {"type": "bar", "name": "calls", "orientation": "h", "hoverinfo": "text", "width": TRACK - 2}
-        return [bar | self._columns | {"marker": marker}]
+        return [bar | columns | {"marker": marker}]

@@ -6,6 +6,7 @@ page.plotly ??= new Promise((resolve) => (page.deliver = resolve));
 
 const PLAY_MS = 9000;
 const DOUBLE_CLICK_MS = 300;
+const REACH = 12; // pixels to either side of a bar, within which a click may open it
 const MOST_JOINS = 16;
 const SVG = "http://www.w3.org/2000/svg";
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
@@ -107,6 +108,23 @@ function drawValues({ graph, spec }, values) {
     label.textContent = text;
   });
   graph.querySelector(".main-svg").append(group);
+}
+
+/** The bar of a timeline that a click means: the nearest in that row, and of two as near, the thinner. */
+function barNear({ graph, spec }, { clientX, clientY }) {
+  const bars = spec.data.find(({ name }) => name === "instructions");
+  if (!bars?.customdata) return null;
+  const { xaxis: x, yaxis: y } = graph._fullLayout, box = graph.getBoundingClientRect();
+  const [across, down] = [clientX - box.left - x._offset, clientY - box.top - y._offset];
+  const near = bars.base.flatMap((base, i) => {
+    const [left, right] = [x.l2p(base), x.l2p(base + bars.x[i])];
+    const distance = Math.max(left - across, across - right, 0);
+    const inRow = Math.abs(y.l2p(bars.y[i]) - down) <= Math.max(7, bars.width[i] / 2);
+    const inView = right >= 0 && left <= x._length;
+    return inRow && inView && distance <= REACH ? [{ i, distance, width: right - left }] : [];
+  });
+  near.sort((one, other) => one.distance - other.distance || one.width - other.width);
+  return near.length ? bars.customdata[near[0].i] : null;
 }
 
 /** Play, step and scrub. See player.py. `onMove` gets the cursor, whose time is null while the whole run is shown. */
@@ -235,13 +253,14 @@ function render({ model, el }) {
       if (Object.keys(change).some((key) => key.startsWith("xaxis")))
         model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
     });
+    // Plotly reports only a click that hits, which is too much to ask for a bar of one pixel.
+    panel.graph.addEventListener("click", (event) => {
+      clearTimeout(clicked);
+      const bar = event.detail < 2 && event.target.matches(".nsewdrag") && barNear(panel, event);
+      // Wait, in case this is the first half of a double click.
+      if (bar) clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", bar, scene.serial);
+    });
     panel.graph.on("plotly_click", ({ points: [point] }) => {
-      if (point.data.name === "instructions" && point.customdata) {
-        // Wait, in case this is the first half of a double click.
-        clearTimeout(clicked);
-        clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", point.customdata, scene.serial);
-        return;
-      }
       const calls = panel.spec.data.find(({ name }) => name === "calls");
       if (!calls) return;
       // A click on a span's name reaches the label, not the bar.

@@ -8,6 +8,8 @@ from .theme import Spec
 from .views import View, Window
 
 _MOST_ARROWS = 96  # more would hide the bars. Zooming in brings them back
+_MOST_AT_FULL_STRENGTH = 16  # more grow paler, so that the bars show through
+_PALEST = 0.35
 
 
 def without_signals(on_pipe: list[Instruction], view: View) -> list[Instruction]:
@@ -45,6 +47,7 @@ def flag_arrows(rows: list[Row], heights: dict[BlockTrace, dict[str, int]], wind
             "type": "scatter",
             "mode": "lines+markers",
             "name": "flags",
+            "opacity": round(max(_PALEST, min(1, _MOST_AT_FULL_STRENGTH / count)), 2),
             "x": x,
             "y": y,
             "line": {"color": theme.VIOLET, "width": 1},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from ..machine.memory import ceil_div
 from ..machine.trace import Instruction, busy_cycles
@@ -76,18 +77,18 @@ class Row:
             idle_since = instruction.end
         self._lay_tracks()
 
-    def draw_merged(self, most_bars: int) -> None:
-        """A bar for each group of neighbours, which lasts until the group is complete or the next one starts."""
-        each = ceil_div(len(self.instructions), most_bars)
+    def draw_merged(self, bars: int, longest_gap: float) -> None:
+        """About so many bars, each for a group of neighbours. One lasts until it is complete or the next starts."""
+        each = ceil_div(len(self.instructions), bars)
         if each <= 1:
             self.draw_singly(thinnest=0)
             return
         idle_since = self.idle_since
-        for at in range(0, len(self.instructions), each):
-            group = self.instructions[at : at + each]
+        groups = _neighbours(self.instructions, each, longest_gap)
+        for group, following in zip_longest(groups, groups[1:]):
             complete = end = group[-1].end
-            if at + each < len(self.instructions):
-                end = min(end, self.instructions[at + each].start)
+            if following:
+                end = min(end, following[0].start)
             busy = busy_cycles(group) - (complete - end)
             self.bars.append(Bar(group, idle_since, end, end, share=busy / max(end - group[0].start, 1)))
             idle_since = complete
@@ -115,6 +116,17 @@ class Row:
             else:
                 bar.track = len(taken_until)
                 taken_until.append(bar.end)
+
+
+def _neighbours(instructions: list[Instruction], most: int, longest_gap: float) -> list[list[Instruction]]:
+    """Groups of up to `most` instructions. A longer gap ends a group, so that it shows as a gap."""
+    groups: list[list[Instruction]] = []
+    for instruction in instructions:
+        if groups and len(groups[-1]) < most and instruction.start - groups[-1][-1].end <= longest_gap:
+            groups[-1].append(instruction)
+        else:
+            groups.append([instruction])
+    return groups
 
 
 def _continues(bar: Bar, instruction: Instruction, thinnest: float) -> bool:

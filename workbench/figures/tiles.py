@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..machine.memory import Buffer, GlobalArray, Region
+from ..machine.memory import Buffer, GlobalArray, Region, ceil_div
 from ..machine.trace import BlockTrace
 from ..results.occupancy import Occupancy, occupancies
 from . import theme
@@ -18,6 +18,8 @@ Box = tuple[int, int, int, int]  # first row, row after the last, first column, 
 Stays = dict[Box, list[tuple[int, int]]]  # for each transfer of a tile, when it was on the chip
 
 _TALL, _PITCH = 76, 130  # pixels: one matrix, and one variant
+_LETTERS = 48  # that fit across the narrowest map
+_LONGEST_NAME = 12
 _ONCE, _AGAIN, _WRITTEN = "rgba(0,114,178,0.2)", "rgba(213,94,0,0.35)", "rgba(0,158,115,0.2)"
 
 
@@ -54,8 +56,15 @@ def _matrices(block: BlockTrace) -> dict[tuple[GlobalArray, bool], Stays]:
     return found
 
 
+def _across(arrays: list[GlobalArray]) -> int:
+    """How many matrices stand in a row: no more than their labels allow, and in rows of like length."""
+    widest = max(len(f"{array.name[:_LONGEST_NAME]} {array.shape[0]}×{array.shape[1]}") for array in arrays)
+    most = max(1, _LETTERS // (widest + 2))
+    return ceil_div(len(arrays), ceil_div(len(arrays), most))
+
+
 def tile_plot(views: list[View], window: Window) -> Spec:
-    """A row of matrices for each view. Each is stretched to its panel. Without any, there are no highlights."""
+    """The matrices of each view, in rows. Each is stretched to its panel. Without any, there are no highlights."""
     labels, highlights = theme.Labels(), []
     fills: dict[str, list[Outline]] = defaultdict(list)
     bottom = 0
@@ -69,10 +78,14 @@ def tile_plot(views: list[View], window: Window) -> Spec:
             0, top + 9, title + ("" if matrices else " moved no 2-D array for the cube"), "middle right"
         )
         ordered = sorted(matrices, key=lambda key: (key[1], view.run.arrays.index(key[0])))
+        across = _across([array for array, _ in ordered]) if ordered else 1
         for place, (array, written) in enumerate(ordered):
+            if place and place % across == 0:
+                top += _PITCH - 16  # a further row has no title
+                bottom = top + _PITCH
             tiles, (rows, columns) = matrices[array, written], array.shape
-            left, wide = place * 104 / len(ordered), 104 / len(ordered) - 4
-            name = plain(array.name, 12)
+            left, wide = place % across * 104 / across, 104 / across - 4
+            name = plain(array.name, _LONGEST_NAME)
             verb = "written" if written else "fetched"
             fills[theme.PANEL].append(theme.rectangle(left, left + wide, top + 20, top + 20 + _TALL))
             shown = list(tiles.items())[: theme.MAX_MARKS // 2]

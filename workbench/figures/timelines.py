@@ -8,10 +8,10 @@ from collections import defaultdict
 from ..checks.findings import Finding
 from ..machine.forms import Link
 from ..machine.trace import PIPES, BlockTrace, Instruction
-from ..messages import say
+from ..messages import say, say_count
 from ..results.lineage import tile_of
 from . import theme
-from .call_spans import CallSpans, spans_of
+from .call_spans import TRACK, CallSpans, key_lines, letters_of_key, spans_of
 from .finding_marks import FindingMarks, findings_of, instructions_at_fault
 from .flag_arrows import flag_arrows, without_signals
 from .player import periods, player_spec
@@ -26,6 +26,9 @@ _TILE_COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.SKY)
 _PALE = "73"  # the opacity of a tail, to follow a colour's six digits
 _THICKEST_TAIL = 7  # pixels
 _MOST_BARRIERS = 64  # more lines across the rows would hide the bars
+_LONGEST_GAP = 0.02  # of the window: a merged bar reaches over no longer one
+_TITLE = 18  # pixels
+_LETTERS = 60  # that fit across the narrowest plot
 
 
 def _only_waits(instruction: Instruction) -> bool:
@@ -46,7 +49,10 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
     amount = f"{nbytes:,} B · " if nbytes else ""
     cycles = f"{amount}cycles {first.start:,} to {last.end:,}"
     if bar.share is not None:
-        return f"<b>{len(bar.instructions):,} instructions</b> · busy {bar.share:.0%}<br>{cycles}"
+        count = say_count(
+            "timeline/merged-bar", "{count:,} instruction", "{count:,} instructions", len(bar.instructions)
+        )
+        return f"<b>{count}</b> · busy {bar.share:.0%}<br>{cycles}"
     if bar.end > bar.solid_end:
         cycles += say(
             "timeline/split",
@@ -83,6 +89,15 @@ def _colour(row: Row, bar: Bar) -> str:
     if _only_waits(first):
         return theme.INK
     return _TILE_COLOURS[tile_of(row.view.block, first) % len(_TILE_COLOURS)]
+
+
+def _heading(view: View, key: dict[str, str], is_alone: bool) -> tuple[str, int, list[str]]:
+    """A title, its letters, and the lines of the key to its calls. A short key joins a title that is alone in its row."""
+    title, lines = view.title("Pipes"), key_lines(key, _LETTERS)
+    letters = len(f"{view.variant or 'Pipes'} · {view.place}")
+    if is_alone and letters + letters_of_key(key) <= _LETTERS:
+        return title + "".join(lines), letters + letters_of_key(key), []
+    return title, letters, lines
 
 
 class _Drawing:
@@ -186,7 +201,9 @@ class Timeline:
         for row in self.rows:
             if self.merged:
                 # Bars that stand for many instructions say no more for being thin, and each costs time to draw.
-                row.draw_merged(most_bars=max(1, theme.MAX_MARKS // 3 // len(self.rows)))
+                bars = max(1, theme.MAX_MARKS // 3 // len(self.rows))
+                gap = max(_LONGEST_GAP, 1 / (2 * bars))  # so gaps add at most twice as many bars again
+                row.draw_merged(bars, longest_gap=gap * (window[1] - window[0]))
             else:
                 row.draw_singly(thinnest=(window[1] - window[0]) / _PIXELS)
 
@@ -195,18 +212,25 @@ class Timeline:
         pitch, thick = next(sizes for most, sizes in _ROW_SIZES.items() if len(self.rows) <= most)
         drawing = _Drawing(self.window, thick, self.merged)
         labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
-        labels.add(self.window[1], 9, self._key(), "middle left", theme.FAINT)
         calls = CallSpans(self.window, labels)
         ticks = {}
+        titles: list[Outline] = []
         heights: dict[BlockTrace, dict[str, int]] = {}
         top = 14 if self.merged or self.views[0].label else 0  # beside the key, only a short title fits
         for variant, view in enumerate(self.views):
-            labels.add(self.window[0], top + 9, view.title("Pipes"), "middle right")
-            top += 18
             rows = [row for row in self.rows if row.variant == variant]
-            if height := calls.add(spans_of(rows), top):
+            height = calls.add(spans_of(rows), top + _TITLE)
+            title, letters, key = _heading(view, calls.key, is_alone=top > 0)
+            labels.add(self.window[0], top + 9, title, "middle right")
+            right = self.window[0] + (self.window[1] - self.window[0]) * min(letters / _LETTERS, 1)
+            titles.append(theme.rectangle(self.window[0], right, top + 2, top + _TITLE - 1))
+            top += _TITLE
+            if height:
                 ticks[top + height // 2] = say("timeline/calls", "calls")
                 top += height
+            for line in key:
+                labels.add(self.window[0], top + TRACK // 2, line, "middle right")
+                top += TRACK
             bottom = top + pitch * len(rows)
             levels = heights[view.block] = {}
             for row in rows:
@@ -220,6 +244,9 @@ class Timeline:
             range=[top, 0], tickvals=list(ticks), ticktext=list(ticks.values()), showgrid=False
         )
         flags = flag_arrows(self.rows, heights, self.window)
+        if flags:  # arrows pass behind the titles
+            flags.append(theme.shapes(titles, theme.PAPER, width=0) | {"name": "behind titles"})
+        labels.add(self.window[1], 9, self._key(has_arrows=bool(flags)), "middle left", theme.FAINT)
         return {
             "name": "timeline",
             "data": [
@@ -238,14 +265,20 @@ class Timeline:
         """What the player needs to follow this timeline."""
         return player_spec(self.views, self.rows, self.window, self.merged)
 
-    def _key(self) -> str:
+    def _key(self, has_arrows: bool) -> str:
+        if self.merged and has_arrows:
+            return say(
+                "timeline/merged-group-key",
+                "{count:,} instructions merged · height: share busy · arrow: flag",
+                count=self.count,
+            )
         if self.merged:
             return say(
                 "timeline/merged-key",
                 "{count:,} instructions merged · height: share of time busy",
                 count=self.count,
             )
-        if any(view.block.group is not None for view in self.views):
+        if has_arrows:
             return say(
                 "timeline/group-key", "colour: tile · thin tail: latency · dotted: waiting · arrow: flag"
             )

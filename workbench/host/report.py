@@ -49,7 +49,7 @@ class Case:
             "verify/wrong",
             "{element} (core {core}, tile {tile}): {got:.5g}, not {expected:.5g}",
             element=element,
-            core=verdict.core,
+            core=verdict.core_name or verdict.core,
             tile=verdict.tile,
             got=verdict.got,
             expected=verdict.expected,

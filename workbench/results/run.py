@@ -216,6 +216,7 @@ class Run:
             verdict.core, verdict.tile = self._writer(element)
             if verdict.core is not None:
                 block = next(block for block in self.blocks if block.index == verdict.core)
+                verdict.core_name = block.name
                 made_by = provenance(block, element)
                 verdict.lines = list(dict.fromkeys(instruction.site for instruction in made_by))
                 if not (explained or roots or any(not each.matches for each in self._comparisons[:-1])):

@@ -28,6 +28,7 @@ class Verdict:
     tile: int | None = None  # and which of that block's writes to this array it was
     lines: list[Site] = field(default_factory=list)  # the lines that made that element, in order
     too_large: bool = False  # its reference is finite, and beyond the range of the output's type
+    core_name: str = ""  # `core` as findings name it, which differs for the cube core of a group
 
     @property
     def matches(self) -> bool:
@@ -76,7 +77,7 @@ class Verdict:
             size=self.size,
             name=self.name,
             index=self.index,
-            core=self.core,
+            core=self.core_name or self.core,
             tile=self.tile,
             got=self.got,
             expected=self.expected,

@@ -199,7 +199,8 @@ def NAME(o1, l1, o2, l2, o, size):
         chapter="12_attention",
         task="With few queries and many keys, two groups may each take half of the keys. Each gives its own result, "
         "and the logarithm of its own sum. Merge them, element by element, on 4 cores: "
-        "o = (o1 e^l1 + o2 e^l2) / (e^l1 + e^l2). All are floats, and may be as large as 200.",
+        "o = (o1 e^l1 + o2 e^l2) / (e^l1 + e^l2). All are floats, and may be as large as 200. "
+        "`size` may be any number.",
         inputs=4,
         dtypes=["float32"],
         values=(-200, 200),
@@ -260,7 +261,8 @@ def NAME(q, kt, v, o, s, p, heads):
         chapter="12_attention",
         task="A network runs several attentions side by side, called heads. For each head, compute "
         "o = softmax(q @ kt / √128) @ v on one group. Every array is heads × 128 × 128, and `kt` is already "
-        "transposed. `o` and the workspace `s` are float, and the rest is half. `kit.Cube` can do the products.",
+        "transposed. `s` and `p` are workspaces for the scores and the weights. `o` and `s` are float, and the rest "
+        "is half. `kit.Cube` can do the products.",
         inputs=lambda heads: [(heads, _BLOCK, _BLOCK)] * 3,
         dtypes=[("float16", "float16", "float16", "float32")],
         tolerance=3e-3,
