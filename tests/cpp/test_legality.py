@@ -81,12 +81,13 @@ __global__ __aicore__ void k(float* y, int n) {
     LocalTensor<half> s(TPosition::VECCALC, 256, 128);
     Duplicate(s, h, 128);
     f = static_cast<float>(u);  // <- converts uint32_t to float
-    f = f / u;  // <- converts uint32_t to float
-    f += u;  // <- converts uint32_t to float
-    u = f;  // <- converts float to uint32_t
-    u *= 0.5f;  // <- converts float to uint32_t
+    f = 1.0f / u, f += u, u = f, u *= 0.5f, u = h, f = static_cast<float>(1.0f / u);
+    f = f / float(u + 1);  // <- converts uint32_t to float
+    u = (uint32_t)(f * 2);  // <- converts float to uint32_t
+    u = static_cast<uint16_t>(s(0));  // <- converts half to uint16_t
+    h = static_cast<half>(u);  // <- converts uint32_t to half
     h = (half)u;  // <- converts uint32_t to half
-    u = h;  // <- converts half to uint32_t
+    u = uint32_t(h);  // <- converts half to uint32_t
     f = (float)yes;  // <- converts bool to float
     yes = static_cast<bool>(f);  // <- converts float to bool
     double d = f;  // <- double
@@ -189,7 +190,7 @@ def test_the_run_finishes_and_only_errors_fail_it():
         kernel = wb.compile_cpp(f"{HEAD}__global__ void k(float* y, uint32_t n) {{ {body} }}")
         return kernel[1](y, 4).expect(y, [2])
 
-    wrong, doubtful = run_of("*y = std::log2(float(int(n)));"), run_of("*y = n / 2;")
+    wrong, doubtful = run_of("*y = std::log2(float(int(n)));"), run_of("*y = float(n / 2);")
     assert (wrong.verdict.matches, wrong.passed) == (True, False)
     assert (doubtful.passed, [f.severity for f in doubtful.findings]) == (True, ["warning"])
 

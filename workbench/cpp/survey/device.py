@@ -113,6 +113,8 @@ class DeviceCode:
             self._arithmetic(node, *children)
         elif (what in CASTS or what == IMPLICIT) and (inner := operand(node)) is not None:
             self._conversion(node, inner)
+            if what in CASTS:
+                self._cast(node, inner)
             children = [inner]
         for child in children:
             self._visit(child)
@@ -248,24 +250,18 @@ class DeviceCode:
 
     def _conversion(self, node: Cursor, inner: Cursor) -> None:
         source, target = self._type(inner), self._type(node)
-        if source == target or not (source and target):
-            return
-        # Testing a float for zero is a comparison, unless it is written as a cast.
-        to_unsigned = target.startswith("uint") or (target == "bool" and self._is_cast(node))
-        from_unsigned = source.startswith(("uint", "bool"))
-        if "double" in (source, target):
-            case = "double"
-        elif (source in _REALS and to_unsigned) or (target in _REALS and from_unsigned):
-            case = "unsigned-cast"
-        else:
-            return
-        if not is_constant(inner):
-            self._note(case, node, source=self._written_type(inner) or source, target=target)
+        if source and target and source != target and "double" in (source, target) and not is_constant(inner):
+            self._note("double", node)
 
-    def _is_cast(self, node: Cursor) -> bool:
-        start = node.extent.start.offset
-        before = self._unit.between(max(start - 30, 0), start)
-        return bool(re.search(r"\bbool\s*(\)|>?\s*\()$", before))
+    def _cast(self, node: Cursor, inner: Cursor) -> None:
+        """Floating and unsigned types may meet, as in `1.0f / count`. Only a written cast between them is refused."""
+        inner = as_written(inner)
+        if kind(inner) == CursorKind.CALL_EXPR and kind(inner.referenced) == CursorKind.CONSTRUCTOR:
+            inner = as_written(next(inner.get_arguments(), inner))  # our half is a class
+        source, target = self._written_type(inner), self._type(node)
+        is_unsigned = any(name.startswith(("uint", "bool")) for name in (source, target))
+        if is_unsigned and (source in _REALS or target in _REALS) and not is_constant(inner):
+            self._note("unsigned-cast", node, source=source, target=target)
 
     def _written_type(self, node: Cursor) -> str:
         """The type of an expression before our wrappers turned it into a float."""
@@ -285,8 +281,6 @@ class DeviceCode:
         target, source = self._type(left), self._type(right)
         if "double" in (target, source) and target and source:
             self._note("double", node)
-        elif sign.endswith("=") and target.startswith("uint") and source == "float":
-            self._note("unsigned-cast", node, source=source, target=target)
         else:
             self._half_arithmetic(node, left, right)
 
