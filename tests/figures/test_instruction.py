@@ -134,6 +134,12 @@ def test_brcb_and_the_gathers_follow_each_element():
     got, _ = pictured("gather", lambda d, s, o: asc.gather(d, s, o, 0, 80), halves, halves, offsets)
     assert got["src"].cells.tolist() == got["dst"].values.tolist() == (got["src_offset"].values // 2).tolist()
 
+    words, blocks = numbers(64, np.uint32), np.arange(8, dtype=np.uint32)[::-1] * 32
+    got, _ = pictured(
+        "gatherb", lambda d, s, o: asc.gatherb(d, s, o, 1, asc.GatherRepeatParams()), words, words, blocks
+    )
+    assert got["src"].cells.tolist() == got["dst"].values.tolist()
+
     params, bits = asc.GatherMaskParams(1, 2, 8, 1), np.arange(5, 21, dtype=np.uint32) * 77777
     for pick in (lambda p: 5, lambda p: p):
         arrays = numbers(128), numbers(128), bits

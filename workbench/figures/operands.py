@@ -111,6 +111,11 @@ def _follow_vector(op: str, form: LaneWise, reads: list[Operand], writes: list[O
         reads[0].role, reads[1].role = "src", "src_offset"
         for operand in reads + writes:
             operand.follow(grid, grid.positions())
+    elif op == "gatherb":
+        reads[0].role, reads[1].role = "src", "offset"
+        reads[0].follow(grid, grid.positions())
+        reads[1].follow(grid, grid.positions()[:: grid.width // 8])
+        _lane_for_lane(grid, writes[0], 0)
     elif writes and (form.sources or not reads):
         _follow_elementwise(op, form, reads, writes[0])
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from kernels import in_ub, random
+from kernels import found, in_ub, random, stopped_in_ub
 
 import workbench as wb
 from workbench import asc
@@ -51,3 +51,23 @@ def test_gather_mask(pattern, reduce_mode, width):
     expected = [X[r * 80 + e] for r in range(2) for e in range(width) if picks(r, e)]
     assert kept == [len(expected)]
     assert got.tolist() == expected + [0] * (256 - len(expected))
+
+
+@pytest.mark.parametrize(("dtype", "block_stride", "repeat_stride"), [(np.uint16, 0, 8), (np.uint32, 2, 17)])
+def test_gatherb_moves_whole_data_blocks(dtype, block_stride, repeat_stride):
+    each = 32 // np.dtype(dtype).itemsize
+    source = np.arange(20 * each, dtype=dtype)
+    picks = np.random.default_rng(0).integers(0, 20, 24).astype(np.uint32)
+    wanted = np.zeros((50, each), dtype)
+
+    def body(d, s, o):
+        asc.gatherb(d, s, o, 3, asc.GatherRepeatParams(block_stride, repeat_stride))
+
+    run, got, *_ = in_ub(body, wanted, source, picks * 32)
+    for number, pick in enumerate(picks):
+        wanted[number // 8 * repeat_stride + number % 8 * (block_stride or 1)] = source.reshape(20, each)[
+            pick
+        ]
+    assert np.array_equal(got.ravel(), wanted.ravel()) and not found(run)
+    assert stopped_in_ub(body, wanted, source, picks).rule == "alignment"
+    assert stopped_in_ub(body, wanted, source, picks * 64).rule == "out-of-bounds"

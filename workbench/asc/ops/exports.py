@@ -132,6 +132,7 @@ from .rearrange import copy
 from .rearrange import brcb
 from .rearrange import create_vec_index
 from .rearrange import gather
+from .rearrange import gatherb
 from .rearrange import gather_mask
 from .reductions import reduce_sum
 from .reductions import reduce_max
@@ -162,6 +163,7 @@ from .vector_params import BinaryRepeatParams
 from .vector_params import UnaryRepeatParams
 from .vector_params import CopyRepeatParams
 from .vector_params import BrcbRepeatParams
+from .vector_params import GatherRepeatParams
 from .vector_params import GatherMaskParams
 from .masks import MASK_PLACEHOLDER
 from .masks import MASK_PLACEHOLDER_LIST
@@ -183,6 +185,7 @@ __all__ = [
     "DcciDst",
     "FixpipeParamsV220",
     "GatherMaskParams",
+    "GatherRepeatParams",
     "HF32Mode",
     "HF32TransMode",
     "HardEvent",
@@ -256,6 +259,7 @@ __all__ = [
     "fused_mul_add_relu",
     "gather",
     "gather_mask",
+    "gatherb",
     "get_acc_val",
     "get_bit_count",
     "get_cmp_mask",

@@ -7,7 +7,7 @@ import numpy as np
 from ...machine.arguments import ranged, scalar_of
 from ...machine.core import Core
 from ...machine.costs import REPEAT
-from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, uint8, uint16, uint32
+from ...machine.dtypes import Array, bfloat16, float32, half, int8, int16, int32, int64, uint8, uint16, uint32
 from ...machine.faults import Fault
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
 from ...messages import Mistake, Phrase, nouns, say
@@ -22,7 +22,7 @@ from .masks import count_lanes, lanes_of, repeat_lanes
 from .params import U8, U32, require_in_range
 from .support import warn_on_310b
 from .vector import finish, lanewise, require_same, saturate
-from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams
+from .vector_params import BrcbRepeatParams, CopyRepeatParams, GatherMaskParams, GatherRepeatParams
 
 _MOVABLE = (half, bfloat16, float32, int16, uint16, int32, uint32)
 _MOVABLE_ON_310B = (half, float32, int16, uint16, int32, uint32)  # by gather and gather_mask
@@ -33,6 +33,11 @@ _INSIDE_AN_ELEMENT = Mistake(
     "alignment/gather-offset",
     "offset {index} of {api.gather} points at byte {byte:,} of {src}, inside an element.",
     "The offsets count bytes: multiply each index by {size} for {dtype}.",
+)
+_INSIDE_A_BLOCK = Mistake(
+    "alignment/gatherb-offset",
+    "offset {index} of {api.gatherb} points at byte {byte:,} of {src}, inside a data block.",
+    "The offsets count bytes: multiply the number of each data block by 32.",
 )
 _PATTERN_TYPE = Mistake(
     "dtype/gather-pattern",
@@ -140,6 +145,41 @@ def gather(dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base
         )
     first = int(places.min())
     source = Region(src._buffer, src._start + first, size, places - first)
+    require_apart(core, op, target, source)
+    finish(core, op, lanes, (source, index), target, *core.read(source, src.dtype))
+
+
+@instruction()
+def gatherb(
+    dst: LocalTensor,
+    src: LocalTensor,
+    offset: LocalTensor,
+    repeat_times: int,
+    repeat_params: GatherRepeatParams,
+) -> None:
+    """Each repeat fills 8 data blocks of dst, each from the byte of src that the next offset gives."""
+    core, op = enter(), "gatherb"
+    types = (*_MOVABLE, int8, uint8, int64) if core.chip.family == "310B" else (uint16, uint32)
+    require_same(core, op, types, dst, src)
+    require_same(core, op, (uint32,), offset)
+    require_in_range(repeat_params, GatherRepeatParams)
+    strides = ((repeat_params.dst_blk_stride or 1, repeat_params.dst_rep_stride),)
+    size = dst.dtype.itemsize
+    lanes = masked(size, REPEAT // size, repeat_times, strides)
+    if not lanes.count:
+        return
+    index, target = (
+        offset._region(core, op, lanes.repeats * 8 * uint32.itemsize),
+        lanes.region(core, op, dst, 0),
+    )
+    offsets, doubt = core.read(index, uint32)
+    core.consume(offsets, doubt, nouns.GATHER_OFFSETS)
+    places = offsets.astype(np.int64)
+    src._region(core, op, int(places.max()) + DATA_BLOCK)
+    if len(odd := np.flatnonzero(places % DATA_BLOCK)):
+        raise Fault(_INSIDE_A_BLOCK(index=odd[0], byte=places[odd[0]], src=src._name()))
+    first = int(places.min())
+    source = Region(src._buffer, src._start + first, DATA_BLOCK, places - first)
     require_apart(core, op, target, source)
     finish(core, op, lanes, (source, index), target, *core.read(source, src.dtype))
 

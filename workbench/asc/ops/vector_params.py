@@ -86,6 +86,15 @@ class BrcbRepeatParams:
     dst_rep_stride: int = upto(U16, 8)
 
 
+@Struct()
+@dataclass(slots=True)
+class GatherRepeatParams:
+    """Where `gatherb` puts its data blocks. A block stride of 0 counts as 1."""
+
+    dst_blk_stride: int = upto(U8, 1)
+    dst_rep_stride: int = upto(U8, 8)
+
+
 @Struct(defaults={"repeat_times": 0, "src1_repeat_stride": 8})
 @dataclass(slots=True)
 class GatherMaskParams:

@@ -349,6 +349,9 @@ template <class Named, class, auto...> void CreateVecIndex(wb::In dst, wb::Scala
 template <class Named = void, auto...> void Gather(wb::In dst, wb::In src, wb::In srcOffset, wb::Int srcBase, wb::Int count, WB_HERE) { wb::tell("gather:", wb_site, dst, src, srcOffset, srcBase, count); }
 template <class Named, class, auto...> void Gather(wb::In dst, wb::In src, wb::In srcOffset, wb::Int srcBase, wb::Int count, WB_HERE) { wb::tell("gather:", wb_site, dst, src, srcOffset, srcBase, count); }
 
+template <class Named = void, auto...> void Gatherb(wb::In dst, wb::In src, wb::In offset, wb::Int repeatTimes, const GatherRepeatParams& repeatParams, WB_HERE) { wb::tell("gatherb:", wb_site, dst, src, offset, repeatTimes, repeatParams); }
+template <class Named, class, auto...> void Gatherb(wb::In dst, wb::In src, wb::In offset, wb::Int repeatTimes, const GatherRepeatParams& repeatParams, WB_HERE) { wb::tell("gatherb:", wb_site, dst, src, offset, repeatTimes, repeatParams); }
+
 template <class Named = void, auto...> void GatherMask(wb::In dst, wb::In src, wb::In pattern, bool reduceMode, wb::Int mask, const GatherMaskParams& params, uint64_t& result, WB_HERE) { result = wb::ask<uint64_t>("gather_mask:", wb_site, dst, src, pattern, reduceMode, mask, params); }
 template <class Named, class, auto...> void GatherMask(wb::In dst, wb::In src, wb::In pattern, bool reduceMode, wb::Int mask, const GatherMaskParams& params, uint64_t& result, WB_HERE) { result = wb::ask<uint64_t>("gather_mask:", wb_site, dst, src, pattern, reduceMode, mask, params); }
 template <class Named = void, auto...> void GatherMask(wb::In dst, wb::In src, wb::Int pattern, bool reduceMode, wb::Int mask, const GatherMaskParams& params, uint64_t& result, WB_HERE) { result = wb::ask<uint64_t>("gather_mask:", wb_site, dst, src, pattern, reduceMode, mask, params); }

@@ -190,6 +190,12 @@ struct BrcbRepeatParams {
     WB_FIELDS(BrcbRepeatParams, 2, 2, "dst_blk_stride dst_rep_stride", dstBlkStride, dstRepStride)
 };
 
+struct GatherRepeatParams {
+    wb::Int dstBlkStride = 1;
+    wb::Int dstRepStride = 8;
+    WB_FIELDS(GatherRepeatParams, 2, 2, "dst_blk_stride dst_rep_stride", dstBlkStride, dstRepStride)
+};
+
 struct GatherMaskParams {
     wb::Int src0BlockStride = 1;
     wb::Int repeatTimes = 0;
