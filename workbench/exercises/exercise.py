@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import linecache
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from ..results.run import Run, story_html
 from .bans import Ban
 from .book import Book
 from .budgets import MEASURES, over_budget, scalar_accesses
+from .limits import FREE_SCALAR_ACCESSES, SCALAR, Limits, require_known
 from .record import Record
 from .slips import finding_for
 
@@ -42,6 +45,10 @@ _HARMLESS = ("overflow",)
 
 _NOT_BEGUN = Mistake(
     "compile/not-begun", "Nothing is written yet. Edit the cell above, run it, and run this one."
+)
+
+_NO_TEXT = Mistake(
+    "compile/no-text", "The text that was handed in is empty.", "Hand in a kernel, or its source."
 )
 
 
@@ -63,6 +70,12 @@ def _first_finding(run: Run) -> Finding | None:
     if run.passed:
         findings = [finding for finding in findings if _is_mistake(finding)] or findings
     return findings[0] if findings else None
+
+
+def _allowance(model: Run, multiples: Mapping[str, float]) -> dict[str, int]:
+    """What a kernel may use, given the run of a right one."""
+    allowed = {measure: int(ratio * MEASURES[measure](model)) for measure, ratio in multiples.items()}
+    return allowed | {SCALAR: 4 * scalar_accesses(model) + FREE_SCALAR_ACCESSES}
 
 
 @dataclass(repr=False)
@@ -105,15 +118,25 @@ class Result:
             passed=self.passed,
             finding=self.finding,
             story="" if self.finding else story_html(self.run.verdict),
-            rules=self.exercise._ban.in_words(self.exercise._is_cpp),
+            rules=self._rules(),
             hints=self.exercise.hints,
             reasoning=self.exercise.reasoning,
             answer=self.exercise.answer,
-            make_lab=None if self.error or isinstance(self._checked, Untouched | Unbuilt) else self.lab,
+            make_lab=self.lab if self._has_run else None,
             record=self.exercise._record,
             standing=self._standing,
             kernel=self._checked,
         )
+
+    @property
+    def _has_run(self) -> bool:
+        is_empty = isinstance(self._checked, str) and not self._checked.strip()
+        return not (self.error or is_empty or isinstance(self._checked, Untouched | Unbuilt))
+
+    def _rules(self) -> str:
+        exercise = self.exercise
+        is_cpp = exercise._is_cpp if exercise.starter else self.run._is_cpp
+        return f"{exercise._ban.in_words(is_cpp)} {exercise._limits().in_words()}".strip()
 
     def _standing(self) -> str:
         book = self.exercise._book
@@ -131,8 +154,8 @@ class Exercise:
 
     name: str
     task: str
-    starter: str
-    answer: str
+    starter: str = ""
+    answer: str = ""  # leave it out of an exercise for marks
     reference: Callable[..., Any]
     hints: Sequence[str] = ()
     reasoning: str = ""
@@ -152,24 +175,27 @@ class Exercise:
     # Calls that the kernel may not make, and exceptions to those. "library" and "Matmul" each stand for many.
     forbid: Sequence[str] = ()
     allow: Sequence[str] = ()
+    # Like `budget`, in absolute numbers: one for all cases, or a list with one for each. See `limits_from`.
+    limits: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if unknown := self.budget.keys() - MEASURES.keys():
+        for measure in self.budget:
+            require_known(self.name, measure, list(MEASURES))
+        if self.budget and not self.answer:
             raise ValueError(
                 say(
-                    "exercise/unknown-budget",
-                    "{name} has a budget for {measure}; choose from {choices}",
+                    "exercise/budget-without-answer",
+                    "{name} has no answer for its budget to be a multiple of; give limits, which limits_from can measure",
                     name=self.name,
-                    measure=min(unknown),
-                    choices=", ".join(MEASURES),
                 )
             )
+        self._limits()  # a bad one is refused at once
         self._ban = Ban(self.name, self.forbid, self.allow)
         self._hints_given = 0
         self._checks_begun = 0
         self._book: Book | None = None  # a teacher's own exercise belongs to none
         self._own_record = Record(None)
-        self._allowances: dict[object, dict[str, int]] = {}
+        self._allowances: dict[object, dict[str, int]] = {}  # those that follow from the answer
 
     def __repr__(self) -> str:
         return f"<exercise {self.name} ({self.kind}): {self.task}>"
@@ -182,8 +208,46 @@ class Exercise:
     def _record(self) -> Record:
         return self._book.record if self._book else self._own_record
 
+    @property
+    def _turns(self) -> list[tuple[Any, tuple[int, ...]]]:
+        """The types and sizes of each run of a check."""
+        return list(product(self.dtypes, self.cases))
+
+    @property
+    def _has_budget(self) -> bool:
+        return bool(self.budget or self.limits.keys() - {SCALAR})
+
+    def _limits(self) -> Limits:
+        return Limits(self.name, self.limits, len(self.cases), len(self._turns))
+
+    def limits_from(self, kernel: Any, **multiples: float) -> dict[str, list[int]]:
+        """What a right kernel uses in each case, to be given as `limits`: `limits_from(mine, cycles=1.1, ub=1)`.
+
+        Without multiples, it gives every measure as it is.
+        """
+        for measure in multiples:
+            require_known(self.name, measure, list(MEASURES))
+        unlimited = replace(self, answer="", budget={}, limits={SCALAR: sys.maxsize})
+        if not (result := unlimited.check(kernel)):
+            raise ValueError(
+                say(
+                    "exercise/limits-from-wrong",
+                    "limits can be taken only from a kernel that passes. {result!r}",
+                    result=result,
+                )
+            )
+        built = self._kernel(kernel, f"{self.name}.py")
+        runs = [self._attempt(built, types, sizes) for types, sizes in self._turns]
+        allowances = [_allowance(run, multiples or dict.fromkeys(MEASURES, 1)) for run in runs]
+        limits = {measure: [each[measure] for each in allowances] for measure in allowances[0]}
+        if max(limits[SCALAR]) == FREE_SCALAR_ACCESSES:
+            del limits[SCALAR]
+        return limits
+
     def hint(self) -> str:
         """The next hint."""
+        if not self.hints:
+            return say("exercise/no-hints", "This exercise has no hints.")
         self._hints_given += 1
         if self._hints_given > len(self.hints):
             return say("exercise/no-more-hints", "That was the last hint.")
@@ -209,6 +273,9 @@ class Exercise:
         if isinstance(given, Untouched):
             finding = Finding.of(_NOT_BEGUN(), Site(given.__name__, 0))
             return Result(self, False, finding.message, host_error(finding).run, given.no_compiler)
+        if isinstance(given, str) and not given.strip():  # as is the answer of an exercise that has none
+            finding = Finding.of(_NO_TEXT(), Site(self.name, 0))
+            return Result(self, False, finding.message, host_error(finding).run)
         try:
             kernel = self._kernel(given, f"{self.name}.py")
         except KernelError as error:
@@ -217,17 +284,16 @@ class Exercise:
         except _SlipError as slip:
             return self._slipped(slip)
         warning = None
-        for types in self.dtypes:
-            for sizes in self.cases:
-                try:
-                    run = self._attempt(kernel, types, sizes)
-                except _SlipError as slip:
-                    return self._slipped(slip)
-                if broken := self._ban.broken_in(run):
-                    return self._refused(run, *broken)
-                if reason := self._objection(run, types, sizes):
-                    return Result(self, False, reason, run, _first_finding(run))
-                warning = warning or _first_finding(run)
+        for turn, (types, sizes) in enumerate(self._turns):
+            try:
+                run = self._attempt(kernel, types, sizes)
+            except _SlipError as slip:
+                return self._slipped(slip)
+            if broken := self._ban.broken_in(run):
+                return self._refused(run, *broken)
+            if reason := self._objection(run, turn):
+                return Result(self, False, reason, run, _first_finding(run))
+            warning = warning or _first_finding(run)
         return Result(self, True, self._praise(warning), run, warning)
 
     def _slipped(self, slip: _SlipError) -> Result:
@@ -251,7 +317,7 @@ class Exercise:
                 "It is right at {sizes} sizes, but see the warning: other data may not be so kind.",
                 sizes=sizes,
             )
-        if self.budget:
+        if self._has_budget:
             return say(
                 "exercise/right-within-budget",
                 "It is right and sound at {sizes} sizes, and within its budget.",
@@ -318,8 +384,20 @@ class Exercise:
             return size
         return say("exercise/size-and-type", "{size} in {types}", size=size, types=types)
 
-    def _objection(self, run: Run, types: Any, sizes: tuple[int, ...]) -> str:
+    def _allowed(self, turn: int) -> dict[str, int]:
+        """The most that one run may use. Where there is both a budget and a limit, the tighter holds."""
+        types, sizes = self._turns[turn]
+        if self.answer and (types, sizes) not in self._allowances:
+            model = self._attempt(self._kernel(self.answer, f"{self.name}_answer.py"), types, sizes)
+            self._allowances[types, sizes] = _allowance(model, self.budget)
+        allowed = dict(self._allowances.get((types, sizes), {SCALAR: FREE_SCALAR_ACCESSES}))
+        for measure, limit in self._limits().at(turn).items():
+            allowed[measure] = min(limit, allowed[measure]) if measure in self.budget else limit
+        return allowed
+
+    def _objection(self, run: Run, turn: int) -> str:
         """Why this run does not solve the exercise. Empty if it does."""
+        types, sizes = self._turns[turn]
         case = self._case(types, sizes)
         if run.stopped:
             return say("exercise/stops", "At size {case}, the kernel stops.", case=case)
@@ -337,15 +415,12 @@ class Exercise:
                 "At size {case}, the numbers match here, but it would go wrong on the chip.",
                 case=case,
             )
-        if (types, sizes) not in self._allowances:
-            model = self._attempt(self._kernel(self.answer, f"{self.name}_answer.py"), types, sizes)
-            allowed = {name: int(ratio * MEASURES[name](model)) for name, ratio in self.budget.items()}
-            self._allowances[types, sizes] = allowed | {"scalar": 4 * scalar_accesses(model) + 64}
-        allowed = self._allowances[types, sizes]
+        allowed = self._allowed(turn)
+        most_scalar_accesses = allowed.pop(SCALAR)
         bypassed = any(array.untraced for array in run.arrays) or any(
             f.rule == "unwritten-output" for f in run.findings
         )
-        if bypassed or scalar_accesses(run) > allowed["scalar"]:
+        if bypassed or scalar_accesses(run) > most_scalar_accesses:
             return say(
                 "exercise/element-by-element",
                 "At size {case}, the result is put in place element by element. "
@@ -358,15 +433,15 @@ class Exercise:
                 "At size {case}, the result is right, but the kernel is not sound.",
                 case=case,
             )
-        if self.budget and not run.time_is_complete:
+        if self._has_budget and not run.time_is_complete:
             return say(
                 "exercise/plain-pointers",
                 "At size {case}, the kernel reads GM through a plain pointer, which no budget can count. "
                 "Use a GlobalTensor.",
                 case=case,
             )
-        for name in self.budget:
-            used = MEASURES[name](run)
-            if used > allowed[name]:
-                return over_budget(name, case, used, allowed[name])
+        for measure, most in allowed.items():
+            used = MEASURES[measure](run)
+            if used > most:
+                return over_budget(measure, case, used, most)
         return ""

@@ -69,9 +69,8 @@ class Panel(Lasting, ipywidgets.VBox):
         self._hint_button = _button(say("exercise/hint-button", "Hint"), self._hint)
         self._lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)
         answer_button = _button(say("exercise/answer-button", "Show the answer"), self._answer)
-        self.buttons = {
-            button.description: button for button in (self._hint_button, self._lab_button, answer_button)
-        }
+        offered = [(self._hint_button, hints), (self._lab_button, True), (answer_button, answer)]
+        self.buttons = {button.description: button for button, content in offered if content}
         self._lab_button.disabled = make_lab is None
 
         self._progress, self._given = ipywidgets.HTML(), ipywidgets.HTML()

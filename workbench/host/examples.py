@@ -1,4 +1,4 @@
-"""The C++ examples that come with the package."""
+"""The examples that come with the package."""
 
 from pathlib import Path
 
@@ -8,11 +8,12 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def example(name: str) -> Path:
-    """The path of a C++ example that comes with the package. Copy it before you edit it."""
+    """The path of a C++ example that comes with the package, or of the nbgrader `course`. Copy it before you edit it."""
     folder = _PACKAGE / "examples"
     known = [
         path.relative_to(folder).as_posix() for path in (*folder.glob("[A-Z]*"), *folder.glob("kernels/*"))
     ]
+    known.append("course")
     if name not in known:
         raise ValueError(
             say(
