@@ -24,7 +24,7 @@ from .results.run import Run
 
 if TYPE_CHECKING:
     from . import exercises, figures
-    from .cpp import compile_cpp, load_operator
+    from .cpp import compile_cpp, load_operator, run_program
     from .exercises.going_on import keep_going
     from .figures import sweep
     from .labs import lab, predict, show
@@ -49,6 +49,7 @@ __all__ = [
     "plan_matmul",
     "predict",
     "profile",
+    "run_program",
     "shared_l2",
     "show",
     "sweep",
@@ -59,6 +60,7 @@ __all__ = [
 _LAZY = {
     "compile_cpp": ("cpp", "compile_cpp"),
     "load_operator": ("cpp", "load_operator"),
+    "run_program": ("cpp", "run_program"),
     "exercises": ("exercises", None),
     "keep_going": ("exercises.going_on", "keep_going"),
     "figures": ("figures", None),

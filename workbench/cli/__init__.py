@@ -5,19 +5,22 @@ import sys
 from collections.abc import Sequence
 
 from ..messages import say
-from . import check, init, lab
+from . import check, init, lab, run
 
-_COMMANDS = {"init": init, "lab": lab, "check": check}
+_COMMANDS = {"init": init, "lab": lab, "run": run, "check": check}
 
 
 def _split_options(words: list[str]) -> tuple[list[str], list[str]]:
-    """Part our words from JupyterLab's. argparse alone would take the 8890 of `--port 8890` for DIR."""
+    """Part our words from JupyterLab's, or a program's. argparse alone would take the 8890 of `--port 8890` for DIR."""
     if words[:1] == ["lab"]:
         for index, word in enumerate(words):
             if word == "--":
                 return words[:index], words[index + 1 :]
             if word.startswith("-") and word not in ("-h", "--help"):
                 return words[:index], words[index:]
+    if words[:1] == ["run"] and "--" in words:
+        index = words.index("--")
+        return words[:index], words[index + 1 :]
     return words, []
 
 

@@ -2,5 +2,6 @@
 
 from .kernel import compile_cpp
 from .operator import load_operator
+from .program import run_program
 
-__all__ = ["compile_cpp", "load_operator"]
+__all__ = ["compile_cpp", "load_operator", "run_program"]

@@ -2,8 +2,9 @@
 
 import mmap
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -45,6 +46,12 @@ class Arena:
         return nearest, start
 
 
+# A whole program's device memory outlasts a launch. This lets it lend each arena what it knows of unwritten bytes.
+lender: ContextVar[Callable[[Arena], AbstractContextManager[None]] | None] = ContextVar(
+    "lender", default=None
+)
+
+
 @contextmanager
 def shared(given: dict[str, Array]) -> Iterator[Arena]:
     """Copy the arrays in, keeping any overlap between them, and back when the run ends or stops."""
@@ -56,8 +63,10 @@ def shared(given: dict[str, Array]) -> Iterator[Arena]:
             copy = np.frombuffer(mmap.mmap(file.fileno(), size, offset=offset), np.uint8)[: len(storage.data)]
             copy[:] = storage.data
             storage.data, offset = copy, offset + size
+        lend = lender.get()
         try:
-            yield arena
+            with lend(arena) if lend else nullcontext():
+                yield arena
         finally:
             for storage, original in zip(arena.storages, originals, strict=True):
                 for array in storage.buffers:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..asc.lib.platform import PlatformAscendC
 from ..checks.findings import Finding
 from ..host.lists import members_of
 from ..machine.chips import Chip
@@ -15,11 +14,12 @@ from ..machine.faults import Fault
 from ..machine.launch import MAX_BLOCKS
 from ..machine.source import Site
 from ..messages import say
-from . import host_library, mistakes
+from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
 from .diagnostics import Sources
-from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, CoreMemType, Option, SocVersion
+from .host_calls import HostCalls
+from .host_enums import TYPE_NUMBERS, Option
 from .host_planners import Planners
 
 _STORED_AS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
@@ -121,7 +121,7 @@ class OpDef(Child):
         return self.arena is not None
 
 
-class Plan(OpDef):
+class Plan(OpDef, HostCalls):
     """One call of the learner's tiling function."""
 
     def __init__(
@@ -145,21 +145,6 @@ class Plan(OpDef):
             super().serve()
         except Fault as fault:
             raise self._planners.cause_of(fault) from None
-
-    def on_planner(self, request: str, *items: Any) -> Any:
-        """The calls of wb_planners.h."""
-        return getattr(self._planners, request)(self.site, *items)
-
-    # The calls of wb_host_library.h
-
-    def on_host_function(self, name: str, *names_and_items: Any) -> None:
-        self._results = host_library.answer(self._chip, name, *names_and_items)
-
-    def on_host_result(self, name: str) -> int:
-        return int(self._results[name])
-
-    def on_host_tiling_word(self, name: str, at: int) -> int:
-        return int.from_bytes(bytes(self._results[name])[at : at + 8], "little")
 
     def _instances(self, is_output: bool) -> list[list[Any]]:
         """The arrays of each input, or output. A dynamic one has any number, and one that is left out has a None."""
@@ -203,9 +188,6 @@ class Plan(OpDef):
     def on_address(self, is_output: bool, index: int) -> int:
         return self._gm.address(self._array(is_output, index))
 
-    def on_type_size(self, number: int) -> int:
-        return ELEMENT_TYPES[number].itemsize if number in ELEMENT_TYPES else -1
-
     def on_attr_count(self) -> int:
         return len(self._values)
 
@@ -218,27 +200,6 @@ class Plan(OpDef):
     def on_attr_length(self, index: int) -> int:
         return self._values[index][1]
 
-    def on_memory_size(self, memory: int) -> int:
-        sizes = {
-            CoreMemType.L0_A: self._chip.l0a,
-            CoreMemType.L0_B: self._chip.l0b,
-            CoreMemType.L0_C: self._chip.l0c,
-            CoreMemType.L1: self._chip.l1,
-            CoreMemType.L2: self._chip.l2,
-            CoreMemType.UB: self._chip.ub,
-            CoreMemType.HBM: self._chip.device_memory,
-        }
-        return sizes[CoreMemType(memory)]
-
-    def on_cores(self, kind: str) -> int:
-        return self._chip.cores(kind)
-
-    def on_groups(self, slices: int, cube_cores: int, vector_cores: int) -> int:
-        return PlatformAscendC(self._chip).calc_tsch_num_blocks(slices, cube_cores, vector_cores)
-
-    def on_soc(self) -> int:
-        return SocVersion.ASCEND910B if self._chip.family == "910B" else SocVersion.ASCEND310B
-
     def on_template_key(self, *values: int) -> int:
         self.template = values
         low_bytes = bytes(value % 256 for value in values[:8])
@@ -246,9 +207,6 @@ class Plan(OpDef):
 
     def on_defaults(self) -> None:
         self.warnings.append(Finding.of(mistakes.TILING_DEFAULTS(), self.site))
-
-    def on_too_wide(self, name: str, value: int, kind: str) -> None:
-        raise Fault(mistakes.TILING_FIELD_WRAPS(name=name, value=value, kind=kind))
 
     def on_no_tiling(self) -> None:
         raise Fault(mistakes.NO_TILING_FUNCTION())

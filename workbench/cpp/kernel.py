@@ -41,6 +41,7 @@ _HOST_NAMESPACE = re.compile(
     r"\b(?:platform_ascendc|matmul_tiling|optiling)\s*(?:::|;)|\bge\s*::|\bAscendC\s*::\s*TensorShape\b"
     r"|\bGet\w+(?:TmpSize|TmpBufferFactorSize)\b"
 )
+_USES_RUNTIME = re.compile(r"\b(?:acl(?:rt)?[A-Z]|ACL_|ICPU_|GmAlloc|KernelMode)")
 # What the vendor's compiler defines for each family of chips.
 _CHIP_MACROS = {
     "910B": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},
@@ -88,7 +89,7 @@ class CppKernel(Kernel):
             self._build(asserts=False)  # the chip never compiles what is inside an ASSERT
 
     def _build(self, asserts: bool) -> None:
-        marked = self._preprocessed("vector")
+        marked = preprocessed(self._sources, self._recipe, "vector")
         text, entries = rewrite.kernel_text(
             kernel_types.without_markers(marked), self._recipe.tiling_type, asserts
         )
@@ -103,27 +104,11 @@ class CppKernel(Kernel):
             return
         self._warnings += self._cores.findings
         if self._cores.cube_build:
-            text = kernel_types.without_markers(self._preprocessed("cube"))
+            text = kernel_types.without_markers(preprocessed(self._sources, self._recipe, "cube"))
             text, _ = rewrite.kernel_text(text, self._recipe.tiling_type, asserts)
             self._programs["cube"], warnings = legality.build(self._sources, text + main, self._site)
             known = {(each.rule, each.site) for each in self._warnings}
             self._warnings += [each for each in warnings if (each.rule, each.site) not in known]
-
-    def _preprocessed(self, kind: str) -> str:
-        """The text for one kind of core."""
-        sources, recipe = self._sources, self._recipe
-        files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
-        defines = _CHIP_MACROS[recipe.family] | defines
-        core_type = "MIX"
-        if recipe.family == "910B":
-            core_type = "AIC" if kind == "cube" else "AIV"
-            defines = dict.fromkeys(kernel_types.KIND_MACROS[kind], "1") | defines
-        # The macros come after our headers, where one called N or T would do harm.
-        macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
-        constant = f"constexpr int32_t g_coreType = AscendC::{core_type};"
-        host = '#include "wb_own_host.h"' if _has_own_host(sources) else ""
-        prelude = f'#include "wb_kernel.h"\n{host}\n{constant}\n{recipe.declarations}\n{macros}'
-        return toolchain.preprocess(sources, files, [recipe.main], prelude)
 
     def _chosen_entry(self, entries: list[rewrite.Entry], text: str) -> rewrite.Entry:
         """The entry that the recipe names, or else the only one."""
@@ -249,6 +234,26 @@ class CppKernel(Kernel):
             return setting.launch(
                 self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings], wraps
             )
+
+
+def preprocessed(
+    sources: Sources, recipe: Recipe, kind: str, generated: Mapping[str, str] | None = None
+) -> str:
+    """The text for one kind of core. `generated` has headers that the learner includes and did not write."""
+    files, defines = rewrite.set_constants(sources.files, dict(recipe.defines))
+    defines = _CHIP_MACROS[recipe.family] | defines
+    core_type = "MIX"
+    if recipe.family == "910B":
+        core_type = "AIC" if kind == "cube" else "AIV"
+        defines = dict.fromkeys(kernel_types.KIND_MACROS[kind], "1") | defines
+    # The macros come after our headers, where one called N or T would do harm.
+    macros = "".join(f"#undef {name}\n#define {name} {value}\n" for name, value in defines.items())
+    constant = f"constexpr int32_t g_coreType = AscendC::{core_type};"
+    host = '#include "wb_own_host.h"' if _has_own_host(sources) else ""
+    if any(map(_USES_RUNTIME.search, sources.files.values())):
+        host += '\n#include "wb_acl.h"'
+    prelude = f'#include "wb_kernel.h"\n{host}\n{constant}\n{recipe.declarations}\n{macros}'
+    return toolchain.preprocess(sources, {**files, **(generated or {})}, [recipe.main], prelude)
 
 
 def _has_own_host(sources: Sources) -> bool:

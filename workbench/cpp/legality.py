@@ -137,6 +137,31 @@ def build_host(sources: Sources, text: str) -> Path:
     return _build(sources, text)
 
 
+def build_program(
+    sources: Sources, texts: Sequence[str], main: Site
+) -> tuple[Path, dict[str, list[Finding]]]:
+    """A whole program, and what the vendor's compiler would say of each kernel, or under "" of them all."""
+    watched, findings = list(texts), {}
+    for place, text in enumerate(texts):
+        if "&wb_entry_" not in text:
+            continue
+        try:
+            surveyed, survey = _survey_with_repairs(text)
+        except _SurveyError as error:
+            findings[""] = [Finding.of(UNCHECKED(reason=error), main)]
+            continue
+        if survey["watches"]:
+            watched[place] = rewrite.with_watches(surveyed, survey["watches"])
+        for kernel, facts in survey["kernels"].items():
+            if _defines_aicore(sources, text):
+                facts = [fact for fact in facts if not fact[0].startswith("host-")]
+            findings[kernel] = _findings(sources, facts)
+    if watched != list(texts):
+        with suppress(BuildError):
+            return _build(sources, *watched), findings
+    return _build(sources, *texts), findings
+
+
 def _build_watched(sources: Sources, text: str, surveyed: str, watches: Sequence[Any]) -> Path:
     """If the build with watches fails, the error must be that of the learner's own text."""
     if watches:
@@ -145,8 +170,8 @@ def _build_watched(sources: Sources, text: str, surveyed: str, watches: Sequence
     return _build(sources, text)
 
 
-def _build(sources: Sources, text: str) -> Path:
-    return toolchain.build(sources, rewrite.without_aicore(text))[0]
+def _build(sources: Sources, *texts: str) -> Path:
+    return toolchain.build(sources, *map(rewrite.without_aicore, texts))[0]
 
 
 def _defines_aicore(sources: Sources, text: str) -> bool:

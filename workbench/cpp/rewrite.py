@@ -161,7 +161,9 @@ def repaired(text: str, errors: str) -> str:
     return text
 
 
-def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[Entry]]:
+def kernel_text(
+    text: str, tiling_type: str, asserts: bool, keep_main: bool = False
+) -> tuple[str, list[Entry]]:
     """The text to compile, and its entries. Each is renamed, as it may share its name with a function of libc."""
     entries: list[Entry] = []
     registered: dict[str, str] = {}
@@ -185,7 +187,8 @@ def kernel_text(text: str, tiling_type: str, asserts: bool) -> tuple[str, list[E
         code = _LAUNCH.sub(lambda found: f"::wb::ignore{_line_ends(found[0])}", code)
         code = _MEMBER_TEMPLATE.sub(r"\g<0>template ", _ASSERT.sub(assertion, code))
         code = _AUTO_CALL.sub(r"\1::wb::copied(\2)", code)
-        code = re.sub(r"\b(int|int32_t)(\s+)main\b", r"static inline \1\2wb_unused_main", code)
+        if not keep_main:
+            code = re.sub(r"\b(int|int32_t)(\s+)main\b", r"static inline \1\2wb_unused_main", code)
         return _ENTRY.sub(entry, _REGISTER.sub(register, code))
 
     text = _in_learners_code(text, edit)

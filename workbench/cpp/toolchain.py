@@ -104,19 +104,24 @@ def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str],
     return done.stdout.replace(folder, "/workbench")
 
 
-def build(sources: Sources, text: str) -> tuple[Path, str]:
-    """The program for a preprocessed text, and the compiler's warnings."""
+def build(sources: Sources, *texts: str) -> tuple[Path, str]:
+    """The program for some preprocessed texts, and the compiler's warnings."""
     command = _command(*compiler())
-    key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, text)).encode()).hexdigest()[:32]
+    key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, *texts)).encode()).hexdigest()[:32]
     if kept := builds.find(key):
         return kept
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
-        command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", "-o", "program", "-ldl"]
-        while (done := _execute(command, text, scratch)).returncode:
-            text, before = repaired(text, done.stderr), text
-            if text == before:
+        others = [f"unit{number}.ii" for number in range(1, len(texts))]
+        command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", *others, "-o", "program", "-ldl"]
+        while True:
+            for name, text in zip(others, texts[1:], strict=True):
+                Path(scratch, name).write_text(text, "utf-8", "surrogateescape")
+            done = _execute(command, texts[0], scratch)
+            if not done.returncode:
+                return builds.keep(key, Path(scratch, "program"), done.stderr), done.stderr
+            texts, before = tuple(repaired(text, done.stderr) for text in texts), texts
+            if texts == before:
                 raise compile_error(sources, done.stderr)
-        return builds.keep(key, Path(scratch, "program"), done.stderr), done.stderr
 
 
 def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:

@@ -40,7 +40,7 @@ NAMES = """
     GetSortOffset GetSpr GetSsbufBaseAddr GetStoreAtomicConfig
     GetTransposeTilingInfo GetUBSizeInBytes GetVecLen GroupBarrier HCCL_GROUP_ID_0 HF32Mode HF32TransMode
     Hccl HcclCMDType HcclDataType HcclHandle HcclReduceOp HcclServerConfig HcclServerType Hypot
-    ICPU_RUN_KF ICPU_SET_TILING_KEY ICachePreLoad INVALID_HANDLE_ID IS_RESER_LOAD3D_DEFAULT_CONFIG
+    ICachePreLoad INVALID_HANDLE_ID IS_RESER_LOAD3D_DEFAULT_CONFIG
     InitConstValueParams InitDetermineComputeWorkspace IntegerSequence Interleave IsBasicBlockInSoftMax
     IsEqual IsFinite IsInf IsInfConfig IsNan IsNanConfig IsResetLoad3dConfig IterateMode IterateOrder
     KernelMetaType KernelRunContextHolder KfcWorkspace LayerNormGrad LayerNormGradBeta

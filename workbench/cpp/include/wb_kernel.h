@@ -169,14 +169,3 @@ namespace std { using AscendC::wb_printf; }
 #define j1 wb_j1
 #define jn wb_jn
 #define gamma wb_gamma
-
-// A single .asc file carries its own host code, which must compile but is never run.
-using aclrtStream = void*;
-using aclrtContext = void*;
-using aclError = int;
-using aclFloat16 = uint16_t;
-enum { ACL_SUCCESS, ACL_ERROR_NONE = 0, ACL_MEM_MALLOC_HUGE_FIRST = 0, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST };
-#define WB_ACL(name) template <class... A> aclError acl##name(const A&...) { return 0; }
-WB_ACL(Init) WB_ACL(Finalize) WB_ACL(rtSetDevice) WB_ACL(rtResetDevice) WB_ACL(rtCreateStream) WB_ACL(rtSynchronizeStream)
-WB_ACL(rtDestroyStream) WB_ACL(rtMalloc) WB_ACL(rtMallocHost) WB_ACL(rtFree) WB_ACL(rtFreeHost) WB_ACL(rtMemcpy)
-WB_ACL(rtCreateContext) WB_ACL(rtDestroyContext) WB_ACL(rtMemset) WB_ACL(Float16ToFloat) WB_ACL(FloatToFloat16)

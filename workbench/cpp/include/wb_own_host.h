@@ -1,4 +1,4 @@
-// For a single file whose own host code plans a matmul or asks about the platform. That code is compiled and never run.
+// For a kernel or a program whose own host code plans a matmul or asks about the platform. It declares no operator.
 #pragma once
 // The host spells these with a namespace in front, which a macro would spoil. The enum of wb_kernel.h remains.
 #undef DT_FLOAT

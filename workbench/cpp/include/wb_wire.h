@@ -23,7 +23,9 @@ struct Site {
 };
 #define WB_HERE ::wb::Site wb_site = ::wb::Site::here()
 
-inline int calls_fd, answers_fd;
+inline int calls_fd, answers_fd, shared_fd;
+inline bool is_host;  // this process runs a whole program's main
+inline void (*after_fault)();  // lets that host go on from an access that the emulator has only noted
 inline char* arena;  // GM: each group of arrays lies in the middle of a slot, far from the others
 inline Int slots;
 constexpr Int slot_size = Int(1) << 35;
@@ -116,6 +118,7 @@ inline void on_signal(int number, siginfo_t* info, void*) {
     for (int i = 2, depth = backtrace(stack, 24); i < depth; ++i)
         if (dladdr(stack[i], &frame) && frame.dli_fbase == self.dli_fbase)
             tell("frame", nowhere, Int((char*)stack[i] - (char*)self.dli_fbase - (i > 2)));
+    if (is_host && (number == SIGSEGV || number == SIGBUS) && ask("host_fault", nowhere, uintptr_t(info->si_addr))) return after_fault();
     ask("crash", nowhere, number);
     _exit(1);
 }
@@ -146,13 +149,15 @@ inline void map_arena(int fd) {
 
 // Runs before the learner's own globals are constructed.
 __attribute__((constructor(101))) static void start() {
+    if (calls_fd) return;  // each file of a program has this function
 #ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
-    int arena_fd = -1;
     const char* channels = getenv("WORKBENCH_CHANNELS");
-    if (!channels || sscanf(channels, "%d %d %d", &calls_fd, &answers_fd, &arena_fd) != 3) _exit(2);
-    rlimit none{0, 0}, output{1 << 24, 1 << 24};
+    if (!channels || sscanf(channels, "%d %d %d", &calls_fd, &answers_fd, &shared_fd) != 3) _exit(2);
+    is_host = strstr(channels, "host");
+    rlim_t longest_file = rlim_t(1) << (is_host ? 32 : 24);
+    rlimit none{0, 0}, output{longest_file, longest_file};
     setrlimit(RLIMIT_CORE, &none), setrlimit(RLIMIT_FSIZE, &output);
     signal(SIGXFSZ, SIG_IGN);  // output past that size is dropped
     setvbuf(stdout, nullptr, _IONBF, 0);
@@ -166,6 +171,6 @@ __attribute__((constructor(101))) static void start() {
     const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM};
     for (int number : fatal) sigaction(number, &action, nullptr);
 
-    if ((slots = ask("slots", nowhere))) map_arena(arena_fd);
+    if ((slots = ask("slots", nowhere))) map_arena(shared_fd);
 }
 }  // namespace wb

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from typing import Any
 
 from .device import DeviceCode
 from .tree import Unit
@@ -13,13 +14,27 @@ _DEEPEST = 20_000  # a long sum is as deep a tree as it has terms
 def main() -> None:
     sys.setrecursionlimit(_DEEPEST)
     unit = Unit(sys.stdin.buffer.read(), sys.argv[1:])
-    if unit.is_kernel:
+    kernels: dict[str, list[Any]] = {}
+    facts: list[Any] = []
+    functions: list[Any] = []
+    if unit.is_program:
+        for entry in unit.launched_entries():
+            device = DeviceCode(unit)
+            device.enter(entry)
+            kernels.setdefault(entry.spelling.removeprefix("wb_entry_"), []).extend(device.facts)
+            functions += device.functions
+    elif unit.is_kernel:
         device = DeviceCode(unit)
         device.enter(unit.entry())
         facts, functions = device.facts, device.functions
     else:
-        facts, functions = [], list(unit.plain_functions())
-    answer = {"facts": facts, "watches": watches(unit, functions), "errors": unit.errors()}
+        functions = list(unit.plain_functions())
+    answer = {
+        "facts": facts,
+        "kernels": kernels,
+        "watches": watches(unit, functions),
+        "errors": unit.errors(),
+    }
     json.dump(answer, sys.stdout)
 
 

@@ -36,7 +36,7 @@ _UNSIGNED = {
     TypeKind.ULONGLONG,
 }
 _HALVES = {"wb::Narrow<10>": "half", "wb::Narrow<7>": "bfloat16_t"}
-_SCOPES = {CursorKind.NAMESPACE, CursorKind.STRUCT_DECL, CursorKind.CLASS_DECL}
+_SCOPES = {CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.STRUCT_DECL, CursorKind.CLASS_DECL}
 
 CASTS = {CursorKind.CSTYLE_CAST_EXPR, CursorKind.CXX_STATIC_CAST_EXPR, CursorKind.CXX_FUNCTIONAL_CAST_EXPR}
 IMPLICIT = CursorKind.UNEXPOSED_EXPR  # what the compiler puts round an expression, such as a conversion
@@ -61,6 +61,7 @@ class Unit:
     def __init__(self, text: bytes, folders: list[str]) -> None:
         self.text = text
         self.is_kernel = b"&wb_entry_" in text  # or else an operator's host code
+        self.is_program = b"::wb::Stub<" in text  # which has any number of kernels
         self._folders = sorted(map(os.path.normpath, folders), key=len, reverse=True)
         self._markers = list(_MARKER.finditer(text))
         self._starts = [marker.end() for marker in self._markers]
@@ -95,6 +96,24 @@ class Unit:
         if kind(function) not in FUNCTIONS:
             raise LookupError(self.between(location.offset, len(self.text)))
         return function
+
+    def launched_entries(self) -> Iterator[Cursor]:
+        """A whole program's kernels, a template once for each instantiation that the host's code leads to."""
+        waiting, seen = list(self.plain_functions()), []
+        while waiting:
+            function = waiting.pop()
+            if function in seen:
+                continue
+            seen.append(function)
+            if function.spelling.startswith("wb_entry_"):
+                yield function
+                continue
+            for node in function.walk_preorder():
+                is_name = kind(node) in (CursorKind.DECL_REF_EXPR, CursorKind.CALL_EXPR)
+                if is_name and kind(node.referenced) in FUNCTIONS:
+                    definition = node.referenced.get_definition()
+                    if definition is not None and self.is_learners(definition):
+                        waiting.append(definition)
 
     def plain_functions(self, scope: Cursor | None = None) -> Iterator[Cursor]:
         """All the learner's functions that are no templates."""
