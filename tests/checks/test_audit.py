@@ -120,11 +120,14 @@ def test_cpp_may_store_through_a_pointer_to_its_output_only():
     kernel = wb.compile_cpp("""
         __global__ void k(half* x, half* y, int n, int spoil) {
             for (int i = 0; i < n; i++) y[i] = 3.f * x[i];
-            if (spoil) x[0] = 9.f;
+            half first = x[0];
+            if (spoil) *(volatile uint16_t*)x = 9;
+            if (spoil == 2) x[0] = first;
         }""")
 
     def report(spoil):
         return wb.verify(lambda x, y: kernel[1](x, y, x.size, spoil), lambda x: 3 * x, [64], ["float16"])
 
     assert report(0).passed
-    assert [f.rule for f in report(1).run.findings if f.severity == "error"] == ["input-changed"]
+    for spoil in (1, 2):
+        assert [f.rule for f in report(spoil).run.findings if f.severity == "error"] == ["input-changed"]

@@ -22,6 +22,11 @@ _OVERWRITTEN = Mistake(
     "this line changes the input {array}.",
     "An input belongs to the caller. Put results in the output, and intermediates in UB or a workspace.",
 )
+_POINTED_AT = Mistake(
+    "input-changed/pointer",
+    "the kernel stores into the input {array} through a plain pointer.",
+    "An input belongs to the caller. Put results in the output, and intermediates in UB or a workspace.",
+)
 _READS_PLANTED = Mistake(
     "bypass/read",
     "this line reads bytes of {buffer} that no instruction put there.",
@@ -70,6 +75,9 @@ class Audit(Observer):
     def launch_ended(self) -> None:
         for array in self._launch.arrays:
             whole = Region(array, array.start, array.nbytes)
+            if array in self._inputs and array.untraced:
+                statement = _POINTED_AT(array=array.name)
+                self._log.add(Finding.of(statement, self._launch.entry, region=whole), 0, array)
             if array not in self._inputs and _is_planted(whole):
                 statement = _LEFT_PLANTED(array=array.name)
                 self._log.add(Finding.of(statement, self._launch.entry, region=whole), 0, array)
