@@ -1,10 +1,12 @@
 import codecs
+import io
 import stat
+import tarfile
 import zipfile
 
 import pytest
 
-from workbench.cpp import project
+from workbench.cpp import archives, project
 from workbench.cpp.project import ProjectError, decode, read_operator, read_source
 
 FILES = {
@@ -33,6 +35,18 @@ def as_zip(path, files):
     return path
 
 
+def as_tar(path, files, mode="w:gz"):
+    with tarfile.open(path, mode) as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(getattr(name, "filename", name))
+            if isinstance(name, zipfile.ZipInfo):
+                entry.type, entry.linkname = tarfile.SYMTYPE, text
+            else:
+                entry.size = len(text.encode())
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return path
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk", "gb18030"])
 def test_every_encoding_gives_the_same_text(encoding, end):
@@ -47,7 +61,7 @@ def test_stray_marks_and_mixed_encodings():
     assert decode(b"// caf\xe9\nint a;\n// \x81\x30\nint b;").split("\n")[1::2] == ["int a;", "int b;"]
 
 
-@pytest.mark.parametrize("save", [as_folder, as_zip])
+@pytest.mark.parametrize("save", [as_folder, as_zip, as_tar])
 @pytest.mark.parametrize("prefix", ["", "Op/", "作业 1/交/Op/", "build/"])
 def test_the_project_is_found_among_litter(tmp_path, save, prefix):
     litter = {
@@ -81,23 +95,39 @@ def test_no_project_or_several(tmp_path, save):
         read_operator(tmp_path / "none")
 
 
-def link():
-    entry = zipfile.ZipInfo("link")
+def link(name="op_host/b.h"):
+    entry = zipfile.ZipInfo(name)
     entry.external_attr = (stat.S_IFLNK | 0o777) << 16
     return entry
 
 
 @pytest.mark.parametrize("name", ["../a.txt", "a/../../b", "..\\a", "/a", "\\a", "C:\\a", "c:a", link()])
-def test_a_zip_that_leads_outside_is_refused(tmp_path, name):
+@pytest.mark.parametrize("save", [as_zip, as_tar])
+def test_an_archive_that_leads_outside_is_refused(tmp_path, name, save):
     with pytest.raises(ProjectError, match="outside its folder"):
-        read_operator(as_zip(tmp_path / "a.zip", FILES | {name: "x"}))
+        read_operator(save(tmp_path / "a", FILES | {name: "x"}))
 
 
-@pytest.mark.parametrize(("limit", "name"), [("MAX_UNPACKED", "data.bin"), ("MAX_SOURCES", "op_host/big.h")])
-def test_a_large_zip_is_refused(tmp_path, monkeypatch, limit, name):
-    monkeypatch.setattr(project, limit, 2**20)
+@pytest.mark.parametrize("save", [as_zip, as_tar])
+def test_only_what_is_read_counts_against_an_archive(tmp_path, monkeypatch, save):
+    monkeypatch.setattr(project, "MAX_SOURCES", 2**20)
+    large = " " * 2**21
+    unread = {"build_out/op_host/big.h": large, "data.bin": large, link("build_out/op_host/a.h"): "x"}
+    assert read_operator(save(tmp_path / "a", FILES | unread)).files == FILES
     with pytest.raises(ProjectError, match="1 MiB"):
-        read_operator(as_zip(tmp_path / "a.zip", FILES | {name: " " * 2**20}))
+        read_operator(save(tmp_path / "b", FILES | {"op_host/big.h": large}))
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_TAR", 2**20), ("MAX_TAR_ENTRIES", 3)])
+def test_a_tar_is_not_unpacked_without_end(tmp_path, monkeypatch, limit, value):
+    monkeypatch.setattr(archives, limit, value)
+    with pytest.raises(ProjectError, match="unpacks to more than"):
+        read_operator(as_tar(tmp_path / "a.tar.gz", FILES | {"data.bin": " " * 2**21}))
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:bz2", "w:xz"])
+def test_every_kind_of_tar(tmp_path, mode):
+    assert read_operator(as_tar(tmp_path / "a", under("./Op/"), mode)).files == FILES
 
 
 def test_an_encrypted_zip_is_refused(tmp_path):
@@ -109,8 +139,9 @@ def test_an_encrypted_zip_is_refused(tmp_path):
         read_operator(path)
 
 
-def test_damage_at_any_byte_is_refused_or_changes_no_text(tmp_path):
-    path = as_zip(tmp_path / "a.zip", FILES)
+@pytest.mark.parametrize("save", [as_zip, as_tar])
+def test_damage_at_any_byte_is_refused_or_changes_no_text(tmp_path, save):
+    path = save(tmp_path / "a", FILES)
     data, refused = path.read_bytes(), 0
     for at in range(len(data)):
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 0xFF]) + data[at + 1 :]):

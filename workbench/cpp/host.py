@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,22 @@ _STORED_AS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
 _MAX_WORKSPACE = 2**30
 
 
+class Task(IntEnum):
+    """What the program is to do once it has declared its operators, as in wb_registry.h."""
+
+    DECLARE, PLAN, INFER = range(3)
+
+
+@dataclass(frozen=True)
+class Follows:
+    """The input from which an output takes its shape, its type, or both."""
+
+    input: str
+    shape: bool
+    type: bool
+    site: Site
+
+
 @dataclass
 class Parameter:
     """An input or output of the operator, with the numbers of the element types that it takes."""
@@ -36,6 +53,7 @@ class Parameter:
     dynamic: bool = False
     same_as: str = ""  # for an output, the input that has its name and so is the same array
     types: list[int] = field(default_factory=list)
+    follows: Follows | None = None
 
 
 @dataclass
@@ -49,6 +67,10 @@ class Attribute:
         """The bytes that the host keeps a value in, and its length if it is a list."""
         if self.kind == "String" and isinstance(value, str):
             return value.encode(), -1
+        if self.kind == "ListListInt" and isinstance(value, list | tuple | np.ndarray):
+            rows = [Attribute("ListInt").encode(name, row) for row in value]
+            words = b"".join(np.int64(length).tobytes() + items for items, length in rows)
+            return words, len(words) // 8
         stored = _STORED_AS.get(self.kind.removeprefix("List"))
         is_list = self.kind.startswith("List")
         given = np.asarray(value)
@@ -68,21 +90,45 @@ class Attribute:
         return given.astype(stored).tobytes(), len(given) if is_list else -1
 
 
+@dataclass
+class Declaration:
+    """What one OpDef says."""
+
+    parameters: list[Parameter] = field(default_factory=list)
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    socs: list[str] = field(default_factory=list)
+    functions: set[str] = field(default_factory=set)  # which of InferShape and InferDataType it has
+
+
 class OpDef(Child):
-    """What the OpDef and the tiling macros say while the program starts."""
+    """What the OpDefs and the tiling macros say while the program starts."""
 
     def __init__(self, program: Path, sources: Sources, site: Site, arena: Arena | None = None) -> None:
         super().__init__(program, sources, arena, site)
         self.names: list[str] = []
-        self.parameters: list[Parameter] = []
-        self.attributes: dict[str, Attribute] = {}
-        self.socs: list[str] = []
+        self.declarations: dict[str, Declaration] = defaultdict(Declaration)
+        self._current = Declaration()
         # The fields of each tiling struct: name, type and array length.
         self.structs: dict[str, list[tuple[str, str, int]]] = defaultdict(list)
         self.bindings: dict[str, str] = {}
 
+    @property
+    def parameters(self) -> list[Parameter]:
+        return self._current.parameters
+
     def on_operator(self, name: str) -> None:
         self.names.append(name)
+        self._current = self.declarations[name]
+
+    def on_function(self, operator: str, function: str) -> None:
+        self.declarations[operator].functions.add(function)
+
+    def on_follow(self, name: str, shape: bool, kind: bool) -> None:
+        output = self.parameters[-1]
+        output.follows = Follows(name, shape, kind, self.site)
+        for each in self.parameters:
+            if kind and each.name == name and not output.types:
+                output.types = list(each.types)
 
     def on_tensor(self, name: str, is_output: bool) -> None:
         self.parameters.append(Parameter(name, is_output))
@@ -96,10 +142,12 @@ class OpDef(Child):
         self.parameters[-1].dynamic = option == Option.DYNAMIC
 
     def on_data_type(self, number: int) -> None:
-        self.parameters[-1].types.append(number)
+        parameter = self.parameters[-1]
+        if parameter.follows is None or not parameter.follows.type:
+            parameter.types.append(number)
 
     def on_attr(self, name: str) -> None:
-        self._attribute = self.attributes[name] = Attribute()
+        self._attribute = self._current.attributes[name] = Attribute()
 
     def on_attr_kind(self, kind: str, default: Any = None) -> None:
         self._attribute.kind = kind
@@ -108,8 +156,14 @@ class OpDef(Child):
     def on_attr_items(self, *values: Any) -> None:
         self._attribute.default = [*(self._attribute.default or ()), *values]
 
+    def on_attr_row(self) -> None:
+        self._attribute.default.append([])
+
+    def on_attr_row_item(self, value: int) -> None:
+        self._attribute.default[-1].append(value)
+
     def on_config(self, soc: str) -> None:
-        self.socs.append(soc)
+        self._current.socs.append(soc)
 
     def on_field(self, struct: str, name: str, kind: str, count: int) -> None:
         self.structs[struct].append((name, kind, count))
@@ -117,42 +171,50 @@ class OpDef(Child):
     def on_bind(self, operator: str, struct: str) -> None:
         self.bindings[operator] = struct
 
-    def on_planning(self) -> bool:
-        return self.arena is not None
+    def on_task(self, operator: str) -> Task:
+        return Task.DECLARE
 
 
-class Plan(OpDef, HostCalls):
-    """One call of the learner's tiling function."""
+class Context(OpDef, HostCalls):
+    """The answers for one call of an operator: its arrays, its attributes and the chip."""
+
+    task: Task
 
     def __init__(
         self,
         program: Path,
         sources: Sources,
         site: Site,
+        operator: str,
         arena: Arena,
         chip: Chip,
         values: list[tuple[bytes, int]],
     ) -> None:
         super().__init__(program, sources, site, arena)
         self._gm, self._chip, self._values = arena, chip, values
+        self._operator = operator
         self.template: tuple[int, ...] = ()
         self.warnings: list[Finding] = []
         self._planners = Planners(chip, self.warnings)
         self._results: dict[str, Any] = {}  # of the latest host function
 
-    def serve(self) -> None:
-        try:
-            super().serve()
-        except Fault as fault:
-            raise self._planners.cause_of(fault) from None
+    def on_task(self, operator: str) -> Task:
+        self._current = self.declarations[self._operator]
+        return self.task if operator == self._operator else Task.DECLARE
+
+    @property
+    def functions(self) -> set[str]:
+        return self._current.functions
+
+    def _declared(self, is_output: bool) -> list[Parameter]:
+        return [each for each in self.parameters if each.is_output == is_output]
 
     def _instances(self, is_output: bool) -> list[list[Any]]:
         """The arrays of each input, or output. A dynamic one has any number, and one that is left out has a None."""
         arrays = self._gm.arrays
         return [
             members_of(each.name, arrays.values()) if each.dynamic else [arrays.get(each.name)]
-            for each in self.parameters
-            if each.is_output == is_output
+            for each in self._declared(is_output)
         ]
 
     def _array(self, is_output: bool, index: int) -> Any:
@@ -207,6 +269,18 @@ class Plan(OpDef, HostCalls):
 
     def on_defaults(self) -> None:
         self.warnings.append(Finding.of(mistakes.TILING_DEFAULTS(), self.site))
+
+
+class Plan(Context):
+    """One call of the learner's tiling function."""
+
+    task = Task.PLAN
+
+    def serve(self) -> None:
+        try:
+            super().serve()
+        except Fault as fault:
+            raise self._planners.cause_of(fault) from None
 
     def on_no_tiling(self) -> None:
         raise Fault(mistakes.NO_TILING_FUNCTION())

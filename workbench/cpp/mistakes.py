@@ -120,7 +120,7 @@ NO_KERNEL_FILE = Mistake(
 OPERATOR_COUNT = Mistake(
     "compile/operator-count",
     "op_host declares {count} operators: {names}.",
-    "A project needs exactly one class that is registered with OP_ADD.",
+    "A project needs a class that is registered with OP_ADD.",
 )
 ENTRY_ARGUMENTS = Mistake(
     "compile/entry-arguments",
@@ -141,7 +141,7 @@ NOT_THE_TILING = Mistake(
 NO_TILING_FUNCTION = Mistake(
     "host/no-tiling-function",
     "the OpDef names no tiling function.",
-    "Add AICore().SetTiling(optiling::TilingFunc).",
+    "Add AICore().SetTiling(optiling::TilingFunc), or register one with IMPL_OP_OPTILING.",
 )
 TILING_FAILED = Mistake(
     "host/tiling-failed", "the tiling function returned a failure for these inputs.", "See what it checks."

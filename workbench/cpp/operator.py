@@ -1,8 +1,9 @@
 """An operator project, run as it is: the learner's own tiling function, then their kernel."""
 
+import math
 import os
 import re
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,22 +18,26 @@ from ..host.tracebacks import at_learners_line
 from ..machine import dtypes
 from ..machine.dtypes import Array
 from ..machine.faults import Fault
-from ..machine.source import Site
+from ..machine.memory import POISON, UNLIKELY_INTEGER
 from ..messages import in_cpp, say
 from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
-from . import arena, cache, legality, mistakes, plan_fields, toolchain
+from . import arena, cache, mistakes, plan_fields
 from .diagnostics import Sources, build_error
-from .host import OpDef, Parameter, Plan
+from .host import Context, OpDef, Parameter, Plan
+from .host_build import build_host, chosen_operator
 from .host_enums import ELEMENT_TYPES, TYPE_NUMBERS, Format
+from .inference import Inference, Inferred
 from .kernel import CPP_TYPES, CppKernel, FromHost, Recipe
+from .parts import Parts, snake_case
 from .project import read_operator
 from .workspace import report_missing_system_part, system_part, user_bytes
 
 Host = TypeVar("Host", bound=OpDef)
+Call = TypeVar("Call", bound=Context)
+_LARGEST_OUTPUT = 2**32  # bytes that a call allocates
 _CHIPS = {"ascend910b": "910B1", "ascend910_93": "910B1", "ascend310b": "310B1"}
 _SPELLINGS = {dtype.dtype.name: spelling for dtype, spelling in CPP_TYPES.items()}
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _KEY_IS_CONSTANT = re.compile(
     r"(constexpr|#\s*(el)?if|<)[^;{\n]*TILING_KEY_(IS|VAR)|REGISTER_TILING_FOR_TILINGKEY"
 )
@@ -59,10 +64,6 @@ def _signatures(parameters: list[Parameter]) -> list[tuple[dtypes.DType, ...]]:
     return list(dict.fromkeys(rows))
 
 
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-
-
 def _is_the_librarys(struct: str) -> bool:
     return struct == "TCubeTiling" or struct in TILINGS
 
@@ -86,6 +87,31 @@ def _copied_into(output: Array, source: Array) -> Array:
     return joined
 
 
+def _blank(name: str, shape: Inferred | None, dtype: dtypes.DType) -> Array:
+    """An output's array, filled as memory that nobody has written."""
+    if shape is None:
+        raise TypeError(
+            say(
+                "cpp/no-inferred-shape",
+                "no shape is inferred for {name}, so give the outputs' arrays",
+                name=name,
+            )
+        )
+    if min(shape.value, default=0) < 0 or math.prod(shape.value) * dtype.itemsize > _LARGEST_OUTPUT:
+        raise ValueError(
+            say(
+                "cpp/unusable-inferred-shape",
+                "{source} gives {name} the shape {shape}, which cannot be allocated. Give the outputs' arrays",
+                source=shape.source,
+                name=name,
+                shape=shape.value,
+            )
+        )
+    array = np.empty(shape.value, dtype.dtype)
+    array.reshape(-1).view(np.uint8)[:] = POISON if dtype.is_float else UNLIKELY_INTEGER
+    return array
+
+
 def _misordered(kernel: CppKernel, expected: list[str]) -> list[Finding]:
     """Parameters may have any names. It is a sign only where one has the name of another, whose own is in use too."""
     names = list(kernel._entry.parameters)
@@ -99,17 +125,20 @@ def _misordered(kernel: CppKernel, expected: list[str]) -> list[Finding]:
 class CppOperator(Operator):
     """`attributes` maps each attribute's name to its default, or to None if it must be given."""
 
-    def __init__(self, sources: Sources, chip: str | chips.Chip | None) -> None:
+    def __init__(self, sources: Sources, chip: str | chips.Chip | None, op: str | None = None) -> None:
         self._sources = sources
-        self._code = {name: _COMMENT.sub("", text) for name, text in sources.files.items()}
+        parts = self._parts = Parts(sources)
         self._kernels: dict[Recipe, CppKernel] = {}
-        self._build_host()
-        declared = self._declared = _served(OpDef(self._host, sources, self._site), BuildError)
-        if len(declared.names) != 1:
-            raise build_error(
-                mistakes.OPERATOR_COUNT(count=len(declared.names), names=declared.names), self._site
-            )
-        self.__name__ = declared.names[0]
+        self._wanted = chosen_operator(sources, parts, op)
+        host_files = parts.host_files(self._wanted)
+        self._site = parts.site_of("TilingContext", host_files)
+        self._host = build_host(sources, parts, self._wanted)
+        program = _served(OpDef(self._host, sources, self._site), BuildError)
+        names = [name for name in program.names if self._wanted in (name, None)]
+        if len(names) != 1:
+            raise build_error(mistakes.OPERATOR_COUNT(count=len(names), names=names), self._site)
+        self.__name__ = names[0]
+        declared = self._declared = program.declarations[self.__name__]
         self._parameters = sorted(declared.parameters, key=lambda parameter: parameter.is_output)
         self.inputs = [parameter.name for parameter in self._parameters if not parameter.is_output]
         self.outputs = [parameter.name for parameter in self._parameters if parameter.is_output]
@@ -119,57 +148,41 @@ class CppOperator(Operator):
         self.signatures = _signatures(self._parameters)
         configured = [_CHIPS[soc] for soc in declared.socs if soc in _CHIPS]
         self._default_chip = chips.chip(chip or (configured[0] if configured else "910B1"))
-        self._entry = _snake_case(self.__name__)
-        self._main = self._kernel_file()
+        self._entry = snake_case(self.__name__)
+        self._main, self._doubts = parts.kernel_file(self._wanted or self.__name__, self._site)
+        self._host_code, self._kernel_code = parts.text_of(host_files), parts.text_of([self._main])
+        self._template_kinds = parts.template_kinds(self.__name__, [self._main, *host_files])
+        self._infers = bool(declared.functions) or any(each.follows for each in self._parameters)
 
-    def _kernel_file(self) -> str:
-        """Of the files with an entry, the one that is named after the operator, or else the first."""
-        files = self._files_in("op_kernel")
-        if not files:
-            raise build_error(mistakes.NO_KERNEL_FILE(entry=self._entry), self._site)
-        candidates = [name for name in files if "__global__" in self._code[name]] or files
-        return next((name for name in candidates if Path(name).stem == self._entry), candidates[0])
-
-    def _files_in(self, folder: str) -> list[str]:
-        return sorted(
-            name
-            for name in self._code
-            if name.startswith(f"{folder}/") and name.endswith((".cpp", ".cc", ".asc"))
-        )
-
-    def _build_host(self) -> None:
-        mains = self._files_in("op_host")
-        if not mains:
-            raise build_error(mistakes.NO_HOST_FILE())
-        places = (
-            (name, number, line)
-            for name in mains
-            for number, line in enumerate(self._sources.files[name].split("\n"), 1)
-        )
-        name, number = next(
-            ((name, number) for name, number, line in places if "TilingContext" in line), (mains[0], 1)
-        )
-        self._site = self._sources.site(name, number) or Site(name, number)
-        mains.sort(key=lambda name: "OP_ADD" in self._code[name])
-        text = toolchain.preprocess(self._sources, self._sources.files, mains, '#include "wb_host.h"')
-        self._host = legality.build_host(self._sources, text + "\nint main() { wb::plan(); }\n")
-
-    def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
-        optional = [parameter.name for parameter in self._parameters if parameter.optional]
-        arrays = self._named(self._with_in_place_outputs(args), optional)
-        types = self._signature(arrays)
-        values = {**self.attributes, **kwargs}
+    def _ask_host(
+        self, kind: type[Call], arrays: dict[str, Any], given: dict[str, Any], chip: chips.Chip
+    ) -> Call:
+        """Run the tiling function, or the inference, for these arrays and attributes."""
+        values = {**self.attributes, **given}
         self._require_attributes(values)
         encoded = [
             attribute.encode(name, values[name]) for name, attribute in self._declared.attributes.items()
         ]
-        self._join_in_place(arrays)
         if cache.warnings_if_sound(self._host) is None:  # the cache was cleared or damaged
-            self._build_host()
+            self._host = build_host(self._sources, self._parts, self._wanted)
         with arena.shared(spread_out(arrays)) as gm:
-            plan = _served(
-                Plan(self._host, self._sources, self._site, gm, setting.chip, encoded), KernelError
-            )
+            call = kind(self._host, self._sources, self._site, self.__name__, gm, chip, encoded)
+            return _served(call, KernelError)
+
+    def _arrays(self, args: tuple[Any, ...]) -> dict[str, Any]:
+        optional = [parameter.name for parameter in self._parameters if parameter.optional]
+        return self._named(self._with_in_place_outputs(args), optional)
+
+    def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
+        if self._infers and len(args) == len(self.inputs) and len(self._in_place) < len(self.outputs):
+            args += self._new_outputs(args, kwargs, setting.chip)
+        arrays = self._arrays(args)
+        types = self._signature(arrays)
+        self._join_in_place(arrays)
+        plan = self._ask_host(Plan, arrays, kwargs, setting.chip)
+        doubts = list(self._doubts)
+        if self._infers:
+            doubts += self._ask_host(Inference, arrays, kwargs, setting.chip).disagreements()
 
         recipe = self._recipe(types, plan, setting.chip)
         if recipe not in self._kernels:
@@ -187,16 +200,40 @@ class CppOperator(Operator):
             )
             raise build_error(statement, kernel._site)
         in_place = [name for pair in self._in_place.items() for name in pair if name in arrays]
-        needs_system_part = any("GetSysWorkSpacePtr" in code for code in self._code.values())
+        needs_system_part = "GetSysWorkSpacePtr" in self._kernel_code
         system = system_part(plan.workspace) if needs_system_part else None
         host = FromHost(
-            _misordered(kernel, list(arguments)), in_place, self._layout(plan), plan.wraps, system
+            doubts + _misordered(kernel, list(arguments)), in_place, self._layout(plan), plan.wraps, system
         )
         run = kernel.run_with(arguments, [True] * len(arguments), setting, host)
         report_missing_system_part(run, plan.workspace, "GetUserWorkspace" in dict(recipe.defines))
         run.tiling = plan.data
         run.findings += plan.warnings
+        run.outputs = {name: arrays[name] for name in self.outputs if name in arrays}
         return run
+
+    def _new_outputs(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], chip: chips.Chip
+    ) -> tuple[Any, ...]:
+        """Outputs of the inferred shapes. Where no type is inferred, it is the OpDef's first for these inputs."""
+        optional = [each.name for each in self._parameters if each.optional or each.is_output]
+        inputs = self._named([*args, *[None] * len(self.outputs)], optional)
+        listed = dict(zip(self.inputs + self.outputs, self._signature(inputs), strict=True))
+        inference = self._ask_host(Inference, inputs, kwargs, chip)
+        if inference.failures:
+            raise host_error(replace(inference.failures[0], severity="error"), KernelError)
+        made = {name: ArrayList() for name in self.outputs}
+        for index, (output, _) in enumerate(inference.outputs()):
+            if not output.same_as:
+                kind = inference.types.get(index)
+                dtype = ELEMENT_TYPES.get(kind.value) if kind else None
+                made[output.name].append(
+                    _blank(output.name, inference.shapes.get(index), dtype or listed[output.name])
+                )
+        outputs = {name: inputs.get(source) for name, source in self._in_place.items()}
+        for name in made.keys() - outputs.keys():
+            outputs[name] = made[name] if name in self.dynamic else made[name][0]
+        return tuple(outputs[name] for name in self.outputs)
 
     def _with_in_place_outputs(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """A call may leave out the outputs that are inputs."""
@@ -228,7 +265,7 @@ class CppOperator(Operator):
     def _layout(self, plan: Plan) -> np.dtype[Any] | None:
         """The fields of the tiling data, if they can be told."""
         bound = plan.bindings.get(f"{self.__name__}_{plan.key}") or plan.bindings.get(self.__name__)
-        fields = plan.structs[bound] if bound else plan_fields.plain_struct("\n".join(self._code.values()))
+        fields = plan.structs[bound] if bound else plan_fields.plain_struct(self._host_code)
         return plan_fields.layout(fields, len(plan.data))
 
     def _require_attributes(self, values: dict[str, Any]) -> None:
@@ -283,7 +320,7 @@ class CppOperator(Operator):
             defines[f"DTYPE_{name}"] = CPP_TYPES[dtype]
             defines[f"FORMAT_{name}"] = str(Format.FORMAT_ND.value)
             defines[f"ORIG_DTYPE_{name}"] = str(TYPE_NUMBERS[dtype])
-        code = "\n".join(text for name, text in self._code.items() if not name.startswith("op_host/"))
+        code = self._kernel_code
         lines = []
         if "GetUserWorkspace" in code:
             defines["GetUserWorkspace"] = "wb_user_part_already"
@@ -312,20 +349,22 @@ class CppOperator(Operator):
         for key, struct in keyed.items():
             bound = f"std::conditional_t<(wb_key == {key}UL), wb_macros::{struct}, {bound}>"
 
-        kinds = re.findall(r"ASCENDC_TPL_(DATATYPE|UINT|BOOL|DTYPE|FORMAT)_DECL\s*\(", code)
         arguments = [
             CPP_TYPES[ELEMENT_TYPES[value]] if kind == "DATATYPE" and value in ELEMENT_TYPES else str(value)
-            for kind, value in zip(kinds, plan.template, strict=False)
+            for kind, value in zip(self._template_kinds, plan.template, strict=False)
         ]
         entry = f"{self._entry}<{', '.join(arguments)}>" if arguments else self._entry
         return Recipe(self._main, entry, tuple(defines.items()), "\n".join(lines), bound, chip.family)
 
 
 @at_learners_line
-def load_operator(path: str | os.PathLike[str], chip: str | chips.Chip | None = None) -> CppOperator:
-    """Load a folder or ZIP with op_host and op_kernel. This runs native code, and is no sandbox.
+def load_operator(
+    path: str | os.PathLike[str], chip: str | chips.Chip | None = None, op: str | None = None
+) -> CppOperator:
+    """Load a folder, ZIP or tar.gz with op_host and op_kernel. This runs native code, and is no sandbox.
 
     The chip is the first one in AddConfig that the emulator has, unless one is given here or in the call.
+    `op` chooses among several operators.
     """
     project = read_operator(path)
-    return CppOperator(Sources(project.files, str(project.origin)), chip)
+    return CppOperator(Sources(project.files, str(project.origin)), chip, op)

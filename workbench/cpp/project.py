@@ -1,22 +1,20 @@
-"""Reading a learner's C++ from a folder, a ZIP or one file, as people save it. Nothing is written."""
+"""Reading a learner's C++ from a folder, an archive or one file, as people save it. Nothing is written."""
 
 from __future__ import annotations
 
 import codecs
-import lzma
 import os
-import posixpath
 import re
-import stat
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..messages import say
+from .archives import Entry, ProjectError, entries_of
 
-MAX_UNPACKED = 256 * 2**20  # all that a ZIP says it holds
+__all__ = ["Project", "ProjectError", "decode", "read_operator", "read_source"]
+
 MAX_SOURCES = 32 * 2**20  # the source text really read
 
 _FOLDERS = ("op_host", "op_kernel")
@@ -25,12 +23,6 @@ _BUILD_FOLDER = re.compile(r"build|build[_-]out|cmake-build-.*|CMakeFiles|_CPack
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
 # Code pasted from a web page or typed in Chinese has spaces that clang++ accepts and g++ does not.
 _INVISIBLE = str.maketrans("\u00a0\u3000", "  ", "\ufeff")
-_UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a ZIP entry
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, OSError)
-
-
-class ProjectError(ValueError):
-    """The files cannot be read as a project."""
 
 
 def _absent(path: str | os.PathLike[str]) -> ProjectError:
@@ -80,14 +72,15 @@ def _by_line(data: bytes) -> str:
 
 
 def read_operator(path: str | os.PathLike[str]) -> Project:
-    """The sources of the one project, with op_host/ and op_kernel/, in a folder or a ZIP."""
+    """The sources of the one project, with op_host/ and op_kernel/, in a folder, a ZIP or a tar."""
     path = Path(os.path.expanduser(path))
     if not path.exists():
         raise _absent(path)
-    if not path.is_dir():
-        return _read_zip(path)
     try:
-        return _gather(path, _walk(path), lambda name, limit: _head(path / name, limit))
+        if path.is_dir():
+            return _gather(path, {name: Entry(partial(_head, path / name)) for name in _walk(path)})
+        with entries_of(path, _head(path, 512) if path.is_file() else b"") as entries:
+            return _gather(path, entries)
     except OSError as error:
         raise _unreadable(error.filename, error) from None
 
@@ -155,18 +148,34 @@ def _is_built(parts: Iterable[str]) -> bool:
     return any(_BUILD_FOLDER.fullmatch(part) for part in parts)
 
 
-def _gather(origin: Path, names: Iterable[str], read: Callable[[str, int], bytes]) -> Project:
-    paths = sorted(tuple(name.split("/")) for name in names if name.lower().endswith(_SUFFIXES))
+def _gather(origin: Path, entries: dict[str, Entry]) -> Project:
+    """Only the project's sources are read. What else there is does not matter."""
+    paths = [tuple(name.split("/")) for name, entry in entries.items() if _may_be_source(name, entry)]
     paths = [parts for parts in paths if not any(map(_is_ignored, parts))]
     root = _root(origin, paths)
     files, room = {}, MAX_SOURCES
     for parts in paths:
-        inside = parts[len(root) :]
-        if parts[: len(root)] == root and not _is_built(inside[:-1]):
-            data = read("/".join(parts), room + 1)
-            room = _room_after(room, data, origin)
-            files["/".join(inside)] = decode(data)
-    return Project(files, origin.joinpath(*root))
+        name, inside = "/".join(parts), parts[len(root) :]
+        if parts[: len(root)] != root or _is_built(inside[:-1]):
+            continue
+        if entries[name].is_link:
+            raise ProjectError(
+                say(
+                    "project/linked-entry",
+                    "{path} is refused: its entry {name!r} is a link, which could lead outside its folder",
+                    path=origin,
+                    name=name,
+                )
+            )
+        data = entries[name].read(room + 1)
+        room = _room_after(room, data, origin)
+        files["/".join(inside)] = decode(data)
+    return Project(dict(sorted(files.items())), origin.joinpath(*root))
+
+
+def _may_be_source(name: str, entry: Entry) -> bool:
+    """A link may stand for a whole folder of them."""
+    return name.lower().endswith(_SUFFIXES) or (entry.is_link and name.rpartition("/")[2] in _FOLDERS)
 
 
 def _root(origin: Path, paths: list[tuple[str, ...]]) -> tuple[str, ...]:
@@ -203,100 +212,3 @@ def _root(origin: Path, paths: list[tuple[str, ...]]) -> tuple[str, ...]:
             "project/one-folder", "It has only {folder}/", folder="op_host" if hosts else "op_kernel"
         )
     raise ProjectError(message)
-
-
-def _read_zip(path: Path) -> Project:
-    try:
-        signature = _head(path, 2) if path.is_file() else b""
-    except OSError as error:
-        raise _unreadable(path, error) from None
-    if signature != b"PK":
-        raise ProjectError(
-            say(
-                "project/not-a-zip",
-                "{path} is neither a folder nor a ZIP. Give the one with op_host/ and op_kernel/",
-                path=path,
-            )
-        )
-    try:
-        with zipfile.ZipFile(path) as archive:
-            entries = _entries(path, archive)
-
-            def read(name: str, limit: int) -> bytes:
-                if entries[name].flag_bits & _ENCRYPTED:
-                    raise ProjectError(
-                        say(
-                            "project/encrypted",
-                            "{path} is encrypted. Make a ZIP without a password",
-                            path=path,
-                        )
-                    )
-                with archive.open(entries[name]) as stream:
-                    return stream.read(limit)
-
-            return _gather(path, entries, read)
-    except NotImplementedError as error:
-        raise ProjectError(
-            say(
-                "project/cannot-unpack",
-                "{path} cannot be unpacked ({error}). Unpack it, and give the folder",
-                path=path,
-                error=error,
-            )
-        ) from None
-    except ProjectError:
-        raise
-    except (*_DAMAGE, ValueError) as error:
-        raise ProjectError(
-            say("project/damaged", "{path} is a damaged ZIP: {error}", path=path, error=error)
-        ) from None
-
-
-def _entries(path: Path, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """The files by normalised name, once every entry has been found harmless."""
-    if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_UNPACKED:
-        raise ProjectError(
-            say(
-                "project/too-large",
-                "{path} is refused: it unpacks to {size:,} bytes, past the limit of {most} MiB. "
-                "Leave out build folders and data",
-                path=path,
-                size=size,
-                most=MAX_UNPACKED // 2**20,
-            )
-        )
-    entries = {}
-    for entry in archive.infolist():
-        name = _name(entry).replace("\\", "/")
-        if re.match(r"/|[A-Za-z]:", name) or ".." in name.split("/"):
-            raise ProjectError(
-                say(
-                    "project/escaping-entry",
-                    "{path} is refused: its entry {name!r} would land outside its folder",
-                    path=path,
-                    name=name,
-                )
-            )
-        if stat.S_ISLNK(entry.external_attr >> 16):
-            raise ProjectError(
-                say(
-                    "project/linked-entry",
-                    "{path} is refused: its entry {name!r} is a symbolic link, which could lead outside its folder",
-                    path=path,
-                    name=name,
-                )
-            )
-        if not name.endswith("/"):
-            entries[posixpath.normpath(name)] = entry
-    return entries
-
-
-def _name(entry: zipfile.ZipInfo) -> str:
-    """zipfile reads an unmarked name as code page 437. Windows in Chinese writes GBK, and macOS UTF-8."""
-    if not entry.flag_bits & _UTF8_NAME:
-        for encoding in ("utf-8", "gb18030"):
-            try:
-                return entry.orig_filename.encode("cp437").decode(encoding).partition("\0")[0]
-            except UnicodeError:
-                continue
-    return entry.filename

@@ -30,8 +30,15 @@ _IF_KNOWN = (
 _VENDOR_HEADER = re.compile(
     r'#\s*include\s*[<"]((?:kernel_\w+|cpu_debug_launch|tikicpulib|lib|acl|ascendc|basic_api|adv_api|register|graph'
     r"|tiling|exe_graph|platform|c_api|simt_api|tensor_api|aclnn|securec"
+    r"|log/log|util/(?:math|platform)_util"
     r'|utils/(?:base|context|debug|log|std|tiling|common_types))(?:/\w+)*\.h)[>"]'
 )
+_STAND_INS = {
+    "log/log.h": "wb_log.h",
+    "util/math_util.h": "wb_util.h",
+    "util/platform_util.h": "wb_util.h",
+    "graph/operator_reg.h": "wb_prototype.h",
+}
 
 
 def compiler() -> list[str]:
@@ -74,7 +81,9 @@ def _command(*cxx: str) -> list[str]:
 
 
 def _stub(header: str) -> str:
-    """Our headers come ahead of the learner's code, so only the Matmul object's has anything left to do."""
+    """Our headers come ahead of the learner's code, so only a few have anything left to do."""
+    if header in _STAND_INS:
+        return f'#include "{_STAND_INS[header]}"'
     is_matmuls = os.path.basename(header) in ("matmul_intf.h", "matmul.h", "matmul_client.h")
     return '#include "wb_matmul_intf.h"' if is_matmuls else ""
 
@@ -122,6 +131,26 @@ def build(sources: Sources, *texts: str) -> tuple[Path, str]:
             texts, before = tuple(repaired(text, done.stderr) for text in texts), texts
             if texts == before:
                 raise compile_error(sources, done.stderr)
+
+
+def build_apart(sources: Sources, texts: Sequence[str]) -> Path:
+    """The program for several preprocessed texts, each of which keeps its `static` names to itself."""
+    command = _command(*compiler())
+    key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, texts)).encode()).hexdigest()[:32]
+    if kept := builds.find(key):
+        return kept[0]
+    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+        objects = [f"{number}.o" for number in range(len(texts))]
+        for text, name in zip(texts, objects, strict=True):
+            compiling = [*command, "-g1", "-pipe", "-c", "-xc++-cpp-output", "-", "-o", name]
+            while (done := _execute(compiling, text, scratch)).returncode:
+                text, before = repaired(text, done.stderr), text
+                if text == before:
+                    raise compile_error(sources, done.stderr)
+        done = _execute([*command, *objects, "-o", "program", "-ldl"], "", scratch)
+        if done.returncode:
+            raise compile_error(sources, done.stderr)
+        return builds.keep(key, Path(scratch, "program"), done.stderr)
 
 
 def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:

@@ -116,7 +116,7 @@ MEMBERS = {
     "OpAICoreDef": "LaunchWithZeroEleOutputTensors SetOpSelectFormat SetOpSpecInfo SetOpSupportInfo "
     "SetParamGeneralize",
     "OpDef": "AICPU EnableFallBack FormatMatchMode HostCPU MC2",
-    "OpParamDef": "DataTypeForBinQuery Follow FormatForBinQuery InitValue ScalarList To Version",
+    "OpParamDef": "DataTypeForBinQuery FormatForBinQuery InitValue ScalarList To Version",
     "PlatformAscendC": "GetCoreMemBw GetCoreNumVector GetCurNpuArch "
     "GetResCubeGroupWorkSpaceSize GetResGroupBarrierWorkSpaceSize GetVecRegLen "
     "ReserveLocalMemory",
@@ -127,7 +127,7 @@ MEMBERS = {
     "TPosition": "C2PIPE2GM C2PIPE2LOCAL SHM SPM TSCM",
     "TQue": "InitBufHandle InitStartBufHandle",
     "TQueBind": "InitBufHandle InitStartBufHandle",
-    "TilingContext": "GetCompileInfo GetDeterministic GetDynamicInputDesc "
+    "TilingContext": "GetDeterministic GetDynamicInputDesc "
     "GetDynamicInputTensor GetOptionalInputDesc GetOptionalInputTensor "
     "GetRequiredInputTensor SetAicpuBlockDim SetLocalMemorySize",
     "UnaryRepeatParams": "blockNumber halfBlock repeatStrideMode strideSizeMode",

@@ -64,6 +64,7 @@ class Run:
         self.stopped = stopped  # a KernelError cut it short
         self.tiling: Any = None  # the struct that an operator's host function filled in
         self.tiling_key = 0
+        self.outputs: dict[str, Any] = {}  # the arrays of a C++ operator's outputs, by name
         self._values: dict[Instruction, Kept] = {}  # for the picture of one instruction
         self._comparisons: list[Verdict] = []  # one for each call of `expect`
         self._is_cpp = speaking_cpp()

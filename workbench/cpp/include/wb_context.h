@@ -90,7 +90,14 @@ template <class T> struct TypedContinuousVector : ContinuousVector {
     const T* GetData() const { return (const T*)data_; }
 };
 
+struct ContinuousVectorVector {
+    std::vector<ContinuousVector> rows_;
+    size_t GetSize() const { return rows_.size(); }
+    const ContinuousVector* Get(size_t index) const { return index < rows_.size() ? &rows_[index] : nullptr; }
+};
+
 class RuntimeAttrs {
+    mutable std::deque<ContinuousVectorVector> tables_;
     mutable std::deque<std::string> kept_;
     mutable std::deque<ContinuousVector> lists_;
 
@@ -108,6 +115,15 @@ public:
 #define WB_GETTER(Name, T) const T* Get##Name(size_t index) const { return GetAttrPointer<T>(index); }
     WB_GETTER(Int, int64_t) WB_GETTER(Float, float) WB_GETTER(Bool, bool) WB_GETTER(Str, char)
     WB_GETTER(ListInt, TypedContinuousVector<int64_t>) WB_GETTER(ListFloat, TypedContinuousVector<float>)
+    // Each row comes as its length, and then its items.
+    const ContinuousVectorVector* GetListListInt(size_t index) const {
+        const auto* words = GetListInt(index);
+        if (!words) return nullptr;
+        ContinuousVectorVector& table = tables_.emplace_back();
+        for (const int64_t* at = words->GetData(); at < words->GetData() + words->GetSize(); at += *at + 1)
+            table.rows_.push_back({size_t(*at), at + 1});
+        return &table;
+    }
 };
 
 class TilingData {
@@ -197,6 +213,8 @@ class TilingContext : public ComputeNodeContext {
     wb::Site blocks_site_ = wb::nowhere;
 
 public:
+    const void* compile_info_ = nullptr;
+    template <class T = void> const T* GetCompileInfo() const { return (const T*)compile_info_; }
     WB_INPUT(StorageShape, Shape)
     const StorageShape* GetOutputShape(size_t index) const { return tensor(true, index); }
     fe::PlatFormInfos* GetPlatformInfo() const { return &platform_; }
@@ -218,21 +236,13 @@ public:
     void report(ge::graphStatus status) const { wb::ask("planned", blocks_site_, status, blocks_, key_, workspaces_[0], data_); }
 };
 
-// Shape and type inference must compile, but are never run.
-struct InferShapeContext : ComputeNodeContext {
-    const Shape* GetInputShape(size_t index) const { return &tensor(false, index)->shape_; }
-    const Shape* GetOptionalInputShape(size_t index) const { return GetInputShape(index); }
-    const Shape* GetRequiredInputShape(size_t index) const { return GetInputShape(index); }
-    const Shape* GetDynamicInputShape(size_t index, size_t) const { return GetInputShape(index); }
-    Shape* GetOutputShape(size_t index) { return &tensor(true, index)->shape_; }
-};
-struct InferDataTypeContext : ComputeNodeContext {
-    ge::DataType GetInputDataType(size_t index) const { return tensor(false, index)->type_; }
-    ge::DataType GetOptionalInputDataType(size_t index) const { return GetInputDataType(index); }
-    ge::DataType GetRequiredInputDataType(size_t index) const { return GetInputDataType(index); }
-    ge::DataType GetDynamicInputDataType(size_t index, size_t) const { return GetInputDataType(index); }
-    ge::DataType GetOutputDataType(size_t index) const { return tensor(true, index)->type_; }
-    ge::graphStatus SetOutputDataType(size_t, ge::DataType) { return 0; }
+// TilingParse works out a struct that the tiling function may then read.
+struct TilingParseContext {
+    void* compile_info_ = nullptr;
+    mutable fe::PlatFormInfos platform_;
+    template <class T> T* GetCompiledInfo() const { return (T*)compile_info_; }
+    fe::PlatFormInfos* GetPlatformInfo() const { return &platform_; }
+    const char* GetNodeName() const { return "operator"; }
 };
 }  // namespace gert
 

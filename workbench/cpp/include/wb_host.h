@@ -18,7 +18,7 @@
 #include <string>
 #include <vector>
 
-#include "wb_context.h"
+#include "wb_registry.h"
 #include "wb_watch.h"
 
 namespace wb {
@@ -77,7 +77,14 @@ BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA
 namespace ops {
 #define WB_IGNORED(Self, Name) template <class... A> Self& Name(const A&...) { return *this; }
 
+enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
+
 struct OpParamDef {
+    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL, WB_HERE) {
+        const bool all = what == FollowType::ALL;
+        wb::tell("follow", wb_site, input, all || what == FollowType::SHAPE, all || what == FollowType::DTYPE);
+        return *this;
+    }
     OpParamDef& ParamType(Option option) { return wb::tell("param_type", wb::nowhere, option), *this; }
     OpParamDef& DataType(const std::vector<ge::DataType>& types) {
         for (auto type : types) wb::tell("data_type", wb::nowhere, type);
@@ -103,7 +110,16 @@ struct OpAttrDef {
         for (T value : values) wb::tell("attr_items", wb::nowhere, value);         \
         return *this;                                                              \
     }
-    WB_LIST_ATTR(ListInt, int64_t) WB_LIST_ATTR(ListFloat, float)
+    WB_LIST_ATTR(ListInt, int64_t) WB_LIST_ATTR(ListFloat, float) WB_LIST_ATTR(ListBool, bool)
+    OpAttrDef& ListListInt() { return wb::tell("attr_kind", wb::nowhere, "ListListInt"), *this; }
+    OpAttrDef& ListListInt(const std::vector<std::vector<int64_t>>& rows) {
+        ListListInt(), wb::tell("attr_items", wb::nowhere);
+        for (auto& row : rows) {
+            wb::tell("attr_row", wb::nowhere);
+            for (int64_t value : row) wb::tell("attr_row_item", wb::nowhere, value);
+        }
+        return *this;
+    }
 };
 
 struct OpAICoreConfig {
@@ -113,38 +129,32 @@ struct OpAICoreConfig {
     WB_IGNORED(OpAICoreConfig, ExtendCfgInfo)
 };
 
-inline ge::graphStatus (*wb_tiling)(gert::TilingContext*);
 struct OpAICoreDef {
-    OpAICoreDef& SetTiling(decltype(wb_tiling) function) { return wb_tiling = function, *this; }
+    wb::Registration registration_;
+    OpAICoreDef& SetTiling(ge::graphStatus (*function)(gert::TilingContext*)) { return registration_.Tiling(function), *this; }
     template <class... A> OpAICoreDef& AddConfig(const char* soc, const A&...) { return wb::tell("config", wb::nowhere, soc), *this; }
     WB_IGNORED(OpAICoreDef, SetCheckSupport)
 };
 
-// The emulator is told of each part as it is declared. Outputs get their shapes from the caller's arrays.
+// The emulator is told of each part as it is declared.
 class OpDef {
     OpParamDef param_;
     OpAttrDef attr_;
     OpAICoreDef core_;
 
 public:
-    explicit OpDef(const char* name) { wb::tell("operator", wb::nowhere, name); }
+    explicit OpDef(const char* name) : core_{{name}} { wb::registry()[name], wb::tell("operator", wb::nowhere, name); }
     OpParamDef& Input(const char* name) { return wb::tell("tensor", wb::nowhere, name, false), param_; }
     OpParamDef& Output(const char* name) { return wb::tell("tensor", wb::nowhere, name, true), param_; }
     OpAttrDef& Attr(const char* name) { return wb::tell("attr", wb::nowhere, name), attr_; }
     OpAICoreDef& AICore() { return core_; }
-    WB_IGNORED(OpDef, SetInferShape) WB_IGNORED(OpDef, SetInferDataType) WB_IGNORED(OpDef, SetInferShapeRange)
+    OpDef& SetInferShape(ge::graphStatus (*function)(gert::InferShapeContext*), WB_HERE) {
+        return core_.registration_.InferShape(function, wb_site), *this;
+    }
+    OpDef& SetInferDataType(ge::graphStatus (*function)(gert::InferDataTypeContext*), WB_HERE) {
+        return core_.registration_.InferDataType(function, wb_site), *this;
+    }
+    WB_IGNORED(OpDef, SetInferShapeRange)
 };
 }  // namespace ops
 #define OP_ADD(Class, ...) static Class wb_operator_##Class(#Class)
-
-namespace wb {
-inline void plan() {
-    if (ask("planning", nowhere)) {
-        static gert::TilingContext context;
-        if (!ops::wb_tiling) ask("no_tiling", nowhere);
-        ge::graphStatus status = ops::wb_tiling(&context);
-        context.report(status);
-    }
-    ask("done", nowhere);
-}
-}  // namespace wb
