@@ -1,0 +1,1 @@
+"""The project that `workbench new` writes: `prototype` reads what is wanted, `host` and `kernel` fill the templates."""
