@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from ..messages import say
-from . import check, init, lab, run
+from . import check, init, lab, new, run
 
-_COMMANDS = {"init": init, "lab": lab, "run": run, "check": check}
+_COMMANDS = {"init": init, "lab": lab, "new": new, "run": run, "check": check}
 
 
 def _split_options(words: list[str]) -> tuple[list[str], list[str]]:

@@ -64,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--rtol", type=_tolerance, metavar="T", help=say("check/rtol-help", "relative tolerance"))
     add("--atol", type=_tolerance, metavar="T", help=say("check/atol-help", "absolute tolerance"))
+    add("--op", metavar="NAME", help=say("check/op-help", "which operator, if the project has several"))
     add(
         "--chip",
         help=say("check/chip-help", "{chips} (default: from AddConfig)", chips=", ".join(chips.CHIPS)),

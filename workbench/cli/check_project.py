@@ -43,7 +43,7 @@ def verify_project(args: argparse.Namespace) -> int:
         html.require_writable(page)
     chip = {} if args.chip is None else {"chip": chips.chip(args.chip)}
     with contextlib.redirect_stdout(Printed()) as printed:
-        op: Any = load_operator(args.path)
+        op: Any = load_operator(args.path, op=args.op)
         require_known_dtypes(args.dtype or [], op)
         require_lists_to_be_dynamic(args.shape or [], op)
         attributes = attributes_of(args.attr or [], op.attributes)

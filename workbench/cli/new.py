@@ -26,13 +26,24 @@ def summary() -> str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="JSON|NAME", help=say("new/source-help", "msopgen's JSON file, or a name such as MySinh"))
-    add("folder", metavar="DIR", type=folder_argument, help=say("new/folder-help", "no file in it is overwritten"))
+    add(
+        "source",
+        metavar="JSON|NAME",
+        help=say("new/source-help", "msopgen's JSON file, or a name such as MySinh"),
+    )
+    add(
+        "folder",
+        metavar="DIR",
+        type=folder_argument,
+        help=say("new/folder-help", "no file in it is overwritten"),
+    )
     add(
         "--input",
         action="append",
         metavar="NAME[:TYPES]",
-        help=say("new/input-help", "such as x:float16,float32; repeatable (default types: the first input's)"),
+        help=say(
+            "new/input-help", "such as x:float16,float32; repeatable (default types: the first input's)"
+        ),
     )
     add("--output", action="append", metavar="NAME[:TYPES]", help=say("new/output-help", "as --input"))
     add(
@@ -58,7 +69,9 @@ def _from_options(args: argparse.Namespace) -> Any:
         declaration, equals, default = word.partition("=")
         name, _, kind = declaration.partition(":")
         param_type = "optional" if equals else "required"
-        attributes.append({"name": name, "type": kind or None, "param_type": param_type, "default_value": default})
+        attributes.append(
+            {"name": name, "type": kind or None, "param_type": param_type, "default_value": default}
+        )
     return {
         "op": args.source,
         "input_desc": tensors(args.input),
@@ -73,14 +86,20 @@ def _from_file(source: str) -> Any:
     path = Path(os.path.expanduser(source))
     if not path.is_file():
         raise ValueError(
-            say("new/no-file", "{path} is no file. If it is the operator's name, add --input and --output", path=source)
+            say(
+                "new/no-file",
+                "{path} is no file. If it is the operator's name, add --input and --output",
+                path=source,
+            )
         )
     if path.stat().st_size > _LONGEST_JSON:
         raise ValueError(say("new/too-long", "{path} is too large for an operator's JSON", path=source))
     try:
         return json.loads(decode(path.read_bytes()))
     except (ValueError, RecursionError) as error:
-        raise ValueError(say("new/not-json", "{path} is not JSON: {error}", path=source, error=error)) from None
+        raise ValueError(
+            say("new/not-json", "{path} is not JSON: {error}", path=source, error=error)
+        ) from None
 
 
 def _files(folder: Path, op: Prototype) -> dict[Path, str]:
@@ -94,7 +113,11 @@ def _files(folder: Path, op: Prototype) -> dict[Path, str]:
 def _write_all_or_none(files: dict[Path, str]) -> None:
     if present := [path for path in files if os.path.lexists(path)]:
         raise ValueError(
-            say("new/exists", "{path} is already there, so nothing was written. Give another DIR", path=present[0])
+            say(
+                "new/exists",
+                "{path} is already there, so nothing was written. Give another DIR",
+                path=present[0],
+            )
         )
     with ExitStack() as undo:
         for path, text in files.items():
@@ -116,7 +139,9 @@ def _remove_if_empty(folder: Path) -> None:
 def _next_steps(folder: Path, op: Prototype, is_alone: bool) -> None:
     kernel = folder / "op_kernel" / f"{op.file}.cpp"
     print()
-    print(say("new/next", "Write the computation of {name} at the mark in {file}.", name=op.name, file=kernel))
+    print(
+        say("new/next", "Write the computation of {name} at the mark in {file}.", name=op.name, file=kernel)
+    )
     if any("COMPLEX" in kind for each in op.inputs + op.outputs for kind in each.types):
         print(say("new/complex", "The emulator has no complex types, and passes over those combinations."))
     if op.source:
@@ -134,7 +159,9 @@ def execute(args: argparse.Namespace) -> int:
         files = {path: text for op in operators for path, text in _files(args.folder, op).items()}
         _write_all_or_none(files)
     except (ValueError, OSError) as error:
-        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        cause = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
         print(say("new/error", "workbench new: error: {cause}", cause=cause), file=sys.stderr)
         return 2
     for path in files:

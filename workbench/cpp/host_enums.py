@@ -20,7 +20,8 @@ class DataType(IntEnum):
 class Format(IntEnum):
     """The layout of an operator's tensor."""
 
-    FORMAT_NCHW, FORMAT_NHWC, FORMAT_ND, FORMAT_NC1HWC0 = range(4)
+    FORMAT_NCHW, FORMAT_NHWC, FORMAT_ND, FORMAT_NC1HWC0, FORMAT_FRACTAL_Z = range(5)
+    FORMAT_HWCN, FORMAT_NDC1HWC0 = 16, 32
     FORMAT_NDHWC, FORMAT_FRACTAL_NZ, FORMAT_NCDHW, FORMAT_NCL = 27, 29, 30, 47
 
 

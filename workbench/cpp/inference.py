@@ -109,6 +109,10 @@ class Inference(Context):
         pairs = zip(self._declared(True), self._instances(True), strict=True)
         return [(each, array) for each, arrays in pairs for array in arrays]
 
+    def on_instance_count(self, is_output: bool, declared: int) -> int:
+        instances = self._instances(is_output)
+        return len(instances[declared]) if declared < len(instances) else -1
+
     def on_inferred_shape(self, index: int, dims: list[Any]) -> None:
         self.shapes[index] = Inferred(tuple(dims[1:]), "InferShape", self.site)
 

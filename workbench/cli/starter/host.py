@@ -132,7 +132,7 @@ def tiling_text(op: Prototype) -> str:
     for attribute in op.attributes:
         if kind := ATTRIBUTE_KINDS[attribute.kind].field:
             fields.append(f"{kind} {attribute.name}Attr;")
-    return filled("tiling", name=op.name, buffers=str(buffer_count(op)), fields=fields)
+    return filled("tiling", name=op.name, fields=fields)
 
 
 def host_text(op: Prototype) -> str:
@@ -140,6 +140,7 @@ def host_text(op: Prototype) -> str:
         "host",
         name=op.name,
         file=op.file,
+        buffers=str(buffer_count(op)),
         nbytes=str(sum(map(_widest, queued_inputs(op) + op.outputs))),
         assignments=_assignments(op),
         shapes=_shapes(op),

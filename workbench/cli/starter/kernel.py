@@ -37,7 +37,12 @@ def _binding(op: Prototype, tensor: Tensor, length: str) -> list[str]:
         return [f"{label}Length = BindItem({label}Gm, {address}, {'item' if _walks_lists(op) else 0});"]
     bind = f"{label}Gm.SetGlobalBuffer((__gm__ {_type(tensor)}*){address}, {label}Length);"
     if tensor.param_type == "optional":
-        return [f"{label}Length = {address} == nullptr ? 0 : {length};", f"if ({label}Length > 0) {{", f"    {bind}", "}"]
+        return [
+            f"{label}Length = {address} == nullptr ? 0 : {length};",
+            f"if ({label}Length > 0) {{",
+            f"    {bind}",
+            "}",
+        ]
     return [f"{label}Length = {length};", bind]
 
 
@@ -94,7 +99,9 @@ def _copy(call: str, tensor: Tensor) -> str:
 
 
 def _local(call: str, tensor: Tensor) -> str:
-    return f"LocalTensor<{_type(tensor)}> {tensor.label}Local = {tensor.label}Queue.{call}<{_type(tensor)}>();"
+    return (
+        f"LocalTensor<{_type(tensor)}> {tensor.label}Local = {tensor.label}Queue.{call}<{_type(tensor)}>();"
+    )
 
 
 def kernel_text(op: Prototype) -> str:
@@ -107,7 +114,7 @@ def kernel_text(op: Prototype) -> str:
         includes=['#include "kernel_operator_list_tensor_intf.h"'] if _has_lists(op) else [],
         helpers=_helpers(op),
         buffers=[
-            f"pipe.InitBuffer({each.label}Queue, BUFFER_COUNT, plan.tileSize * sizeof({_type(each)}));"
+            f"pipe.InitBuffer({each.label}Queue, plan.buffers, plan.tileSize * sizeof({_type(each)}));"
             for each in inputs + outputs
         ],
         parameters=parameters,
@@ -115,7 +122,10 @@ def kernel_text(op: Prototype) -> str:
         bindings=_bindings(op),
         loads=[_copy("CopyIn", each) for each in inputs],
         stores=[_copy("CopyOut", each) for each in outputs],
-        take=[*(_local("DeQue", each) for each in inputs), *(_local("AllocTensor", each) for each in outputs)],
+        take=[
+            *(_local("DeQue", each) for each in inputs),
+            *(_local("AllocTensor", each) for each in outputs),
+        ],
         computation=_computation(op),
         give=[
             *(f"{each.label}Queue.EnQue({each.label}Local);" for each in outputs),

@@ -57,7 +57,9 @@ class Prototype:
 def _wrong(where: str, value: Any, wanted: str) -> ValueError:
     shown = json.dumps(value, ensure_ascii=False)[:80]
     if value is None:
-        return ValueError(say("new/missing", "{where} is missing. It must be {wanted}", where=where, wanted=wanted))
+        return ValueError(
+            say("new/missing", "{where} is missing. It must be {wanted}", where=where, wanted=wanted)
+        )
     return ValueError(
         say("new/wrong", "{where} is {shown}, and must be {wanted}", where=where, shown=shown, wanted=wanted)
     )
@@ -71,14 +73,18 @@ def _objects(where: str, value: Any) -> list[dict[str, Any]]:
 
 def _name(where: str, value: Any) -> str:
     if not (isinstance(value, str) and _NAME.fullmatch(value)):
-        raise _wrong(where, value, say("new/name", "up to 64 ASCII letters, digits and _, with a letter first"))
+        raise _wrong(
+            where, value, say("new/name", "up to 64 ASCII letters, digits and _, with a letter first")
+        )
     return value
 
 
 def _choice(where: str, value: Any, choices: list[str]) -> str:
     """Case and underscores do not matter, so ListInt is list_int."""
     for choice in choices:
-        if isinstance(value, str) and value.strip().lower().replace("_", "") == choice.lower().replace("_", ""):
+        if isinstance(value, str) and value.strip().lower().replace("_", "") == choice.lower().replace(
+            "_", ""
+        ):
             return choice
     raise _wrong(where, value, say("new/choices", "one of {choices}", choices=", ".join(choices)))
 
@@ -112,7 +118,10 @@ def _tensor(where: str, given: dict[str, Any]) -> Tensor:
     types = _choices(f"{where}.type", given.get("type"), [*TYPES, *TYPE_GROUPS])
     formats = _choices(f"{where}.format", given.get("format", "ND"), FORMATS)
     length = max(len(types), len(formats))
-    types, formats = _stretched(f"{where}.type", types, length), _stretched(f"{where}.format", formats, length)
+    types, formats = (
+        _stretched(f"{where}.type", types, length),
+        _stretched(f"{where}.format", formats, length),
+    )
     pairs = [
         (TYPES[member], layout)
         for word, layout in zip(types, formats, strict=True)
@@ -129,7 +138,9 @@ def _tensors(where: str, given: Any) -> list[Tensor]:
 
 def _is_of_kind(value: Any, kind: str) -> bool:
     if kind.startswith("list_"):
-        return isinstance(value, list) and all(_is_of_kind(each, kind.removeprefix("list_")) for each in value)
+        return isinstance(value, list) and all(
+            _is_of_kind(each, kind.removeprefix("list_")) for each in value
+        )
     if kind == "int":
         return type(value) is int and abs(value) < 2**63
     if kind == "float":
@@ -142,7 +153,9 @@ def _is_of_kind(value: Any, kind: str) -> bool:
 def _attribute(where: str, given: dict[str, Any]) -> Attribute:
     name = _name(f"{where}.name", given.get("name"))
     where = f"{where}.{name}"
-    param_type = _choice(f"{where}.param_type", given.get("param_type") or "required", ["required", "optional"])
+    param_type = _choice(
+        f"{where}.param_type", given.get("param_type") or "required", ["required", "optional"]
+    )
     kind = "string" if given.get("type") == "str" else given.get("type")
     kind = _choice(f"{where}.type", kind, list(ATTRIBUTE_KINDS))
     default = given.get("default_value")
@@ -162,7 +175,12 @@ def _require_distinct(names: list[str]) -> None:
     for name in names:
         if name.lower() in seen:
             raise ValueError(
-                say("new/same-name", "the names {first} and {second} clash", first=seen[name.lower()], second=name)
+                say(
+                    "new/same-name",
+                    "the names {first} and {second} clash",
+                    first=seen[name.lower()],
+                    second=name,
+                )
             )
         seen[name.lower()] = name
 
@@ -197,9 +215,11 @@ def _prototype(given: dict[str, Any]) -> Prototype:
 
     taken = [each.name for each in inputs]
     outputs = [replace(each, in_place=each.name in taken) for each in outputs]
-    attributes = [_attribute(f"{name}.attr", each) for each in _objects(f"{name}.attr", given.get("attr") or [])]
+    attributes = [
+        _attribute(f"{name}.attr", each) for each in _objects(f"{name}.attr", given.get("attr") or [])
+    ]
     attributes = list({each.name: each for each in attributes}.values())
-    _require_distinct([each.label for each in inputs + outputs])
+    _require_distinct(["workspace", "tiling", *(each.label for each in inputs + outputs)])
     return Prototype(name, snake_case(name), [*map(in_full, inputs)], [*map(in_full, outputs)], attributes)
 
 

@@ -22,7 +22,19 @@ TYPE_GROUPS = {
     "indexnumbertype": ["int32", "int64"],
 }
 FLOATS = ("FLOAT16", "FLOAT", "DOUBLE", "BF16")
-FORMATS = ["ND", "NCHW", "NHWC", "NC1HWC0", "NCDHW", "NDHWC", "NCL", "FRACTAL_NZ", "FRACTAL_Z", "HWCN", "NDC1HWC0"]
+FORMATS = [
+    "ND",
+    "NCHW",
+    "NHWC",
+    "NC1HWC0",
+    "NCDHW",
+    "NDHWC",
+    "NCL",
+    "FRACTAL_NZ",
+    "FRACTAL_Z",
+    "HWCN",
+    "NDC1HWC0",
+]
 
 
 class AttributeKind(NamedTuple):
