@@ -129,6 +129,10 @@ def test_outputs_are_allocated_as_inferred(project, twice):
         twice(X, fault=2)
 
 
+def test_a_call_with_its_own_outputs_runs_no_inference(twice):
+    assert not [each for each in twice(X, np.zeros_like(X), fault=4).findings if each.rule == "host"]
+
+
 def test_only_errors_are_logged(twice, capsys):
     with pytest.raises(wb.KernelError, match="returned a failure"):
         twice(X[0, :3].copy())

@@ -165,7 +165,7 @@ def execute(args: argparse.Namespace) -> int:
         print(say("new/error", "workbench new: error: {cause}", cause=cause), file=sys.stderr)
         return 2
     for path in files:
-        print(say("init/wrote", "wrote {file}", file=path))
+        print(say("new/wrote", "wrote {file}", file=path))
     for op in operators:
         _next_steps(args.folder, op, is_alone=len(list(args.folder.glob("op_host/*.cpp"))) == 1)
     return 0

@@ -13,7 +13,7 @@ from ..checks.findings import Finding
 from ..host import chips
 from ..host.kernel import Setting
 from ..host.lists import ArrayList, each_array, spread_out
-from ..host.operators import Operator, type_of
+from ..host.operators import Operator, outputs_are_references, type_of
 from ..host.tracebacks import at_learners_line
 from ..machine import dtypes
 from ..machine.dtypes import Array
@@ -181,7 +181,7 @@ class CppOperator(Operator):
         self._join_in_place(arrays)
         plan = self._ask_host(Plan, arrays, kwargs, setting.chip)
         doubts = list(self._doubts)
-        if self._infers:
+        if self._infers and outputs_are_references.get():
             doubts += self._ask_host(Inference, arrays, kwargs, setting.chip).disagreements()
 
         recipe = self._recipe(types, plan, setting.chip)

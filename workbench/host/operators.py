@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -49,6 +51,18 @@ _WORKSPACE_SIZE = Mistake(
 )
 _LARGEST_KEY = 2**64 - 1
 _LARGEST_WORKSPACE = 2**32
+
+outputs_are_references = ContextVar("outputs_are_references", default=False)
+
+
+@contextmanager
+def against_references() -> Iterator[None]:
+    """Here outputs have the right shapes, so an operator's own inference can be held against them."""
+    token = outputs_are_references.set(True)
+    try:
+        yield
+    finally:
+        outputs_are_references.reset(token)
 
 
 def _shape_of(given: Array | ArrayList) -> Any:

@@ -17,7 +17,7 @@ from .auditing import audited
 from .cases import ROUND, awkward_sizes
 from .kernel import Kernel
 from .lists import ArrayList
-from .operators import Operator, signature_of
+from .operators import Operator, against_references, signature_of
 from .progress_bar import in_steps
 from .report import Case, Report
 
@@ -105,6 +105,7 @@ def _taken_by(reference: Callable[..., Any], count: int, attributes: Mapping[str
     return {name: value for name, value in attributes.items() if name in named and name not in inputs}
 
 
+@against_references()
 def verify(
     op: Callable[..., Run],
     reference: Callable[..., Any],

@@ -228,6 +228,6 @@ def prototypes(given: Any) -> list[Prototype]:
     where = say("new/the-file", "the JSON")
     operators = [_prototype(each) for each in _objects(where, [given] if isinstance(given, dict) else given)]
     if not operators:
-        raise _wrong(where, given, say("new/list", "a list with at least one entry"))
+        raise _wrong(where, given, say("new/operators", "a list with at least one operator"))
     _require_distinct([each.file for each in operators])
     return operators
