@@ -63,13 +63,13 @@ def test_a_biased_and_quantised_product(by_column):
     assert not found(run)
 
 
-def test_int4_may_be_named_and_not_used():
+def test_int4_is_unsupported_in_ub():
     compiler()
     kernel = wb.compile_cpp("""using namespace AscendC;
 __global__ void k(bool use) {
     static_assert(!IsSameType<int8_t, int4b_t>::value);
-    if (use) LocalTensor<int4b_t> tensor(TPosition::A1, 0, 64);
+    if (use) LocalTensor<int4b_t>(TPosition::VECIN, 0, 64).GetPhyAddr();
 }""")
     assert not found(kernel[1](False))
-    with pytest.raises(wb.KernelError, match="int4b_t is real Ascend C"):
+    with pytest.raises(wb.KernelError, match="int4b_t in UB is real Ascend C"):
         kernel[1](True)

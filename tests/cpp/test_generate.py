@@ -44,6 +44,8 @@ ENUMS = {
     "CacheRwMode": asc.CacheRwMode,
     "DataFormat": asc.DataFormat,
     "Hardware": asc.Hardware,
+    "MemDsbT": asc.MemDsbT,
+    "PipeMode": asc.PipeMode,
 }
 
 

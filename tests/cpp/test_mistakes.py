@@ -50,7 +50,7 @@ def test_what_stops_a_kernel():
         LOCAL + "t[-8].GetValue(0);": "[out-of-bounds] this view starts before",
         LOCAL + "Subs(t, t, 1.0f, 64);": "910B1 has no Subs",
         "set_flag(PIPE_S, PIPE_S, 0);": "[flag] the chip has no flag S_S.",
-        "TQue<TPosition::VECIN, 0> q; q.VacantInQue();": "[unsupported] a queue of depth 0 is real",
+        "TQue<TPosition::VECIN, 0> q; q.AllocTensor<half>();": "[position] this form of AllocTensor does not go",
         "abort();": "with a failed assert or an uncaught exception (SIGABRT).",
     }
     branches = "\n".join(f"if (n == {number}) {{ {body} }}" for number, body in enumerate(cases))

@@ -16,7 +16,7 @@ class Named(IntEnum):
 class TPosition(Named):
     """Where a buffer lives, and with that, which pipes its queue joins."""
 
-    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC = range(12)
+    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, C2PIPE2GM = range(13)
     LCM = VECCALC
 
 

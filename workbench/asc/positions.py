@@ -7,13 +7,13 @@ from ..messages import queues as mistakes
 from .enums import TPosition as P
 from .ops.missing import unsupported
 
-_MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB"}
+_MEMORIES = {P.VECIN: "UB", P.VECOUT: "UB", P.VECCALC: "UB", P.C2PIPE2GM: "FB"}
 _MEMORIES |= {P.A1: "L1", P.B1: "L1", P.A2: "L0A", P.B2: "L0B", P.CO1: "L0C", P.C1: "L1", P.C2: "BT"}
 
 # A TQue is a TQueBind whose other end follows from its position.
 ENDS = {P.VECIN: (P.GM, P.VECIN), P.VECOUT: (P.VECOUT, P.GM), P.CO1: (P.CO1, P.CO2), P.CO2: (P.CO2, P.GM)}
 ENDS |= {P.A1: (P.GM, P.A1), P.B1: (P.GM, P.B1), P.A2: (P.A1, P.A2), P.B2: (P.B1, P.B2)}
-ENDS |= {P.C1: (P.GM, P.C1), P.C2: (P.C1, P.C2)}
+ENDS |= {P.C1: (P.GM, P.C1), P.C2: (P.C1, P.C2), P.C2PIPE2GM: (P.C1, P.C2PIPE2GM)}
 
 # From, to: where the buffers live, the pipe that fills them and the pipe that drains them.
 HOPS = {
@@ -25,6 +25,7 @@ HOPS = {
     (P.GM, P.B1): (P.B1, MTE2, MTE1),
     (P.GM, P.C1): (P.C1, MTE2, MTE1),
     (P.C1, P.C2): (P.C2, MTE1, M),
+    (P.C1, P.C2PIPE2GM): (P.C2PIPE2GM, FIX, FIX),
     (P.A1, P.A2): (P.A2, MTE1, M),
     (P.B1, P.B2): (P.B2, MTE1, M),
     (P.GM, P.A2): (P.A2, MTE2, M),

@@ -146,6 +146,8 @@ class Layout(Check):
         operands = [(right, (k, n), RIGHT_OUT_OF_ORDER)]
         if form.m > 1:  # a single row is read as it lies, not as fractals
             operands.insert(0, (left, (m, k), LEFT_OUT_OF_ORDER))
+        if mmad.op == "mmad_with_sparse":  # its A is about twice as long as the form says
+            operands = [(left, (m, left.nbytes // FRACTAL // m), LEFT_OUT_OF_ORDER)]
         for region, grid, mistake in operands:
             tags = self._tags(block, region).get(region, FRACTAL)
             if not _in_order(tags.tobytes(), grid, k_first=region is right):

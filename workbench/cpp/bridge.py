@@ -10,19 +10,21 @@ from typing import Any
 
 from .. import asc
 from ..asc.call import enter
+from ..asc.ops import int4
 from ..asc.ops.allocator import Hardware, LocalMemAllocator
 from ..asc.ops.missing import unsupported
 from ..asc.ops.pools import TBufPool
 from ..asc.ops.printing import print_for
 from ..asc.ops.shapes import DataFormat, ShapeInfo
+from ..asc.queues import MAX_BUFFERS
 from ..asc.tensors import Tensor
 from ..checks.findings import Finding
-from ..machine.arguments import ArgumentError, element_type, scalar_of
+from ..machine.arguments import ArgumentError, element_type, ranged, scalar_of
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
 from ..machine.global_memory import GlobalAddress
-from ..machine.memory import GlobalArray
+from ..machine.memory import GlobalArray, ceil_div
 from ..machine.source import Site
 from ..messages import cpp_call, say
 from . import mistakes
@@ -33,6 +35,7 @@ from .host_library import tiling_of
 from .kernel_types import VECTOR_WORK_SKIPPED, Cores
 from .lists import ListCalls
 from .matmul import Matmuls, sized
+from .placed import PlacedTensor
 from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
 
 _PYTHON_NAMES = {
@@ -50,9 +53,12 @@ _FLOAT_LITERAL = re.compile(r",\s*-?[\d.][\d.eE+-]*[fF]\s*,")  # 0.5f in Muls(y,
 
 @cache
 def _dtype(name: str) -> DType:
-    if name == "int4b_t":  # it is declared only so that code for several types can ask for it
-        raise unsupported(name)
-    return element_type(name)
+    return int4.PAIRS if name == "int4b_t" else element_type(name)
+
+
+def _stored_size(type_name: str, size: int) -> int:
+    """The emulator counts int4 in pairs."""
+    return ceil_div(size, 2) if _dtype(type_name) is int4.PAIRS else size
 
 
 @cache
@@ -69,8 +75,8 @@ def _callee(name: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
 
 def _new_queue(src: int, dst: int, depth: int) -> Any:
     """A TBuf comes as a queue with a negative depth."""
-    if depth == 0:
-        raise unsupported(say("unsupported/depth-0", "a queue of depth 0"))
+    if depth == 0:  # it works in place, and any number of its tensors may wait
+        depth = MAX_BUFFERS
     if depth < 0:
         return asc.TBuf(asc.TPosition(src))
     if dst == _OWN_END:
@@ -104,6 +110,7 @@ class Bridge(Child, ListCalls):
         self._queues: dict[int, Any] = {}
         self._lists = {}
         self._pools: dict[int, TBufPool] = {}
+        self._places: dict[int, list[Any]] = {}  # by queue, where a pool of the kernel's own puts its buffers
         self._allocators: dict[int, LocalMemAllocator] = {}
         self._pipes: dict[int, asc.TPipe] = {}
         self._pipes_out_of_scope: set[int] = set()
@@ -178,7 +185,10 @@ class Bridge(Child, ListCalls):
         buffer, start = whole._buffer, whole._start + offset
         if offset < 0:
             raise Fault(mistakes.BEFORE_BUFFER(name=buffer.name))
-        return asc.LocalTensor._at(
+        if dtype is int4.PAIRS and buffer.memory == "UB":
+            raise unsupported(say("unsupported/int4-in-ub", "int4b_t in UB"))
+        is_placed = buffer.placed and buffer.role == "array" and whole._allocation is None
+        return (PlacedTensor if is_placed else asc.LocalTensor)._at(
             buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._allocation
         )
 
@@ -231,7 +241,13 @@ class Bridge(Child, ListCalls):
         return method
 
     def on_take(self, name: str, queue: list[Any], handle: int, type_name: str, *more: int) -> None:
+        """A name that ends in & is that of the form that fills in a tensor."""
+        name, in_place, _ = name.partition("&")
+        if queue[-1] >= 0 and bool(in_place) != (queue[-1] == 0):
+            raise Fault(mistakes.OTHER_DEPTH(call=name, depth=queue[-1]))
         method, dtype = self._method(queue, name), _dtype(type_name)
+        if name == "GetWithOffset":
+            more = _stored_size(type_name, more[0]), more[1]
         self._tensors[handle] = method(*more, dtype) if name == "GetWithOffset" else method(dtype, *more)
 
     def on_method(self, name: str, queue: list[Any], *items: Any) -> Any:
@@ -249,6 +265,24 @@ class Bridge(Child, ListCalls):
     def on_pool(self, method: str, pool: list[Any], *items: Any) -> None:
         self._apply(getattr(self._pool(*pool[1:]), method), items)
 
+    def on_pool_start(self, pool: list[Any]) -> int:
+        return self._pool(*pool[1:])._own_span().start
+
+    def on_expect_buffers(self, queue: list[Any], count: int) -> None:
+        self._places[queue[1]] = [None] * ranged(count, "num", 1 if queue[-1] < 0 else MAX_BUFFERS, low=1)
+
+    def on_place_buffer(self, pool: list[Any], queue: list[Any], index: int, start: int, nbytes: int) -> None:
+        """A queue gets its buffers once all of them have a place."""
+        if queue[1] not in self._places:
+            raise Fault(mistakes.NO_START_HANDLE())
+        places = self._places[queue[1]]
+        places[ranged(index, "index", len(places) - 1)] = start, nbytes
+        if all(places):
+            is_new, owner = queue[1] not in self._queues, self._queue(*queue[1:])
+            if is_new:  # this line calls every queue the same
+                owner._label = f"{owner._position}@{places[0][0]}"
+            self._pool(*pool[1:])._place(owner, places)
+
     def on_allocator(self, number: int, memory: int) -> None:
         self._allocators[number] = LocalMemAllocator(Hardware(memory))
 
@@ -260,7 +294,9 @@ class Bridge(Child, ListCalls):
 
     def on_alloc(self, number: int, handle: int, position: int, type_name: str, size: int) -> None:
         named = None if position == _OWN_END else asc.TPosition(position)
-        self._tensors[handle] = self._allocators[number].alloc(named, _dtype(type_name), size)
+        self._tensors[handle] = self._allocators[number].alloc(
+            named, _dtype(type_name), _stored_size(type_name, size)
+        )
 
     def on_pipe(self, name: str, pipe: int, *items: Any) -> Any:
         live = self._core.tpipe if "Event" in name else None
@@ -283,6 +319,7 @@ class Bridge(Child, ListCalls):
         self._pipes_out_of_scope.add(pipe)
 
     def on_LocalTensor(self, handle: int, type_name: str, position: int, address: int, size: int) -> None:
+        size = _stored_size(type_name, size)
         self._tensors[handle] = asc.LocalTensor(_dtype(type_name), asc.TPosition(position), address, size)
 
     def on_PopStackBuffer(self, pipe: int, handle: int, type_name: str) -> int:
@@ -299,11 +336,17 @@ class Bridge(Child, ListCalls):
         value, index = self.call(name, type_name)
         return int.from_bytes(scalar_of(value, _dtype(type_name)).tobytes(), "little") | int(index) << 32
 
+    def _of_elements(self, item: list[Any]) -> Tensor:
+        tensor = self._tensor(*item[1:])
+        if tensor.dtype is int4.PAIRS:
+            raise unsupported(say("unsupported/one-int4", "a single int4b_t"))
+        return tensor
+
     def on_GetValue(self, tensor: list[Any], index: int) -> Any:
-        return self._tensor(*tensor[1:]).get_value(index)
+        return self._of_elements(tensor).get_value(index)
 
     def on_SetValue(self, tensor: list[Any], index: int, value: float) -> None:
-        self._tensor(*tensor[1:]).set_value(index, value)
+        self._of_elements(tensor).set_value(index, value)
 
     def on_printf(self, *items: Any) -> None:
         self._apply(asc.printf, [text_of(item) if type(item) is str else item for item in items])
@@ -318,6 +361,12 @@ class Bridge(Child, ListCalls):
         """Where the kernel has no type, the vendor's compiler may add cube cores for SyncAll<false>."""
         is_aiv_only = is_aiv_only or self._core.launch.grouping is None
         self._apply(asc.sync_all, [*workspaces, is_aiv_only], ["is_aiv_only"])
+
+    def on_group_barrier(
+        self, method: str, address: int, arrive: int, wait: int, mode: int, *index: int
+    ) -> Any:
+        workspace = GlobalAddress(*self._locate(address), asc.uint8)
+        return getattr(asc.GroupBarrier(workspace, arrive, wait, asc.PipeMode(mode)), method)(*index)
 
     def on_scalar_type(self, call: str, given: str, wanted: str) -> None:
         narrowed = given == "float32" and wanted in ("float16", "bfloat16")

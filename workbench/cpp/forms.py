@@ -10,6 +10,7 @@ _KERNEL_HEADERS = (
     "generated/calls.h",
     "wb_calls.h",
     "wb_registers.h",
+    "wb_barrier.h",
     "wb_tensors.h",
     "wb_allocators.h",
     "wb_dynamic.h",

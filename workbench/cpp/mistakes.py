@@ -190,6 +190,16 @@ NO_MEMORY = Mistake(
 NO_SUCH_FLAG = Mistake(
     "flag/no-such-pair", "the chip has no flag {event}.", "A flag joins two different pipes."
 )
+OTHER_DEPTH = Mistake(
+    "position/in-place-queue",
+    "this form of {call} does not go with a queue of depth {depth}.",
+    "A queue of depth 0 fills in the tensor that it is given. Any other queue takes none, and returns one.",
+)
+NO_START_HANDLE = Mistake(
+    "position/no-start-handle",
+    "InitBufHandle places a buffer of a queue that has not been told how many it has.",
+    "Call InitStartBufHandle first.",
+)
 NO_SUBS = Mistake(
     "position/no-subs",
     "{chip} has no Subs, which came with later chips.",

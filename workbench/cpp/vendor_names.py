@@ -121,12 +121,9 @@ MEMBERS = {
     "GetResCubeGroupWorkSpaceSize GetResGroupBarrierWorkSpaceSize GetVecRegLen "
     "ReserveLocalMemory",
     "RoundMode": "CAST_HYBRID",
-    "TBuf": "InitStartBufHandle",
     "TPipe": "AllocMutexID DestroyWithoutPipeAll GetBaseAddr Init InitSpmBuffer "
     "ReadSpmBuffer ReleaseMutexID WriteSpmBuffer",
-    "TPosition": "C2PIPE2GM C2PIPE2LOCAL SHM SPM TSCM",
-    "TQue": "InitBufHandle InitStartBufHandle",
-    "TQueBind": "InitBufHandle InitStartBufHandle",
+    "TPosition": "C2PIPE2LOCAL SHM SPM TSCM",
     "TilingContext": "GetDeterministic GetDynamicInputDesc "
     "GetDynamicInputTensor GetOptionalInputDesc GetOptionalInputTensor "
     "GetRequiredInputTensor SetAicpuBlockDim SetLocalMemorySize",
@@ -135,9 +132,7 @@ MEMBERS = {
 
 # The numbers of arguments of further forms of the calls that we do have.
 ARGUMENT_COUNTS = {
-    "AllocTensor": (1,),
     "Axpy": (5,),
-    "DeQue": (1,),
     "Exp": (4,),
     "Fixpipe": (4,),
     "Gather": (7,),

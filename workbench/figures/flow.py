@@ -17,6 +17,7 @@ Route = tuple[str, str]
 
 _UNITS = {"V": "Vector", "M": "Cube"}
 _COLUMNS = {"GM": 0, "UB": 1, "L1": 1, "Vector": 2, "L0A": 2, "L0B": 2, "BT": 2, "Cube": 3, "L0C": 4}
+_COLUMNS["FB"] = _COLUMNS["BT"]
 # Arrows are level, each on a track, and a box spans the tracks that touch it. Other routes go underneath.
 _TRACKS = {
     ("GM", "L0A"): -1,
@@ -24,8 +25,9 @@ _TRACKS = {
     **dict.fromkeys([("UB", "GM"), ("Vector", "UB"), ("L1", "L0B"), ("L0B", "Cube"), ("Cube", "L0C")], 1),
     ("GM", "L0B"): 2,
     **dict.fromkeys([("L1", "BT"), ("BT", "Cube")], 3),
-    ("L0C", "L1"): 4,
-    ("L0C", "GM"): 5,
+    ("L1", "FB"): 4,
+    ("L0C", "L1"): 5,
+    ("L0C", "GM"): 6,
 }
 _TITLE = 20  # pixels, like every height here
 _HIT = "#8fd19e"

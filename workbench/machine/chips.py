@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..messages import engine as words
 
 KIB = 1024
-LOCAL_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C", "BT")
+LOCAL_MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C", "BT", "FB")
 MEMORIES = ("GM", *LOCAL_MEMORIES)
 
 
@@ -46,9 +46,10 @@ class Chip:
     assumed: frozenset[str] = frozenset()
     bt: int = KIB  # the bias table
     bt_rate: int = 32
+    fb: int = 4 * KIB  # the Fixpipe buffer
 
     def capacity(self, memory: str) -> int:
-        """Bytes in one core's UB, L1, L0A, L0B, L0C or BT."""
+        """Bytes in one core's UB, L1, L0A, L0B, L0C, BT or FB."""
         if memory not in LOCAL_MEMORIES:
             raise ValueError(words.NOT_ON_CHIP(memory=memory, choices=", ".join(LOCAL_MEMORIES)))
         return int(getattr(self, memory.lower()))
@@ -61,9 +62,8 @@ class Chip:
         return self.name
 
     def __repr__(self) -> str:
-        sizes = ", ".join(
-            f"{name} {self.capacity(name) / KIB:g} KiB" for name in LOCAL_MEMORIES if name != "BT"
-        )
+        shown = [name for name in LOCAL_MEMORIES if name not in ("BT", "FB")]
+        sizes = ", ".join(f"{name} {self.capacity(name) / KIB:g} KiB" for name in shown)
         cores = f"{self.cube_cores} cube + {self.vector_cores} vector" if self.split else self.vector_cores
         timing = "" if self.calibrated else "; timing uncalibrated"
         return f"<Chip {self.name}: {cores} cores at {self.clock_mhz} MHz; {sizes}{timing}>"

@@ -195,7 +195,9 @@ def chained(a, b, c, m, k):
     kept = placed(asc.half, P.A1)
     asc.mmad(result, left, right, asc.MmadParams(m, k, k))
     settle()
-    params = asc.FixpipeParamsV220(k, m, up(m), up(m), Q.F322F16)
+    params = asc.FixpipeParamsV220(
+        k, m, up(m), up(m), Q.F322F16, nd_num=3
+    )  # L1 takes one matrix all the same
     asc.fixpipe(kept, result, params)
     settle()
     asc.load_data(left, kept, asc.LoadData3DParamsV2([0] * 4, 1, up(m), up(k), k, m))

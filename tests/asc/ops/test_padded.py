@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from kernels import ALL, gm, random, scratch
+from kernels import ALL, found, gm, random, scratch
 
 import workbench as wb
 from workbench import asc
@@ -72,3 +72,18 @@ def test_padding_may_fill_the_last_block_of_a_short_tensor():
 def test_padding_fields_in_the_order_of_cpp_are_refused():
     with pytest.raises(TypeError, match="takes the element type first"):
         asc.DataCopyPadExtParams(True, 0, 6, 0)
+
+
+@pytest.mark.parametrize(("is_pad", "filler"), [(False, 5), (True, 7)])
+def test_the_pad_register_serves_while_is_pad_is_false(is_pad, filler):
+    def kernel(x, y):
+        tile = scratch(asc.TPipe(), asc.half, 32)
+        asc.set_pad_value(5, asc.half)
+        pad = asc.DataCopyPadExtParams(asc.half, is_pad, 2, 3, 7)
+        asc.data_copy_pad(tile, gm(x), asc.DataCopyExtParams(1, 40), pad)
+        asc.pipe_barrier(ALL)
+        asc.data_copy(gm(y), tile, 32)
+
+    x, y = random(20), np.zeros(32, np.float16)
+    assert not found(wb.launch(kernel, x, y))
+    assert np.array_equal(y, np.pad(x, (2, 10), constant_values=filler))

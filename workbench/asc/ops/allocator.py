@@ -14,7 +14,6 @@ from ..tensors import LocalTensor
 from .atomics import set_atomic_none
 from .declare import Enumeration, exported, instruction
 from .masks import reset_mask, set_mask_norm
-from .missing import unsupported
 
 _ASSIGNED = re.compile(r"(\w+)\s*=[^=]")  # x in `LocalTensor<half> x = ...`
 
@@ -53,6 +52,7 @@ _USUAL_POSITIONS = {
     Hardware.L0B: TPosition.B2,
     Hardware.L0C: TPosition.CO1,
     Hardware.BIAS: TPosition.C2,
+    Hardware.FIXBUF: TPosition.C2PIPE2GM,
 }
 
 
@@ -71,8 +71,6 @@ class LocalMemAllocator:
         core, hard = enter(), member(Hardware, hard)
         if hard is Hardware.GM:
             raise Fault(_NOT_LOCAL())
-        if hard is Hardware.FIXBUF:
-            raise unsupported("Hardware::FIXBUF")
         self._position, self._site, self._address = _USUAL_POSITIONS[hard], core.site, 0
 
     def get_cur_addr(self) -> int:

@@ -9,16 +9,18 @@ from ...machine.memory import DATA_BLOCK, Region
 from ...messages import Mistake, Statement, nouns
 from ..call import enter
 from ..tensors import Tensor
+from . import int4
 from .banks import with_conflicts
 from .bias import copy_to_table
 from .declare import Form, instruction
 from .loads import nd_to_nz
 from .missing import lacking
 from .moves import move, require_route
-from .params import DataCopyParams, Nd2NzParams, require_in_range
+from .params import DataCopyCO12DstParams, DataCopyParams, Nd2NzParams, require_in_range
+from .result_copies import copy_result, copy_scales
 from .slices import SliceInfo, copy_slices
 
-_ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("L1", "BT"), ("UB", "UB")}
+_ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("L1", "BT"), ("L1", "FB"), ("UB", "UB")}
 
 _NZ_INTO_UB = Mistake(
     "unsupported/nz-into-ub",
@@ -48,6 +50,7 @@ _LOST_MANY = Mistake(
     "dst, src, count: wb::Int",
     "dst, src, count: const DataCopyParams&",
     "dst, src, count: const Nd2NzParams&",
+    "dst, src, count: const DataCopyCO12DstParams&",
     Form(
         "dst, src, _dst: const SliceInfo* dstSliceInfo, _src: const SliceInfo* srcSliceInfo, dim_value",
         computed={
@@ -59,13 +62,13 @@ _LOST_MANY = Mistake(
 def data_copy(
     dst: Tensor,
     src: Tensor,
-    count: int | DataCopyParams | Nd2NzParams | Sequence[SliceInfo] | None = None,
+    count: int | DataCopyParams | Nd2NzParams | DataCopyCO12DstParams | Sequence[SliceInfo] | None = None,
     slice_list2: Sequence[SliceInfo] | None = None,
     dim_value: int = 1,
     *,
     slice_list1: Sequence[SliceInfo] | None = None,
     repeat_params: DataCopyParams | None = None,
-    intri_params: Nd2NzParams | None = None,
+    intri_params: Nd2NzParams | DataCopyCO12DstParams | None = None,
 ) -> None:
     """Copy `count` elements, rounded down to whole data blocks. Params may stand in the count's place.
 
@@ -78,7 +81,11 @@ def data_copy(
         if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
             raise lacking(_NZ_INTO_UB)
         return nd_to_nz(core, dst, src, how)
+    if isinstance(how, DataCopyCO12DstParams):
+        return copy_result(core, dst, src, how)
     require_route(core, op, dst, src, _ROUTES)
+    if dst._buffer.memory == "FB":
+        return copy_scales(core, dst, src, how)
     if dst._buffer.memory == "BT":
         return copy_to_table(core, dst, src, how)
     if isinstance(how, DataCopyParams):
@@ -90,6 +97,8 @@ def data_copy(
             _copy(core, source, target)
         return
     asked = ranged(how, nouns.COUNT) * src.dtype.itemsize
+    if src.dtype is int4.PAIRS:
+        asked //= 2
     burst = asked - asked % DATA_BLOCK
     if burst != asked:
         _report_lost_tail(core, dst, asked, burst)

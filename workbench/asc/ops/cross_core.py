@@ -89,7 +89,7 @@ def _receive(core: Core, op: str, counter: deque[Signals], label: str) -> None:
     wait_for(core, op, counter.popleft(), label)
 
 
-def _all_of_kind(core: Core, kind: str) -> range:
+def all_of_kind(core: Core, kind: str) -> range:
     """The numbers of the launch's vector cores, or of its cube cores."""
     launch = core.launch
     if not launch.is_mixed:
@@ -98,7 +98,7 @@ def _all_of_kind(core: Core, kind: str) -> range:
     return range(vectors) if kind == "vector" else range(vectors, launch.core_count)
 
 
-def _require_all_at_once(core: Core, op: str) -> None:
+def require_all_at_once(core: Core, op: str) -> None:
     require_910b(core, op)
     blocks, cores = core.launch.block_count, core.chip.cores(core.trace.kind)
     if blocks > cores:
@@ -134,7 +134,7 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
         raise Fault(_NO_HARDWARE_SYNC(call=op))
     if mode and not core.launch.is_mixed:
         raise Fault(_NO_GROUP(mode=mode))
-    _require_all_at_once(core, op)
+    require_all_at_once(core, op)
     kind = core.trace.kind
     if pipe_name not in _PIPES_OF[kind]:
         raise Fault(_BAD_PIPE(kind=kind, pipe=pipe_name))
@@ -145,7 +145,7 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     senders: Sequence[int]
     receivers: Sequence[int]
     if mode == 0:
-        senders = receivers = _all_of_kind(core, kind)
+        senders = receivers = all_of_kind(core, kind)
     elif kind == "cube":
         senders, receivers = [cube], vectors if mode == 2 else []
     else:
@@ -172,7 +172,7 @@ def sync_all(*workspaces: object, is_aiv_only: bool = True) -> None:
     """
     core, op = enter(), "sync_all"
     launch, kind = core.launch, core.trace.kind
-    _require_all_at_once(core, op)
+    require_all_at_once(core, op)
     if launch.is_mixed and is_aiv_only and kind == "cube":
         return
     if workspaces:
@@ -185,7 +185,7 @@ def sync_all(*workspaces: object, is_aiv_only: bool = True) -> None:
     if vectors_alone and not is_aiv_only and not workspaces:
         raise Fault(_NO_CUBE())
     if launch.is_mixed:
-        members = _all_of_kind(core, "vector") if is_aiv_only else range(launch.core_count)
+        members = all_of_kind(core, "vector") if is_aiv_only else range(launch.core_count)
         core.barrier_all()
         _send(core, ((op, is_aiv_only),), signal(core, "sync_arrive", S, "all"), members, members)
         _receive(core, "sync_wait", _exchange(core).delivered[(op, is_aiv_only), core.block], "all")
@@ -203,10 +203,10 @@ def sync_all(*workspaces: object, is_aiv_only: bool = True) -> None:
 
 def _ib_flag(core: Core, op: str, gm: GlobalTensor, ub: LocalTensor, block_idx: int, event_id: int) -> Any:
     """The place in GM that stands for one flag, once it is known to be there and to be zero."""
-    _require_all_at_once(core, op)
+    require_all_at_once(core, op)
     require_tensor(gm, op)
     require_tensor(ub, op)
-    cores = len(_all_of_kind(core, "vector"))
+    cores = len(all_of_kind(core, "vector"))
     slot = cores * ranged(event_id, nouns.EVENT_ID) + ranged(block_idx, "block_idx")
     ub._region(core, op, DATA_BLOCK)
     region = gm._region(core, op, DATA_BLOCK, skip=slot * DATA_BLOCK)

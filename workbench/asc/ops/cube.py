@@ -11,14 +11,16 @@ import numpy as np
 from ...machine import costs, shadow
 from ...machine.arguments import ArgumentError
 from ...machine.core import Core
-from ...machine.dtypes import Array, bfloat16, float32, half, int8, int32
+from ...machine.dtypes import Array, DType, bfloat16, float32, half, int8, int32
 from ...machine.faults import Fault
 from ...machine.forms import FLIPS, Drain, Product
-from ...machine.memory import DATA_BLOCK, FRACTAL, Region, round_up
-from ...machine.trace import FIX, M
+from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div, round_up
+from ...machine.shadow import Taint
+from ...machine.trace import FIX, Instruction, M
 from ...messages import Mistake, Phrase, say
 from ..call import enter
 from ..tensors import LocalTensor, Tensor, mixed_types, require_tensor
+from . import int4
 from .bias import bias_row, down_the_rows, starts_from_zero
 from .cube_modes import CubeModes
 from .declare import instruction
@@ -26,6 +28,7 @@ from .params import MmadParams, require_in_range
 from .support import warn_on_310b
 
 _RESULTS = {half: float32, bfloat16: float32, float32: float32, int8: int32}
+_ALL_RESULTS = _RESULTS | {int4.PAIRS: int32}
 C_ROW = 64  # bytes in one row of a result fractal: 16 elements of 32 bits
 
 _MISPLACED = Mistake(
@@ -46,7 +49,8 @@ _UNIT_FLAG_1 = Mistake(
 _UNIT_FLAG = Phrase("position/unit-flag", "{field.unit_flag}")
 
 
-def _require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
+def require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -> None:
+    """Each is in its memory, and the cube has a product of their types."""
     for tensor, memory, position in ((dst, "L0C", "CO1"), (fm, "L0A", "A2"), (weights, "L0B", "B2")):
         require_tensor(tensor, "mmad")
         if tensor._buffer.memory != memory:
@@ -57,12 +61,12 @@ def _require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) -
             )
     if fm.dtype is not weights.dtype:
         raise mixed_types("mmad", fm, weights)
-    if _RESULTS.get(fm.dtype) is not dst.dtype:
+    if _ALL_RESULTS.get(fm.dtype) is not dst.dtype:
         pairs = ", ".join(say("dtype/mmad-pair", "{src} to {dst}", src=a, dst=b) for a, b in _RESULTS.items())
         raise Fault(_NO_PRODUCT(src=fm.dtype, dst=dst.dtype, pairs=pairs))
 
 
-def _rows(fractals: Array, grid: tuple[int, int], k: int, k_outside: bool) -> Array:
+def along_k(fractals: Array, grid: tuple[int, int], k: int, k_outside: bool) -> Array:
     """Fractals as a plain matrix whose rows run along k: A itself, or B transposed."""
     ordered = fractals.reshape(*grid, 16, -1).transpose((1, 2, 0, 3) if k_outside else (0, 2, 1, 3))
     return ordered.reshape(ordered.shape[0] * 16, -1)[:, :k]
@@ -94,12 +98,13 @@ def mmad(
             say("argument/mmad", "{api.mmad} takes (c, a, b, params), or (c, a, b, bias, params)")
         )
     require_in_range(p, MmadParams)
-    _require_operands(dst, fm, filter)
+    require_operands(dst, fm, filter)
     if not (p.m and p.n and p.k):
         return
     table = bias_row(core, dst, bias, p)
     accumulates = table is None and not starts_from_zero(p, bias)
-    form = Product(p.m, p.n, p.k, fm.dtype, accumulates, p.unit_flag)
+    k = ceil_div(p.k, 2) if fm.dtype is int4.PAIRS else p.k
+    form = Product(p.m, p.n, k, fm.dtype, accumulates, p.unit_flag)
     m1, n1, k1 = form.fractals
     gemv = p.m == 1  # one row is read as it lies, not as fractals
     if p.k_direction_align and fm.dtype is float32 and not gemv:
@@ -110,36 +115,66 @@ def mmad(
     target = dst._region(core, op, m1 * n1 * 16 * C_ROW, align=2 * FRACTAL)
 
     def a_rows(flat: Array) -> Array:
-        return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else _rows(flat, (m1, k1), p.k, False)
+        return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else along_k(flat, (m1, k1), p.k, False)
 
-    (a, a_taint), (b, b_taint) = core.read(left, fm.dtype), core.read(right, fm.dtype)
-    modes = core.state(CubeModes)
-    in_hf32 = modes.hf32 and fm.dtype is float32
-    if in_hf32:
+    def b_rows(flat: Array) -> Array:
+        return along_k(flat, (k1, n1), p.k, True)
+
+    (a, a_taint), (b, b_taint) = _numbers(core, left, fm.dtype), _numbers(core, right, fm.dtype)
+    issued, modes = costs.mmad((left, right), target, form), core.state(CubeModes)
+    if modes.hf32 and fm.dtype is float32:
         a, b = modes.to_hf32(a), modes.to_hf32(b)
-    # A stack of fractal-sized products keeps BLAS on one thread, which on a busy machine is many times faster.
-    columns = _rows(b, (k1, n1), p.k, True).astype(np.float64).reshape(n1, 1, 16, p.k).swapaxes(2, 3)
-    product = (a_rows(a).astype(np.float64).reshape(m1, 16, p.k) @ columns).ravel()  # in NZ order
-    taint = shadow.worst(
-        None if a_taint is None else a_rows(a_taint).max(axis=1)[:, None],
-        None if b_taint is None else _rows(b_taint, (k1, n1), p.k, True).max(axis=1),
+        issued.cost -= m1 * n1 * k1  # one step for each pair of fractals, and not two
+    product, taint = multiplied(
+        a_rows(a),
+        b_rows(b),
+        None if a_taint is None else a_rows(a_taint),
+        None if b_taint is None else b_rows(b_taint),
     )
-    taint = _to_nz(np.broadcast_to(taint, (16 * m1, 16 * n1))) if taint is not None and taint.any() else None
-    reads: tuple[Region, ...] = (left, right)
+    finish_product(core, issued, dst.dtype, table, product, taint)
+
+
+def _numbers(core: Core, operand: Region, dtype: DType) -> tuple[Array, Taint]:
+    values, taint = core.read(operand, dtype)
+    if dtype is int4.PAIRS:
+        return int4.unpacked(values), None if taint is None else taint.repeat(2)
+    return values, taint
+
+
+def multiplied(a: Array, b: Array, a_taint: Taint, b_taint: Taint) -> tuple[Array, Taint]:
+    """The product in NZ order, and its taint. The rows of all four run along k."""
+    k = a.shape[1]
+    # A stack of fractal-sized products keeps BLAS on one thread, which on a busy machine is many times faster.
+    columns = b.astype(np.float64).reshape(-1, 1, 16, k).swapaxes(2, 3)
+    product = (a.astype(np.float64).reshape(-1, 16, k) @ columns).ravel()
+    taint = shadow.worst(
+        None if a_taint is None else a_taint.max(axis=1)[:, None],
+        None if b_taint is None else b_taint.max(axis=1),
+    )
+    if taint is None or not taint.any():
+        return product, None
+    return product, _to_nz(np.broadcast_to(taint, (len(a), len(b))))
+
+
+def finish_product(
+    core: Core, issued: Instruction, dtype: DType, table: Region | None, product: Array, taint: Taint
+) -> None:
+    """Add the product to what it starts from, and issue the Mmad."""
+    form, target = issued.form, issued.writes[0]
+    assert isinstance(form, Product)
     if table:
-        row, row_taint = core.read(table, dst.dtype)
-        product, reads = product + down_the_rows(row, 16 * m1), (*reads, table)
+        row, row_taint = core.read(table, dtype)
+        rows = round_up(form.m, 16)
+        product, issued.reads = product + down_the_rows(row, rows), (*issued.reads, table)
         if row_taint is not None:
-            taint = shadow.worst(taint, down_the_rows(row_taint, 16 * m1))
-    if accumulates:
-        before, old_taint = core.read(target, dst.dtype)
-        product, taint, reads = product + before, shadow.worst(taint, old_taint), (*reads, target)
-    result = (product if dst.dtype.is_float else product.astype(np.int64)).astype(dst.dtype.dtype)
-    if p.unit_flag:
-        hand_over(core, p.unit_flag, FIX, M, target)
-    issued = costs.mmad(reads, target, form)
-    if in_hf32:  # one step for each pair of fractals, and not two
-        issued.cost -= m1 * n1 * k1
+            taint = shadow.worst(taint, down_the_rows(row_taint, rows))
+    if form.accumulates:
+        before, old_taint = core.read(target, dtype)
+        product, taint = product + before, shadow.worst(taint, old_taint)
+        issued.reads = (*issued.reads, target)
+    result = (product if dtype.is_float else product.astype(np.int64)).astype(dtype.dtype)
+    if form.unit_flag:
+        hand_over(core, form.unit_flag, FIX, M, target)
     core.issue(issued, result, taint)
     if issued.awaited:
         issued.latency += costs.MMAD_AFTER_FLAG
@@ -151,11 +186,11 @@ def hand_over(core: Core, unit_flag: int, giver: int, taker: int, result: Region
         raise Fault(_UNIT_FLAG_1())
     warn_on_310b(core, _UNIT_FLAG)
     for earlier in reversed(core.trace.by_pipe[giver]):
-        if not earlier.reads:  # a signal to another core
+        if not isinstance(earlier.form, Product | Drain):  # a signal to another core, or a copy of scales
             continue
         used = earlier.writes[0] if giver == M else earlier.reads[0]
         if used.shared(result):
-            if isinstance(earlier.form, Product | Drain) and earlier.form.unit_flag == FLIPS:
+            if earlier.form.unit_flag == FLIPS:
                 flag = core.set_flag(giver, taker)
                 flag.clock[giver] = earlier.seq  # it vouches for no later work
                 core.wait_flag(flag)

@@ -88,7 +88,6 @@ from .elementwise import reciprocal
 from .elementwise import rsqrt
 from .elementwise import duplicate
 from .fixpipe import fixpipe
-from .fixpipe import set_fix_pipe_config
 from .group_reductions import whole_reduce_sum
 from .group_reductions import whole_reduce_max
 from .group_reductions import whole_reduce_min
@@ -114,6 +113,7 @@ from .masks import set_mask_count
 from .masks import set_mask_norm
 from .masks import reset_mask
 from .masks import set_vector_mask
+from .padded import set_pad_value
 from .padded import data_copy_pad
 from .params import DataCopyParams
 from .params import DataCopyExtParams
@@ -124,6 +124,7 @@ from .params import LoadData2DParams
 from .params import LoadData2dTransposeParams
 from .params import LoadData3DParamsV2
 from .params import MmadParams
+from .params import DataCopyCO12DstParams
 from .params import FixpipeParamsV220
 from .pools import TBufPool
 from .printing import printf
@@ -137,6 +138,9 @@ from .rearrange import gather_mask
 from .reductions import reduce_sum
 from .reductions import reduce_max
 from .reductions import reduce_min
+from .result_copies import set_fixpipe_pre_quant_flag
+from .result_copies import set_fixpipe_nz2nd_flag
+from .result_copies import set_fix_pipe_config
 from .scalars import get_bit_count
 from .scalars import get_sff_value
 from .scalars import count_leading_zero
@@ -149,11 +153,20 @@ from .shapes import DataFormat
 from .shapes import ShapeInfo
 from .shapes import get_shape_size
 from .slices import SliceInfo
+from .sparse import load_data_with_sparse
+from .sparse import mmad_with_sparse
 from .transposes import TransposeType
 from .transposes import TransposeParamsExt
 from .transposes import TransDataTo5HDParams
 from .transposes import trans_data_to_5hd
 from .transposes import transpose
+from .turns import PipeMode
+from .turns import init_determine_compute_workspace
+from .turns import wait_pre_block
+from .turns import notify_next_block
+from .turns import GroupBarrier
+from .turns import wait_pre_task_end
+from .turns import set_next_task_start
 from .vector_params import CMPMODE
 from .vector_params import SelMode
 from .vector_params import MaskMode
@@ -177,6 +190,7 @@ __all__ = [
     "CacheMode",
     "CacheRwMode",
     "CopyRepeatParams",
+    "DataCopyCO12DstParams",
     "DataCopyExtParams",
     "DataCopyPadExtParams",
     "DataCopyPadParams",
@@ -186,6 +200,7 @@ __all__ = [
     "FixpipeParamsV220",
     "GatherMaskParams",
     "GatherRepeatParams",
+    "GroupBarrier",
     "HF32Mode",
     "HF32TransMode",
     "HardEvent",
@@ -204,6 +219,7 @@ __all__ = [
     "MmadParams",
     "Nd2NzParams",
     "PipeID",
+    "PipeMode",
     "QuantModes",
     "ReduceOrder",
     "ReduceType",
@@ -275,20 +291,24 @@ __all__ = [
     "ib_set",
     "ib_wait",
     "init_const_value",
+    "init_determine_compute_workspace",
     "init_soc_state",
     "leaky_relu",
     "ln",
     "load_data",
+    "load_data_with_sparse",
     "load_data_with_transpose",
     "max",
     "maxs",
     "min",
     "mins",
     "mmad",
+    "mmad_with_sparse",
     "mul",
     "mul_add_dst",
     "mul_add_relu",
     "muls",
+    "notify_next_block",
     "pair_reduce_sum",
     "printf",
     "read_gm_by_pass_dcache",
@@ -316,6 +336,8 @@ __all__ = [
     "set_cmp_mask",
     "set_deq_scale",
     "set_fix_pipe_config",
+    "set_fixpipe_nz2nd_flag",
+    "set_fixpipe_pre_quant_flag",
     "set_hf32_mode",
     "set_hf32_trans_mode",
     "set_mask_count",
@@ -323,6 +345,8 @@ __all__ = [
     "set_mm_column_major",
     "set_mm_layout_transform",
     "set_mm_row_major",
+    "set_next_task_start",
+    "set_pad_value",
     "set_vector_mask",
     "shift_left",
     "shift_right",
@@ -332,6 +356,8 @@ __all__ = [
     "sync_all",
     "trans_data_to_5hd",
     "transpose",
+    "wait_pre_block",
+    "wait_pre_task_end",
     "whole_reduce_max",
     "whole_reduce_min",
     "whole_reduce_sum",

@@ -1,5 +1,6 @@
 """Fixpipe, which takes a result out of L0C, converts it, and lays it out in rows or in strips."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,15 @@ from ...machine.faults import Fault
 from ...machine.forms import Drain
 from ...machine.memory import DATA_BLOCK, FRACTAL, Region, ceil_div, round_up
 from ...machine.shadow import Taint
-from ...machine.trace import FIX, Instruction, M, S
+from ...machine.trace import FIX, M
 from ...messages import Mistake, say
 from ..call import enter
 from ..enums import CO2Layout, QuantModes
-from ..tensors import LocalTensor, Tensor, require_tensor
+from ..tensors import LocalTensor, Tensor
 from . import quantising
 from .apart import require_distinct_writes
 from .cube import C_ROW, hand_over
 from .declare import Form, instruction
-from .missing import lacking
 from .moves import require_route, store
 from .overflow import taint_overflow
 from .params import FixpipeParamsV220, require_in_range
@@ -39,10 +39,6 @@ _OTHER_ATOMIC = Mistake(
     "dtype/fixpipe-atomic",
     "{api.fixpipe} writes {dtype}, and the atomic mode is for {atomic}.",
     "The atomic step comes after the conversion, so give it the type of the destination.",
-)
-_FIXPIPE_BUFFER = Mistake(
-    "unsupported/fixpipe-buffer",
-    "{api.set_fix_pipe_config} with a tensor of scales is real Ascend C that this emulator lacks.",
 )
 _NO_SPLIT = Mistake(
     "field-range/channel-split",
@@ -81,10 +77,21 @@ def fixpipe(
         )
     p, layout = rest[0], rest[1] if len(rest) == 2 else CO2Layout.ROW_MAJOR
     require_in_range(p, FixpipeParamsV220)
+    in_strips = require_destination(core, _OP, dst, src, p, member(CO2Layout, layout) is CO2Layout.NZ)
+    if dst._buffer.memory == "L1":  # a batch counts only on the way to GM
+        p = replace(p, nd_num=1)
+    if p.m_size and p.n_size and p.nd_num:
+        words = quantising.column_words(core, member(QuantModes, p.quant_pre), cbuf_workspace, p.n_size)
+        drain(core, _OP, dst, src, p, in_strips, words)
+
+
+def require_destination(
+    core: Core, op: str, dst: Tensor, src: Tensor, p: FixpipeParamsV220, in_strips: bool
+) -> bool:
+    """The result can go there as that type. Returns whether it is written in strips."""
     routes = [("L0C", "GM"), ("L0C", "L1")] if core.chip.split else [("L0C", "GM"), ("L0C", "UB")]
-    require_route(core, _OP, dst, src, routes)
-    mode, in_strips = member(QuantModes, p.quant_pre), member(CO2Layout, layout) is CO2Layout.NZ
-    quantising.require_conversion(mode, src.dtype, dst.dtype)
+    require_route(core, op, dst, src, routes)
+    quantising.require_conversion(member(QuantModes, p.quant_pre), src.dtype, dst.dtype)
     if dst._buffer.memory == "L1":
         in_strips = True  # whatever the config says
         if dst.dtype.itemsize == 4:
@@ -93,41 +100,23 @@ def fixpipe(
         raise Fault(_OTHER_ATOMIC(dtype=dst.dtype, atomic=core.atomic[1]))
     if p.is_channel_split and (dst.dtype is not float32 or not in_strips or p.n_size % 8 or p.unit_flag):
         raise Fault(_NO_SPLIT())
-    if p.m_size and p.n_size and p.nd_num:
-        _drain(
-            core, dst, src, p, mode, in_strips, quantising.column_words(core, mode, cbuf_workspace, p.n_size)
-        )
+    return in_strips
 
 
-@instruction()
-def set_fix_pipe_config(pre_data: LocalTensor, is_unit_flag: bool = False) -> None:
-    """With `is_unit_flag`, clear every unit flag of L0C. `pre_data` is then any tensor there."""
-    core, op = enter(), "set_fix_pipe_config"
-    require_tensor(pre_data, op)
-    if pre_data._buffer.memory != "L0C":
-        raise lacking(_FIXPIPE_BUFFER)
-    if is_unit_flag:
-        core.issue(Instruction(op, S, (), (), costs.ISSUE))
-
-
-def _drain(
-    core: Core,
-    dst: Tensor,
-    src: LocalTensor,
-    p: FixpipeParamsV220,
-    mode: QuantModes,
-    in_strips: bool,
-    words: Region | None,
+def drain(
+    core: Core, op: str, dst: Tensor, src: Tensor, p: FixpipeParamsV220, in_strips: bool, words: Region | None
 ) -> None:
+    """Carry out a Fixpipe. `words` holds a scale for each column."""
+    mode = member(QuantModes, p.quant_pre)
     ranged(p.dst_stride, "FixpipeParamsV220.dst_stride", 2**32 - 1, low=1)
     strips = ceil_div(p.n_size, 16)
     dims = (p.nd_num, p.src_nd_stride * 2 * FRACTAL), (strips, p.src_stride * C_ROW)
-    source = src._region(core, _OP, p.m_size * C_ROW, dims, align=C_ROW)
+    source = src._region(core, op, p.m_size * C_ROW, dims, align=C_ROW)
     columns = width = p.n_size  # rows are one strip, as wide as the matrix
     if in_strips:
         columns = p.n_size if p.is_channel_split else round_up(p.n_size, 16)
         width = 8 if p.is_channel_split else max(16, DATA_BLOCK // dst.dtype.itemsize)
-    target = _strips_of(core, dst, p, columns, width) if in_strips else _rows_of(core, dst, p)
+    target = _strips_of(core, op, dst, p, columns, width) if in_strips else _rows_of(core, op, dst, p)
 
     def to_matrices(flat: Array) -> Array:
         rows = flat.reshape(p.nd_num, strips, p.m_size, 16).swapaxes(1, 2)
@@ -145,6 +134,7 @@ def _drain(
     if p.unit_flag:
         hand_over(core, p.unit_flag, M, FIX, source)
     issued = costs.fixpipe(core.chip, source, target, Drain(strips, p.src_stride, p.unit_flag))
+    issued.op = op
     if words:
         issued.reads = source, words
     if not target.buffer.storage.is_global:
@@ -152,31 +142,31 @@ def _drain(
     store(core, issued, saturate(core, laid_out(result)), None if taint is None else laid_out(taint))
 
 
-def _rows_of(core: Core, dst: Tensor, p: FixpipeParamsV220) -> Region:
+def _rows_of(core: Core, op: str, dst: Tensor, p: FixpipeParamsV220) -> Region:
     ranged(p.m_size, "FixpipeParamsV220.m_size", 8192)
     size = dst.dtype.itemsize
     burst, dims = p.n_size * size, ((p.nd_num, p.dst_nd_stride * size), (p.m_size, p.dst_stride * size))
-    target = dst._region(core, _OP, burst, dims)
-    require_distinct_writes(core, _OP, target, burst, dims)
+    target = dst._region(core, op, burst, dims)
+    require_distinct_writes(core, op, target, burst, dims)
     return target
 
 
-def _strips_of(core: Core, dst: Tensor, p: FixpipeParamsV220, columns: int, width: int) -> Region:
+def _strips_of(core: Core, op: str, dst: Tensor, p: FixpipeParamsV220, columns: int, width: int) -> Region:
     """Strips of `width` columns. Of 8-bit strips, which are 32 wide, the last may be half as wide."""
     size, pitch = dst.dtype.itemsize, p.dst_stride * DATA_BLOCK
     matrices, burst = (p.nd_num, p.dst_nd_stride * size), p.m_size * width * size
     whole, narrow = divmod(columns, width)
     if not narrow:
-        target = dst._region(core, _OP, burst, (matrices, (whole, pitch)))
-        require_distinct_writes(core, _OP, target, burst, (matrices, (whole, pitch)))
+        target = dst._region(core, op, burst, (matrices, (whole, pitch)))
+        require_distinct_writes(core, op, target, burst, (matrices, (whole, pitch)))
         return target
-    last = dst._region(core, _OP, burst // 2, (matrices,), skip=whole * pitch)  # it reaches furthest
+    last = dst._region(core, op, burst // 2, (matrices,), skip=whole * pitch)  # it reaches furthest
     half = np.arange(2 * whole + 1)
     offsets = np.arange(p.nd_num)[:, None] * matrices[1] + half // 2 * pitch + half % 2 * (burst // 2)
     target = Region(last.buffer, dst._start, burst // 2, offsets.ravel())
     target.bypasses_l2 = last.bypasses_l2
     if whole:
-        require_distinct_writes(core, _OP, target, burst, ((whole + 1, pitch),))
+        require_distinct_writes(core, op, target, burst, ((whole + 1, pitch),))
     return target
 
 

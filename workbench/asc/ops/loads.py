@@ -5,13 +5,14 @@ import numpy as np
 from ...machine import costs
 from ...machine.arguments import ranged
 from ...machine.core import Core
-from ...machine.dtypes import Array
+from ...machine.dtypes import Array, uint8
 from ...machine.faults import Fault
 from ...machine.forms import Fractals, Strips
 from ...machine.memory import DATA_BLOCK, FRACTAL, Dims, ceil_div
 from ...messages import Mistake
 from ..call import enter
 from ..tensors import Tensor
+from . import int4
 from .apart import require_distinct_writes
 from .declare import Form, instruction
 from .missing import lacking
@@ -31,6 +32,7 @@ _FROM_GM = (("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"))
 _NO_NZ_ROUTE = Mistake(
     "position/nz-route", "{chip} has no {api.data_copy} with Nd2NzParams from {src} to {dst}."
 )
+_INT4_ROUTE = Mistake("position/int4-route", "{chip} has no {call} of int4b_t from {src} to {dst}.")
 _WIDTH = Mistake(
     "dtype/load-width", "{call} does not take {dtype}, the type of {tensor}.", "Use an 8, 16 or 32-bit type."
 )
@@ -138,6 +140,18 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData3DPar
         _load(core, op, dst, src, FRACTAL, p.start_index * FRACTAL, (reads,), (writes,), p.if_transpose)
 
 
+def _load_int4_squares(core: Core, op: str, dst: Tensor, src: Tensor, p: LoadData2dTransposeParams) -> None:
+    """Such a square is four fractals, and only L0B takes it."""
+    require_route(core, op, dst, src, [("L1", "L0B")], _INT4_ROUTE)
+    square = 4 * FRACTAL
+    source = src._region(core, op, square, ((p.repeat_times, p.src_stride * square),), p.start_index * square)
+    writes = (p.repeat_times, (1 + p.dst_gap) * FRACTAL), (4, (1 + p.dst_frac_gap) * FRACTAL)
+    target = dst._region(core, op, FRACTAL, writes, align=FRACTAL)
+    raw, taint = core.read(source, uint8)
+    taint = None if taint is None else int4.transposed_taint(taint)
+    core.issue(costs.copy(op, core.chip, source, target), int4.transposed_squares(raw), taint)
+
+
 @instruction()
 def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
     """Copy squares from L1, transposing each. A square is one fractal of 16-bit elements, or else two."""
@@ -147,7 +161,9 @@ def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTranspo
     _require_width(op, src, (1, 2, 4), _WIDTH)
     if p.addr_mode:
         raise lacking(_ADDR_MODE, call=op)
-    if p.repeat_times:
+    if p.repeat_times and src.dtype is int4.PAIRS:
+        _load_int4_squares(core, op, dst, src, p)
+    elif p.repeat_times:
         fractals = 1 if src.dtype.itemsize == 2 else 2
         square = fractals * FRACTAL
         writes = (p.repeat_times, (1 + p.dst_gap) * FRACTAL), (fractals, (1 + p.dst_frac_gap) * FRACTAL)

@@ -16,7 +16,7 @@ FUNCTIONS = """
     Sort Sort32 MrgSort MrgSort4 Concat Extract ProposalConcat ProposalExtract RpSort16
     Pad UnPad Scatter Gatherb SelectWithBytesMask DropOut
     AscendQuant AscendDequant AscendAntiQuant AddDeqRelu AddReluCast SubReluCast MulCast
-    BilinearInterpolation SetSaturationFlag SetPadValue SetFmatrix Gemm Conv2D
+    BilinearInterpolation SetSaturationFlag SetFmatrix Gemm Conv2D
 """.split()  # noqa: SIM905
 CPP_ONLY = """
     IMPL_OP_OPTILING

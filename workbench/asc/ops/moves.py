@@ -23,10 +23,12 @@ def _ways_out(memory: str) -> str:
     if memory == "L1":
         return say(
             "position/from-l1",
-            "From L1, {api.load_data} reaches L0A and L0B, and {api.data_copy} reaches GM and BT.",
+            "From L1, {api.load_data} reaches L0A and L0B, and {api.data_copy} reaches GM, BT and FB.",
         )
     if memory == "L0C":
         return say("position/from-l0c", "From L0C, {api.fixpipe} reaches GM.")
+    if memory == "FB":
+        return say("position/from-fb", "FB holds the scales that {api.set_fix_pipe_config} names.")
     return say("position/from-l0", "Only {api.mmad} reads {memory}.", memory=memory)
 
 

@@ -1,9 +1,11 @@
 """data_copy_pad: copies between GM and UB that are exact to the byte."""
 
+from typing import Any
+
 import numpy as np
 
 from ...machine import costs
-from ...machine.arguments import ranged, scalar_of
+from ...machine.arguments import element_type, ranged, scalar_of
 from ...machine.core import Core
 from ...machine.dtypes import Array, DType, uint8
 from ...machine.faults import Fault
@@ -11,7 +13,7 @@ from ...machine.memory import DATA_BLOCK, FILLER, NEVER_WRITTEN, POISON, round_u
 from ...messages import Mistake, nouns
 from ..call import enter
 from ..tensors import Tensor
-from .declare import instruction
+from .declare import Form, instruction
 from .moves import move, require_route
 from .params import (
     DataCopyExtParams,
@@ -42,6 +44,25 @@ _PADDING_BITS = Mistake(
     "To give a number, use DataCopyExtParams and DataCopyPadExtParams.",
     severity="warning",
 )
+
+
+class _PadRegister:
+    """The bytes of the element that one core's `set_pad_value` gave."""
+
+    def __init__(self) -> None:
+        self.element: Array | None = None
+
+
+@instruction(
+    Form(
+        "padding_value: T",
+        template="class T, TPosition = TPosition::MAX",
+        computed={"dtype": "wb::type_name<T>()"},
+    )
+)
+def set_pad_value(padding_value: Any, dtype: Any) -> None:
+    """What `data_copy_pad` puts into its left and right padding while `is_pad` is false."""
+    enter().state(_PadRegister).element = scalar_of(padding_value, element_type(dtype)).view(np.uint8)
 
 
 def _from_bits(core: Core, value: float, dtype: DType) -> Array:
@@ -100,7 +121,8 @@ def data_copy_pad(
     right = ranged(pad.right_padding, "right_padding", DATA_BLOCK // size) * size
     if size == 8:
         ranged(int(pad.padding_value), nouns.WIDE_PADDING, 0)
-    slot, chosen = round_up(left + length + right), pad.is_pad and left + right > 0
+    slot, preset = round_up(left + length + right), core.state(_PadRegister).element
+    chosen = (pad.is_pad or preset is not None) and left + right > 0
     source = src._region(core, op, length, ((count, length + p.src_stride),))
     # The padding may pass the end of a tensor that stops short of a whole data block, but not its buffer's.
     dst = dst._at(dst._buffer, dst._start, round_up(dst._size * size) // size, dst.dtype, dst._allocation)
@@ -109,9 +131,12 @@ def data_copy_pad(
     if slot > length:
         bursts = values.reshape(count, length)
         values = np.full((count, slot), POISON, np.uint8)
-        if chosen or not left + right:  # with no padding asked for, the chip repeats the first element
-            filler = _padding(core, p, pad, src.dtype).view(np.uint8) if chosen else bursts[:, :size]
-            values[:] = np.tile(filler, slot // size)
+        if not left + right:  # with no padding asked for, the chip repeats the first element
+            values[:] = np.tile(bursts[:, :size], slot // size)
+        elif pad.is_pad:
+            values[:] = np.resize(_padding(core, p, pad, src.dtype).view(np.uint8), slot)
+        elif preset is not None:
+            values[:] = np.resize(preset, slot)
         values[:, left : left + length] = bursts
         marks = np.zeros((count, slot), np.uint8)
         if not chosen:  # on either side it is unspecified, and otherwise it is defined but easily forgotten

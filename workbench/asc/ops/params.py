@@ -195,6 +195,25 @@ class MmadParams:
     en_winograd_b: bool = False
 
 
+@Struct(order="n_size m_size dst_stride src_stride quant_pre relu_pre channel_split nz2nd_en")
+@dataclass(slots=True)
+class DataCopyCO12DstParams:
+    """`m_size` rows by `n_size` columns out of L0C, for data_copy. The strides are those of FixpipeParamsV220."""
+
+    n_size: int = upto(4095)
+    m_size: int = upto(U16)
+    dst_stride: int = upto(U32)
+    src_stride: int = upto(U16)
+    quant_pre: QuantModes = QuantModes.NoQuant
+    relu_pre: int = upto(1)
+    channel_split: bool = False
+    nz2nd_en: bool = False  # write rows, and not strips
+    unit_flag: int = upto(3)
+    sid: int = upto(U8)
+    clip_relu_pre: int = upto(1)
+    elt_wise_op: int = upto(2)
+
+
 @Struct(
     order="n_size m_size src_stride dst_stride relu_en quant_pre deq_scalar nd_num "
     "src_nd_stride dst_nd_stride unit_flag is_channel_split",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,11 @@ _LARGER_OVERLAY = Mistake(
     "capacity/pool-overlay",
     "{pool} is to have {wanted:,} B on top of {other}, which has only {nbytes:,} B.",
     "Carve the larger pool first, and lay the smaller one over it.",
+)
+_OUTSIDE = Mistake(
+    "out-of-bounds/pool",
+    "{name} is placed at bytes {start:,}..{end:,}, and the pool {pool} has {first:,}..{last:,}.",
+    "Start from {api.get_cur_addr}, and keep within the size that {api.init_buf_pool} was given.",
 )
 _MIXED = Mistake(
     "overlap/pools-mixed",
@@ -207,6 +213,24 @@ class TBufPool(BufferOwner, CarvesPools):
             raise Fault(_TOO_MANY(pool=self._label, total=self._ids + count, most=self._most))
         buffers = self._hand_out(core, owner, count, nbytes)
         self._ids += count
+        self._give(core, owner, buffers)
+
+    def _place(self, owner: BufferOwner, places: list[tuple[int, int]]) -> None:
+        """A pool class of a C++ kernel's own chooses the address and the bytes of each buffer."""
+        core, span = enter(), self._own_span()
+        self._require_same_memory(core, owner)
+        for start, nbytes in places:
+            if not span.start <= start <= span.end - nbytes:
+                ends: dict[str, Any] = {
+                    "start": start,
+                    "end": start + nbytes,
+                    "first": span.start,
+                    "last": span.end,
+                }
+                raise Fault(_OUTSIDE(name=owner._label, pool=self._label, **ends))
+        self._give(core, owner, [self._buffer_at(core, owner, *place, span) for place in places])
+
+    def _give(self, core: Core, owner: BufferOwner, buffers: list[Buffer]) -> None:
         events = core.tpipe._queue_events
         events[owner] = 0
         owner._receive(buffers, events)

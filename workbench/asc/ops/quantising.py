@@ -29,7 +29,7 @@ _ENDS = {
     Q.QF322B8_PRE: ((float32, int8), (float32, uint8)),
     Q.REQ8: ((int32, int8), (int32, uint8)),
 }
-_BY_COLUMN = {Q.VDEQF16: Q.DEQF16, Q.VQF322B8_PRE: Q.QF322B8_PRE, Q.VREQ8: Q.REQ8}  # and their scalar twins
+BY_COLUMN = {Q.VDEQF16: Q.DEQF16, Q.VQF322B8_PRE: Q.QF322B8_PRE, Q.VREQ8: Q.REQ8}  # and their scalar twins
 
 _NO_CONVERSION = Mistake(
     "dtype/fixpipe",
@@ -79,7 +79,7 @@ _OTHER_SIGN = Mistake(
 
 def require_conversion(mode: Q, src: DType, dst: DType) -> None:
     """The mode turns the one type into the other."""
-    if (src, dst) in _ENDS[_BY_COLUMN.get(mode, mode)]:
+    if (src, dst) in _ENDS[BY_COLUMN.get(mode, mode)]:
         return
     right = next((other for other, ends in _ENDS.items() if (src, dst) in ends), None)
     hint = ""
@@ -91,15 +91,15 @@ def require_conversion(mode: Q, src: DType, dst: DType) -> None:
 def column_words(core: Core, mode: Q, tensor: LocalTensor | None, columns: int) -> Region | None:
     """Where the words lie, if the mode takes one for each column."""
     if tensor is None:
-        if mode in _BY_COLUMN:
-            raise Fault(_NO_WORDS(mode=mode, twin=_BY_COLUMN[mode]))
+        if mode in BY_COLUMN:
+            raise Fault(_NO_WORDS(mode=mode, twin=BY_COLUMN[mode]))
         return None
     require_tensor(tensor, "fixpipe")
     if tensor._buffer.memory != "L1":
         raise Fault(_MISPLACED(tensor=tensor._name(), memory=tensor._buffer.memory))
     if tensor.dtype is not uint64:
         raise Fault(_OTHER_TYPE(tensor=tensor._name(), dtype=tensor.dtype))
-    if mode not in _BY_COLUMN:
+    if mode not in BY_COLUMN:
         core.remark(_UNUSED_WORDS.rule, lambda: _UNUSED_WORDS(mode=mode, tensor=tensor._name()))
         return None
     return tensor._region(core, "fixpipe", columns * uint64.itemsize)
@@ -107,7 +107,7 @@ def column_words(core: Core, mode: Q, tensor: LocalTensor | None, columns: int) 
 
 def scalar_word(mode: Q, deq_scalar: int) -> Array | None:
     """The one word for all columns, if the mode takes it."""
-    if mode not in _BY_COLUMN.values():
+    if mode not in BY_COLUMN.values():
         return None
     if isinstance(deq_scalar, float | np.floating):
         raise ArgumentError(

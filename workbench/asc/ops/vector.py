@@ -61,7 +61,7 @@ class Operation:
 
 def require_operands(core: Core, op: str, *tensors: LocalTensor) -> None:
     for tensor in tensors:
-        if type(tensor) is not LocalTensor or tensor._buffer.memory != "UB":
+        if not isinstance(tensor, LocalTensor) or tensor._buffer.memory != "UB":
             require_tensor(tensor, op)
             raise Fault(_NOT_IN_UB(call=op, tensor=tensor._name(), memory=tensor._buffer.memory))
 

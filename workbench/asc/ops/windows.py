@@ -4,6 +4,7 @@ The chip sees an image of `l1_h` x `l1_w` pixels with `channel_size` channels. U
 with a row for each pixel and a column for each channel.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ...machine.forms import Fractals
 from ...machine.memory import DATA_BLOCK, FRACTAL, NEVER_WRITTEN, POISON, ceil_div, round_up
 from ...messages import Mistake, spelled_field
 from ..tensors import Tensor
+from . import int4
 from .missing import lacking
 from .params import LoadData3DParamsV2
 
@@ -60,6 +62,11 @@ def load_window(core: Core, dst: Tensor, src: Tensor, p: LoadData3DParamsV2) -> 
     transposed = into_b or bool(p.en_transpose)
     if transposed and size == 1:
         raise Fault(_NO_BYTES(dtype=src.dtype))
+    if src.dtype is int4.PAIRS:  # from here on, the columns count bytes
+        columns = {
+            name: ceil_div(getattr(p, name), 2) for name in ("channel_size", "k_extension", "k_start_pt")
+        }
+        p = replace(p, **columns)  # type: ignore[arg-type]
     _require_matrix(src, p)
     _require_window(src, p)
     rows, strips = min(p.m_extension, height - p.m_start_pt), ceil_div(p.k_extension * size, DATA_BLOCK)

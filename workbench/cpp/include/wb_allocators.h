@@ -28,7 +28,7 @@ public:
     uint32_t GetCurAddr() const { return address_; }
     template <TPosition At, class T> LocalTensor<T> Alloc(wb::Int size, WB_HERE) {
         LocalTensor<T> tensor;
-        tensor.handle_ = wb::fresh(), tensor.size_ = size, address_ += size * sizeof(T);
+        tensor.handle_ = wb::fresh(), tensor.size_ = size, address_ += size * wb::bits_of<T> / 8;
         wb::tell("alloc", wb_site, id_, tensor.handle_, At, tensor.type_, size);
         return tensor;
     }
@@ -37,3 +37,24 @@ public:
     template <class T, uint32_t Size> LocalTensor<T> Alloc(WB_HERE) { return Alloc<T>(Size, wb_site); }
 };
 }  // namespace AscendC
+
+namespace wb {
+struct OwnPool : Pool {  // what a pool class of the kernel's own keeps count of
+    uint32_t start = 0, address = 0;
+    uint8_t count = 0, handles[256] = {};
+    bool find_start(Site site) { return address = start = ask("pool_start", site, *this), true; }
+    void rewind() { address = start, count = 0; }
+};
+}  // namespace wb
+
+#define EXTERN_IMPL_BUFPOOL(Name, position, ids)                                                  \
+public:                                                                                           \
+    ::wb::OwnPool wb_pool{{::AscendC::TPosition(position), (ids) < 16 ? (ids) : 16}};             \
+    __aicore__ operator ::wb::Pool&() { return wb_pool; }                                         \
+    __aicore__ void Init() { wb_pool.rewind(); }                                                  \
+    __aicore__ void Reset(WB_HERE) { ::wb::tell("pool", wb_site, "reset", wb_pool), Init(); }     \
+    __aicore__ ::AscendC::TBufHandle GetBufHandle(uint8_t offset) { return wb_pool.handles + offset; } \
+    __aicore__ uint32_t GetCurAddr() { return wb_pool.address; }                                  \
+    __aicore__ void SetCurAddr(uint32_t curAddr) { wb_pool.address = curAddr; }                   \
+    __aicore__ uint8_t GetCurBufSize() { return wb_pool.count; }                                  \
+    __aicore__ void SetCurBufSize(uint8_t curBufSize) { wb_pool.count = curBufSize; }

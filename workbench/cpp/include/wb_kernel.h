@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "wb_allocators.h"
+#include "wb_barrier.h"
 #include "wb_calls.h"
 #include "wb_cores.h"
 #include "wb_dynamic.h"

@@ -47,9 +47,10 @@ WB_ARITHMETIC(+) WB_ARITHMETIC(-) WB_ARITHMETIC(*) WB_ARITHMETIC(/)
 template <class T> constexpr bool is_half = std::is_same_v<T, Narrow<10>>;
 template <class T> constexpr bool is_real = std::is_floating_point_v<T> || is_half<T> || std::is_same_v<T, Narrow<7>>;
 
-// NumPy's name for a type.
 struct Int4 { uint8_t bits; };
+template <class T> constexpr Int bits_of = std::is_same_v<T, Int4> ? 4 : 8 * sizeof(T);
 
+// NumPy's name for a type.
 template <class Given> constexpr const char* type_name() {
     using T = std::remove_cv_t<Given>;
     constexpr const char* integers[2][4] = {{"uint8", "uint16", "uint32", "uint64"}, {"int8", "int16", "int32", "int64"}};

@@ -56,12 +56,12 @@ template <template <class> class Kind, class T> struct Typed : Tensor {
     Reference<T> operator()(Int index, WB_HERE) const { return {*this, index, wb_site}; }
     T GetValue(Int index, WB_HERE) const { return (*this)(index, wb_site).get(); }
     template <class U = T> void SetValue(Int index, const U& value, WB_HERE) const { (*this)(index, wb_site) = value; }
-    Kind<T> operator[](Int skip) const { return view<T>(skip * Int(sizeof(T))); }
+    Kind<T> operator[](Int skip) const { return view<T>(skip * bits_of<T> / 8); }
     template <class U> Kind<U> ReinterpretCast() const { return view<U>(0); }
     template <class U> Kind<U> view(Int bytes) const {
         Kind<U> other;
-        Int left = size_ * Int(sizeof(T)) - bytes;
-        other.handle_ = handle_, other.offset_ = offset_ + bytes, other.size_ = left > 0 ? left / sizeof(U) : 0;
+        Int left = size_ * bits_of<T> / 8 - bytes;
+        other.handle_ = handle_, other.offset_ = offset_ + bytes, other.size_ = left > 0 ? left * 8 / bits_of<U> : 0;
         other.shape_ = shape_;
         return other;
     }
@@ -89,8 +89,8 @@ template <class T> struct LocalTensor : wb::Typed<LocalTensor, T> {
         wb::tell("LocalTensor", wb_site, this->handle_, this->type_, position, address, this->size_ = size);
     }
     uint32_t GetSize() const { return this->size_; }
-    void SetBufferLen(wb::Int bytes) { this->size_ = bytes / sizeof(T); }
-    uint32_t GetLength() const { return this->size_ * sizeof(T); }
+    void SetBufferLen(wb::Int bytes) { this->size_ = bytes * 8 / wb::bits_of<T>; }
+    uint32_t GetLength() const { return this->size_ * wb::bits_of<T> / 8; }
     void SetSize(wb::Int size) { this->size_ = size; }
     uint64_t GetPhyAddr(wb::Int skip = 0, WB_HERE) const {
         wb::address_given = wb_site;
@@ -98,6 +98,10 @@ template <class T> struct LocalTensor : wb::Typed<LocalTensor, T> {
     }
 };
 }  // namespace AscendC
+
+namespace AscendC {
+using TBufHandle = uint8_t*;
+}
 
 namespace wb {
 struct Queue {
@@ -110,18 +114,28 @@ struct Queue {
 
     template <class T, class... A> Local<T> take(const char* name, Site site, const A&... more) {
         Local<T> tensor;
-        tensor.handle_ = fresh(), tensor.size_ = bytes_ / sizeof(T);
+        tensor.handle_ = fresh(), tensor.size_ = bytes_ * 8 / bits_of<T>;
         tell("take", site, name, *this, tensor.handle_, tensor.type_, more...);
         return tensor;
     }
     template <class T> Local<T> AllocTensor(WB_HERE) { return take<T>("AllocTensor", wb_site); }
     template <class T> Local<T> DeQue(WB_HERE) { return take<T>("DeQue", wb_site); }
+    template <class T> void AllocTensor(Local<T>& tensor, WB_HERE) { tensor = take<T>("AllocTensor&", wb_site); }
+    template <class T> void DeQue(Local<T>& tensor, WB_HERE) { tensor = take<T>("DeQue&", wb_site); }
     template <Position From, Position To, class T> Local<T> DeQue(WB_HERE) { return take<T>("DeQue", wb_site, From, To); }
     template <class T = void> bool EnQue(const Tensor& tensor, WB_HERE) { return tell("method", wb_site, "EnQue", *this, tensor), true; }
     template <Position From, Position To, class T = void> bool EnQue(const Tensor& tensor, WB_HERE) {
         return tell("method", wb_site, "EnQue", *this, tensor, From, To), true;
     }
     template <class T = void> void FreeTensor(const Tensor& tensor, WB_HERE) { tell("method", wb_site, "FreeTensor", *this, tensor); }
+    // For a pool class of the kernel's own: see EXTERN_IMPL_BUFPOOL.
+    void InitStartBufHandle(AscendC::TBufHandle, Int count, Int bytes, WB_HERE) {
+        bytes_ = bytes;
+        tell("expect_buffers", wb_site, *this, count);
+    }
+    template <class T> void InitBufHandle(T* bufPool, Int index, AscendC::TBufHandle, Int address, Int bytes, WB_HERE) {
+        tell("place_buffer", wb_site, bufPool->wb_pool, *this, index, address, bytes);
+    }
 #define WB_QUERY(Result, Name) Result Name(WB_HERE) { return Result(ask("method", wb_site, #Name, *this)); }
     WB_QUERY(bool, HasTensorInQue) WB_QUERY(bool, VacantInQue) WB_QUERY(bool, HasIdleBuffer)
     WB_QUERY(int32_t, GetTensorCountInQue) WB_QUERY(void, FreeAllEvent)
@@ -168,6 +182,12 @@ public:
     template <class...> bool InitBufPool(wb::Pool& pool, wb::Int bytes, WB_HERE) { return wb::tell("InitBufPool", wb_site, id_, pool, bytes), true; }
     template <class...> bool InitBufPool(wb::Pool& pool, wb::Int bytes, wb::Pool& shareBuf, WB_HERE) {
         return wb::tell("InitBufPool", wb_site, id_, pool, bytes, shareBuf), true;
+    }
+    template <class Own, class = decltype(Own::wb_pool)> bool InitBufPool(Own& pool, wb::Int bytes, WB_HERE) {
+        return InitBufPool(pool.wb_pool, bytes, wb_site), pool.wb_pool.find_start(wb_site);
+    }
+    template <class Own, class Other, class = decltype(Own::wb_pool)> bool InitBufPool(Own& pool, wb::Int bytes, Other& shareBuf, WB_HERE) {
+        return InitBufPool(pool.wb_pool, bytes, static_cast<wb::Pool&>(shareBuf), wb_site), pool.wb_pool.find_start(wb_site);
     }
     void Reset(WB_HERE) { wb::tell("pipe", wb_site, "Reset", id_); }
     void Destroy(WB_HERE) { wb::tell("pipe", wb_site, "Destroy", id_); }

@@ -42,7 +42,9 @@ class Demand:
         self._drained = 0  # Fixpipe's rate counts the bytes that leave L0C
         vector, cube = 0.0, 0
         for block in run.blocks:
-            self._drained += sum(each.reads[0].nbytes for each in block.by_pipe[FIX] if each.reads)
+            self._drained += sum(
+                each.reads[0].nbytes for each in block.by_pipe[FIX] if each.route and each.route[0] == "L0C"
+            )
             vector += sum(_vector_work(each) for each in block.by_pipe[V] if each.writes)
             cube += sum(each.cost for each in block.by_pipe[M])
         amounts = {

@@ -80,6 +80,8 @@ template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, con
 template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const DataCopyParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
 template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, const Nd2NzParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
 template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const Nd2NzParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
+template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, const DataCopyCO12DstParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
+template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const DataCopyCO12DstParams& count, WB_HERE) { wb::tell("data_copy:", wb_site, dst, src, count); }
 template <class Named = void, auto...> void DataCopy(wb::In dst, wb::In src, const SliceInfo* dstSliceInfo, const SliceInfo* srcSliceInfo, wb::Int dimValue = 1, WB_HERE) { wb::tell("data_copy:dim_value,slice_list1,slice_list2", wb_site, dst, src, dimValue, wb::each(dstSliceInfo, dimValue), wb::each(srcSliceInfo, dimValue)); }
 template <class Named, class, auto...> void DataCopy(wb::In dst, wb::In src, const SliceInfo* dstSliceInfo, const SliceInfo* srcSliceInfo, wb::Int dimValue = 1, WB_HERE) { wb::tell("data_copy:dim_value,slice_list1,slice_list2", wb_site, dst, src, dimValue, wb::each(dstSliceInfo, dimValue), wb::each(srcSliceInfo, dimValue)); }
 
@@ -269,9 +271,6 @@ template <class Named, class, auto... Options> void Duplicate(wb::In dst, wb::Sc
 template <class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR> void Fixpipe(wb::In dst, wb::In src, const FixpipeParamsV220& params, WB_HERE) { wb::tell("fixpipe:", wb_site, dst, src, params, Config.format); }
 template <class = void, class = void, const FixpipeConfig& Config = CFG_ROW_MAJOR> void Fixpipe(wb::In dst, wb::In src, wb::In cbufWorkspace, const FixpipeParamsV220& params, WB_HERE) { wb::tell("fixpipe:cbuf_workspace,params,config", wb_site, dst, src, cbufWorkspace, params, Config.format); }
 
-template <class Named = void, auto...> void SetFixPipeConfig(wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
-template <class Named, class, auto...> void SetFixPipeConfig(wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
-
 template <class Named = void, auto... Options> void WholeReduceSum(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, WB_HERE) { wb::tell("whole_reduce_sum:", wb_site, dst, src, mask, repeatTimes, dstRepStride, srcBlkStride, srcRepStride, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void WholeReduceSum(wb::In dst, wb::In src, wb::Mask mask, wb::Int repeatTimes, wb::Int dstRepStride, wb::Int srcBlkStride, wb::Int srcRepStride, WB_HERE) { wb::tell("whole_reduce_sum:", wb_site, dst, src, mask, repeatTimes, dstRepStride, srcBlkStride, srcRepStride, wb::sets_mask<Options...>()); }
 
@@ -320,6 +319,8 @@ template <class Named, class, auto...> void ResetMask(WB_HERE) { wb::tell("reset
 
 template <class T, MaskMode mode = MaskMode::NORMAL> void SetVectorMask(wb::Int length, WB_HERE) { wb::tell("set_vector_mask:length,mode", wb_site, length, mode); }
 template <class T, MaskMode mode = MaskMode::NORMAL> void SetVectorMask(uint64_t maskHigh, uint64_t maskLow, WB_HERE) { wb::tell("set_vector_mask:mask_high,mask_low,mode", wb_site, maskHigh, maskLow, mode); }
+
+template <class T, TPosition = TPosition::MAX> void SetPadValue(T paddingValue, WB_HERE) { wb::tell("set_pad_value:", wb_site, paddingValue, wb::type_name<T>()); }
 
 template <class Named = void, auto...> void DataCopyPad(wb::In dst, wb::In src, const DataCopyExtParams& dataCopyParams, WB_HERE) { wb::tell("data_copy_pad:", wb_site, dst, src, dataCopyParams); }
 template <class Named, class, auto...> void DataCopyPad(wb::In dst, wb::In src, const DataCopyExtParams& dataCopyParams, WB_HERE) { wb::tell("data_copy_pad:", wb_site, dst, src, dataCopyParams); }
@@ -372,6 +373,22 @@ template <class Named, class, auto... Options> void ReduceMin(wb::In dst, wb::In
 template <class Named = void, auto... Options> void ReduceMin(wb::In dst, wb::In src, wb::In work, wb::Mask mask, wb::Int repeatTimes, wb::Int srcRepStride, bool calIndex = false, WB_HERE) { wb::tell("reduce_min:mask,repeat_times,src_rep_stride,cal_index,is_set_mask", wb_site, dst, src, work, mask, repeatTimes, srcRepStride, calIndex, wb::sets_mask<Options...>()); }
 template <class Named, class, auto... Options> void ReduceMin(wb::In dst, wb::In src, wb::In work, wb::Mask mask, wb::Int repeatTimes, wb::Int srcRepStride, bool calIndex = false, WB_HERE) { wb::tell("reduce_min:mask,repeat_times,src_rep_stride,cal_index,is_set_mask", wb_site, dst, src, work, mask, repeatTimes, srcRepStride, calIndex, wb::sets_mask<Options...>()); }
 
+template <class Named = void, auto...> void SetFixpipePreQuantFlag(wb::Int config, WB_HERE) { wb::tell("set_fixpipe_pre_quant_flag:", wb_site, config); }
+template <class Named, class, auto...> void SetFixpipePreQuantFlag(wb::Int config, WB_HERE) { wb::tell("set_fixpipe_pre_quant_flag:", wb_site, config); }
+
+template <class Named = void, auto...> void SetFixpipeNz2ndFlag(wb::Int ndNum, wb::Int srcNdStride, wb::Int dstNdStride, WB_HERE) { wb::tell("set_fixpipe_nz2nd_flag:", wb_site, ndNum, srcNdStride, dstNdStride); }
+template <class Named, class, auto...> void SetFixpipeNz2ndFlag(wb::Int ndNum, wb::Int srcNdStride, wb::Int dstNdStride, WB_HERE) { wb::tell("set_fixpipe_nz2nd_flag:", wb_site, ndNum, srcNdStride, dstNdStride); }
+
+template <class Named = void, auto...> void SetFixPipeConfig(wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
+template <class Named, class, auto...> void SetFixPipeConfig(wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
+template <class = void> void SetFixPipeConfig(wb::In reluPre, wb::In preData, bool isUnitFlag = false, WB_HERE) { wb::tell("set_fix_pipe_config:", wb_site, preData, isUnitFlag); }
+
+template <class Named = void, auto...> void LoadDataWithSparse(wb::In dst, wb::In src, wb::In idx, const LoadData2DParams& params, WB_HERE) { wb::tell("load_data_with_sparse:", wb_site, dst, src, idx, params); }
+template <class Named, class, auto...> void LoadDataWithSparse(wb::In dst, wb::In src, wb::In idx, const LoadData2DParams& params, WB_HERE) { wb::tell("load_data_with_sparse:", wb_site, dst, src, idx, params); }
+
+template <class Named = void, auto...> void MmadWithSparse(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad_with_sparse:", wb_site, dst, fm, filter, params); }
+template <class Named, class, auto...> void MmadWithSparse(wb::In dst, wb::In fm, wb::In filter, const MmadParams& params, WB_HERE) { wb::tell("mmad_with_sparse:", wb_site, dst, fm, filter, params); }
+
 template <class T> void TransDataTo5HD(const LocalTensor<T>* dstList, const LocalTensor<T>* srcList, const TransDataTo5HDParams& params, WB_HERE) { wb::tell("trans_data_to_5hd:", wb_site, wb::each(dstList, 16), wb::each(srcList, 16), params, wb::type_name<T>()); }
 template <class T> void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList, const TransDataTo5HDParams& params, WB_HERE) { wb::tell("trans_data_to_5hd:", wb_site, wb::each(dstList, 16), wb::each(srcList, 16), params, wb::type_name<T>()); }
 template <class T> void TransDataTo5HD(const LocalTensor<uint64_t>& dstList, const LocalTensor<uint64_t>& srcList, const TransDataTo5HDParams& params, WB_HERE) { wb::tell("trans_data_to_5hd:", wb_site, dstList, srcList, params, wb::type_name<T>()); }
@@ -380,6 +397,19 @@ template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, WB
 template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, WB_HERE) { wb::tell("transpose:", wb_site, dst, src); }
 template <class Named = void, auto...> void Transpose(wb::In dst, wb::In src, wb::In sharedTmpBuffer, const TransposeParamsExt& params, WB_HERE) { wb::tell("transpose:", wb_site, dst, src, sharedTmpBuffer, params); }
 template <class Named, class, auto...> void Transpose(wb::In dst, wb::In src, wb::In sharedTmpBuffer, const TransposeParamsExt& params, WB_HERE) { wb::tell("transpose:", wb_site, dst, src, sharedTmpBuffer, params); }
+
+template <class Named = void, auto...> void InitDetermineComputeWorkspace(wb::In gmWorkspace, wb::In ubWorkspace, WB_HERE) { wb::tell("init_determine_compute_workspace:", wb_site, gmWorkspace, ubWorkspace); }
+template <class Named, class, auto...> void InitDetermineComputeWorkspace(wb::In gmWorkspace, wb::In ubWorkspace, WB_HERE) { wb::tell("init_determine_compute_workspace:", wb_site, gmWorkspace, ubWorkspace); }
+
+template <class Named = void, auto...> void WaitPreBlock(wb::In gmWorkspace, wb::In ubWorkspace, WB_HERE) { return wb::ask<void>("wait_pre_block:", wb_site, gmWorkspace, ubWorkspace); }
+template <class Named, class, auto...> void WaitPreBlock(wb::In gmWorkspace, wb::In ubWorkspace, WB_HERE) { return wb::ask<void>("wait_pre_block:", wb_site, gmWorkspace, ubWorkspace); }
+
+template <class Named = void, auto...> void NotifyNextBlock(wb::In gmWorkspace, wb::In ubWorkspace, WB_HERE) { wb::tell("notify_next_block:", wb_site, gmWorkspace, ubWorkspace); }
+template <class Named, class, auto...> void NotifyNextBlock(wb::In gmWorkspace, wb::In ubWorkspace, WB_HERE) { wb::tell("notify_next_block:", wb_site, gmWorkspace, ubWorkspace); }
+
+template <auto...> void WaitPreTaskEnd(WB_HERE) { wb::tell("wait_pre_task_end:", wb_site); }
+
+template <auto...> void SetNextTaskStart(WB_HERE) { wb::tell("set_next_task_start:", wb_site); }
 
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), axis, isReuseSource); }
 template <class T, int32_t Dim, wb::Int axis, bool isReuseSource = false> void Broadcast(wb::In dst, wb::In src, const uint32_t* dstShape, const uint32_t* srcShape, wb::Sized tmp, WB_HERE) { wb::tell("adv.broadcast:axis,is_reuse_source", wb_site, dst, src, wb::each(dstShape, Dim), wb::each(srcShape, Dim), tmp, axis, isReuseSource); }

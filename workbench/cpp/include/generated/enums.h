@@ -15,8 +15,9 @@ enum class TPosition : int {
     VECIN = 9,
     VECOUT = 10,
     VECCALC = 11,
+    C2PIPE2GM = 12,
     LCM = 11,
-    MAX = 12,
+    MAX = 13,
 };
 }
 
@@ -196,6 +197,14 @@ enum class TransposeType : uint8_t {
     TRANSPOSE_ND2ND_B16 = 10,
     TRANSPOSE_NCHW2NHWC = 11,
     TRANSPOSE_NHWC2NCHW = 12,
+};
+}
+
+namespace AscendC {
+enum class PipeMode : uint8_t {
+    SCALAR_MODE = 0,
+    MTE3_MODE = 1,
+    MAX = 2,
 };
 }
 

@@ -114,6 +114,22 @@ struct MmadParams {
     template <class A0, class A1, class A2, class A3, class A4, class A5, class A6, class A7> constexpr MmadParams(const A0& a0, const A1& a1, const A2& a2, const A3& a3, const A4& a4, const A5& a5, const A6& a6, const A7& a7) { m = a0; n = a1; k = a2; isBias = a3; fmOffset = a4; enSsparse = a5; enWinogradA = a6; enWinogradB = a7; }
 };
 
+struct DataCopyCO12DstParams {
+    wb::Int nSize = 0;
+    wb::Int mSize = 0;
+    wb::Int dstStride = 0;
+    wb::Int srcStride = 0;
+    QuantMode_t quantPre = QuantMode_t::NoQuant;
+    wb::Int reluPre = 0;
+    bool channelSplit = false;
+    bool nz2ndEn = false;
+    wb::Int unitFlag = 0;
+    wb::Int sid = 0;
+    wb::Int clipReluPre = 0;
+    wb::Int eltWiseOp = 0;
+    WB_FIELDS(DataCopyCO12DstParams, 8, 8, "n_size m_size dst_stride src_stride quant_pre relu_pre channel_split nz2nd_en unit_flag sid clip_relu_pre elt_wise_op", nSize, mSize, dstStride, srcStride, quantPre, reluPre, channelSplit, nz2ndEn, unitFlag, sid, clipReluPre, eltWiseOp)
+};
+
 struct FixpipeParamsV220 {
     wb::Int nSize = 0;
     wb::Int mSize = 0;
