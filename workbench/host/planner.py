@@ -59,6 +59,7 @@ class Request:
     split_k: bool = False
     n_first: bool = False
     grouped: bool = False  # C's blocks may come in any order
+    wants_one_column: bool = False  # of base blocks in a share, whose order is then beyond doubt
     by_hand: bool = False  # for a kernel without the Matmul object: whole fractals, and one block a load
 
     def room(self, memory: str) -> int:
@@ -106,12 +107,18 @@ def _share(request: Request) -> Shape:
     def count(share: Shape) -> int:
         return prod(share_counts(request, share))
 
+    def burden(share: Shape) -> tuple[int, ...]:
+        """The Matmul planners cut M where all else is equal. Kernels that offset only A and C count on that."""
+        is_one_column = request.wants_one_column and share[1] == n.base
+        rows = 0 if request.by_hand else share[0]
+        return -share[2], not is_one_column, share[0] + share[1], prod(share), rows
+
     few_enough = [share for share in shares if count(share) <= request.cores]
     if few_enough:
         least = min(map(prod, few_enough))
         most = least if request.by_hand else least + least // _SLACK
         small = (share for share in few_enough if prod(share) <= most)
-        return min(small, key=lambda share: (-share[2], share[0] + share[1], prod(share)))
+        return min(small, key=burden)
     largest = min(shares, key=count)
     if m.share and n.share:  # such a host has its cores take several shares each
         return largest

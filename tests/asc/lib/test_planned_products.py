@@ -32,3 +32,11 @@ def test_a_plan_gives_numpys_product(seed):
     run = case.run()
     assert run.passed, run
     assert not [finding for finding in run.findings if finding.severity != "advice"]
+
+
+def test_which_axis_is_cut_where_the_work_is_equal():
+    tie = planned((768, 768, 64), set_dim=[2])
+    column = planned((1024, 96, 64), c_at=host.TPosition.VECIN, set_dim=[3], set_fix_split=[64, 32])
+    in_gm = planned((1536, 96, 64), set_dim=[3], set_fix_split=[64, 32])
+    shares = [(plan.single_core_m, plan.single_core_n) for plan in (tie, column, in_gm)]
+    assert shares == [(384, 768), (1024, 32), (512, 96)]
