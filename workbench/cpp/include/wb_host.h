@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "wb_registry.h"
+#include "wb_securec.h"
 #include "wb_watch.h"
 
 namespace wb {

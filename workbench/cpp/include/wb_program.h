@@ -2,6 +2,7 @@
 // program/stubs.py gives each kernel's name to a stub, which tells the emulator its arguments. The launch follows.
 #pragma once
 #include "wb_acl.h"
+#include "wb_securec.h"
 
 namespace wb {
 extern const char* const kernel_names[];  // the build adds these after main
@@ -66,7 +67,7 @@ inline Int hash(const char* text) {
     return sum >> 1;
 }
 
-template <int Place, auto Entry, class Signature = decltype(Entry)> struct Stub;
+template <int Place, auto Entry, class Signature = std::decay_t<decltype(Entry)>> struct Stub;
 template <int Place, auto Entry, class... P> struct Stub<Place, Entry, void (*)(P...)> {
     static Int key() { return hash(__PRETTY_FUNCTION__); }
     static void call(const void* caller, const P&... values) {
