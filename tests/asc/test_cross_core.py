@@ -207,3 +207,17 @@ def test_flags_that_cannot_be_set(kernel_type, mode, pipe, words):
 def test_vector_work_in_a_cube_kernel():
     kernel = asc.jit(lambda: asc.duplicate(local(), 1.0, N), kernel_type=Type.AIC_ONLY)
     assert "only cube cores" in stop_of(kernel).message
+
+
+def test_a_core_that_waits_for_its_own_flag_knows_its_own_copy_is_complete():
+    @asc.jit(kernel_type=Type.MIX_AIV_1_0)
+    def kernel(y):
+        tile = local()
+        asc.duplicate(tile, asc.get_block_idx(), N)
+        asc.pipe_barrier(Pipe.PIPE_ALL)
+        asc.data_copy(gm(y + N * asc.get_block_idx()), tile, N)
+        asc.cross_core_set_flag(0, 0, Pipe.PIPE_MTE3)
+        asc.cross_core_wait_flag(0)
+        asc.data_copy(tile, gm(y), 2 * N)
+
+    assert wb.launch(kernel, np.zeros(2 * N, np.float32), cores=2).passed

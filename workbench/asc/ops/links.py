@@ -51,6 +51,7 @@ def wait_for(core: Core, op: str, signals: Sequence[Instruction], label: str) ->
     """Hold all later work of this core until these signals, which have been issued, are complete."""
     theirs = [each.form.known for each in signals if isinstance(each.form, Link)]
     known = core.launch.state(Knowledge).known[core.block] = np.maximum.reduce([known_to(core), *theirs])
+    core.ordering.wait(S, known[core.block].tolist())  # what they know of its own work is complete too
     issued = Instruction(op, S, (), (), costs.CROSS_CORE, form=Link(label, core.block, known, waits=True))
     core.issue(issued)
     issued.after += tuple(signals)

@@ -17,12 +17,11 @@ from ....machine import shadow
 from ....machine.core import Core
 from ....machine.execution import acting_as
 from ....machine.faults import Fault
-from ....machine.forms import Link
 from ....machine.global_memory import GlobalAddress
 from ....machine.memory import NEVER_WRITTEN, Region, round_up
 from ....machine.scheduler import Wait
 from ....machine.source import Site
-from ....machine.trace import FIX, MTE2, MTE3, Instruction, S, V
+from ....machine.trace import FIX, MTE2, MTE3, Instruction, V
 from ....messages import spelled
 from ...ops.copies import data_copy
 from ...ops.cross_core import take_flag_ids
@@ -164,7 +163,7 @@ class Remote(Channel):
         cube.site, cube.site_is_given, cube.parent = core.site, True, core.parent
         self._is_awaited = False
         with acting_as(cube):
-            _wait(cube, "matmul_serve", sent)
+            wait_for(cube, "matmul_serve", sent, _LABEL)
             with super().request(engine):
                 yield
 
@@ -173,7 +172,7 @@ class Remote(Channel):
         return signal(self._cube, "matmul_reply", FIX, _LABEL)
 
     def wait(self, reply: Instruction) -> None:
-        _wait(self._core, "matmul_wait", [reply])
+        wait_for(self._core, "matmul_wait", [reply], _LABEL)
 
     def finish(self) -> None:
         self.wait(self.reply())
@@ -248,11 +247,3 @@ def _whole_blocks(tensor: Tensor, count: int) -> int:
 
 def _in_whole_blocks(tensor: Tensor) -> Tensor:
     return tensor._view(tensor._start, _whole_blocks(tensor, tensor.get_size()), tensor.dtype)
-
-
-def _wait(core: Core, op: str, signals: list[Instruction]) -> None:
-    """What the other core had seen of this one's own work is complete too."""
-    wait_for(core, op, signals, _LABEL)
-    link = core.trace.instructions[-1].form
-    assert isinstance(link, Link)
-    core.ordering.wait(S, link.known[core.block].tolist())
