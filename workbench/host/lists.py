@@ -85,6 +85,21 @@ def _descriptor(arrays: ArrayList) -> Array:
     return np.array([table_offset, *records, *map(address_of, arrays)], np.uint64)
 
 
+def shapes_in(words: Array) -> list[tuple[int, ...]]:
+    """The shapes that a descriptor records. There are none if these words are no descriptor."""
+    table, remainder = divmod(int(words[0]), _WORD)
+    if remainder or table > len(words):
+        return []
+    shapes, place = [], 1
+    while place < table:
+        rank = int(words[place]) % 2**32
+        if place + rank >= table:
+            return []
+        shapes.append(tuple(words[place + 1 : place + 1 + rank].tolist()))
+        place += 1 + max(rank, 1)  # a record without a shape still has two words
+    return shapes
+
+
 def members_of(name: str, arrays: Iterable[GlobalArray]) -> list[GlobalArray]:
     """The arrays of the list that has this name, in order."""
     by_name = {array.name: array for array in arrays}

@@ -3,9 +3,9 @@
 from math import prod
 from typing import Any
 
-from ...host.lists import members_of, shape_in_list
+from ...host.lists import members_of, shapes_in
 from ...machine.arguments import ArgumentError, element_type, whole
-from ...machine.dtypes import float32
+from ...machine.dtypes import float32, uint64
 from ...machine.faults import Fault
 from ...machine.global_memory import GlobalAddress
 from ...machine.memory import GlobalArray
@@ -62,6 +62,7 @@ class TensorDesc:
         self._dtype = element_type(dtype)
         self._array: GlobalArray | None = None
         self._index = 0
+        self._shape: tuple[int, ...] = ()
 
     def _described(self) -> GlobalArray:
         enter()
@@ -74,7 +75,8 @@ class TensorDesc:
 
     def get_dim(self) -> int:
         """The number of dimensions."""
-        return len(shape_in_list(self._described().array))
+        self._described()
+        return len(self._shape)
 
     def get_index(self) -> int:
         """The tensor's place in its list."""
@@ -83,8 +85,7 @@ class TensorDesc:
 
     def get_shape(self, offset: int) -> int:
         """The length of one dimension."""
-        array = self._described()
-        shape = shape_in_list(array.array)
+        array, shape = self._described(), self._shape
         if not 0 <= whole(offset, nouns.INDEX) < len(shape):
             raise Fault(_PAST_RANK(axis=offset, array=array.name, rank=len(shape)))
         return shape[offset]
@@ -96,7 +97,7 @@ class TensorDesc:
     def get_data_obj(self) -> GlobalTensor:
         """The whole tensor."""
         array = self._described()
-        return GlobalTensor._at(array, array.start, prod(array.shape), self._dtype)
+        return GlobalTensor._at(array, array.start, prod(self._shape), self._dtype)
 
 
 @exported
@@ -108,6 +109,7 @@ class ListTensorDesc:
     ) -> None:
         self._name = ""
         self._members: list[GlobalArray] = []
+        self._shapes: list[tuple[int, ...]] = []
         if data is not None:
             self.init(data, length, shape_size)
 
@@ -126,6 +128,7 @@ class ListTensorDesc:
         if descriptor.role != "list" or data._start != descriptor.start:
             raise Fault(_NOT_A_LIST(array=descriptor.name))
         self._name, self._members = descriptor.name, members_of(descriptor.name, core.launch.arrays)
+        self._shapes = shapes_in(descriptor.array.view(uint64.dtype))
         nbytes, count = descriptor.nbytes, len(self._members)
         if _NOT_GIVEN not in (length, shape_size) and (length, shape_size) != (nbytes, count):
             raise Fault(
@@ -151,10 +154,10 @@ class ListTensorDesc:
             raise ArgumentError(
                 say("argument/tensor-desc", "expected an asc.TensorDesc, not {given!r}", given=desc)
             )
-        ranks = [len(shape_in_list(member.array)) for member in self._members]
+        ranks = [len(shape) for shape in self._shapes]
         if len(set(ranks)) > 1:
             raise Fault(_MIXED_RANKS(array=self._name, ranks=", ".join(map(str, ranks))))
-        desc._array, desc._index = array, int(index)
+        desc._array, desc._index, desc._shape = array, int(index), self._shapes[index]
 
     def _member(self, op: str, index: int) -> GlobalArray:
         count = self.get_size()

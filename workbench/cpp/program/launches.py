@@ -8,6 +8,7 @@ import numpy as np
 
 from ...asc.tensors import Tensor
 from ...checks.findings import Finding
+from ...host.lists import shapes_in
 from ...host.setting import Setting
 from ...machine import dtypes
 from ...machine.budget import DEFAULT_LIMIT
@@ -162,15 +163,36 @@ class Launches:
         data, dtype = allocation.data[address - allocation.address :], dtypes.find(type_name)
         return data.view(dtype.dtype) if dtype and len(data) % dtype.itemsize == 0 else data
 
+    def _as_list(self, name: str, array: dtypes.Array) -> dict[str, Any]:
+        """If the host has built a list's descriptor here: a copy of it, whose addresses may change, and its arrays."""
+        raw = array.view(np.uint8)
+        words = raw[: len(raw) // 8 * 8].view(np.uint64)
+        count = len(shapes_in(words)) if len(words) else 0
+        if not count:
+            return {}
+        end = int(words[0]) // 8 + count
+        addresses = words[end - count : end].tolist()
+        if len(addresses) < count or any(self._fault_in("", name, address) for address in addresses):
+            return {}
+        members = {
+            f"{name}[{index}]": self._array(address, "uint8") for index, address in enumerate(addresses)
+        }
+        return {name: words[:end].copy(), **members}
+
     def _run(self, call: _Call, blocks: int, arguments: dict[str, Any], structs: list[str]) -> Run:
         kernel, program = call.kernel, self._program
         setting = Setting(self._device.chip, blocks, DEFAULT_LIMIT, tiling_key=self._tiling_key)
         setting = replace(setting, grouping=kernel.cores.grouping(self._tiling_key))
         arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+        lists = {name: found for name, array in arrays.items() if (found := self._as_list(name, array))}
+        for found in lists.values():
+            arrays |= found
         wraps: list[Finding] = []
         with arena.shared(arrays) as gm:
             for name, array in gm.arrays.items():
-                if name in structs or "tiling" in name.lower():
+                if name in lists:
+                    array.role = "list"
+                elif name in structs or "tiling" in name.lower():
                     array.role = "tiling"
                 elif name == kernel.cores.workspace:
                     array.role = "workspace"
