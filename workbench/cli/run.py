@@ -33,6 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=say("run/define-help", "a macro; repeatable"),
     )
     add(
+        "--project",
+        metavar="PATH",
+        help=say("run/project-help", "the operator project whose aclnn functions it calls"),
+    )
+    add(
         "--chip",
         default="910B1",
         help=say("run/chip-help", "{chips} (default: 910B1)", chips=", ".join(chips.CHIPS)),
@@ -57,7 +62,13 @@ def _run(args: argparse.Namespace) -> int:
     words = (word.partition("=") for word in args.defines)
     defines = {name: value if equals else None for name, equals, value in words}
     result = run_program(
-        args.files, args.options, defines=defines, include=args.include, chip=args.chip, timeout=args.timeout
+        args.files,
+        args.options,
+        defines=defines,
+        include=args.include,
+        chip=args.chip,
+        timeout=args.timeout,
+        project=args.project,
     )
     if result.output:
         print("" if result.output.endswith("\n") else "\n")

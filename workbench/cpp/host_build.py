@@ -72,4 +72,4 @@ def _build(sources: Sources, parts: Parts, files: list[str]) -> Path:
         raise stray
     texts = [toolchain.preprocess(sources, sources.files, [name], _PRELUDE) for name in files]
     texts[-1] += _MAIN
-    return toolchain.build_apart(sources, texts)
+    return toolchain.build(sources, *texts)[0]

@@ -173,6 +173,12 @@ class CppOperator(Operator):
         optional = [parameter.name for parameter in self._parameters if parameter.optional]
         return self._named(self._with_in_place_outputs(args), optional)
 
+    def _workspace_for(self, args: tuple[Any, ...], kwargs: dict[str, Any], chip: chips.Chip) -> int:
+        """The bytes that the tiling function asks for, without a launch."""
+        arrays = self._arrays(args)
+        self._signature(arrays)
+        return self._ask_host(Plan, arrays, kwargs, chip).workspace
+
     def _launch(self, args: tuple[Any, ...], kwargs: dict[str, Any], setting: Setting) -> Run:
         if self._infers and len(args) == len(self.inputs) and len(self._in_place) < len(self.outputs):
             args += self._new_outputs(args, kwargs, setting.chip)

@@ -133,26 +133,6 @@ def build(sources: Sources, *texts: str) -> tuple[Path, str]:
                 raise compile_error(sources, done.stderr)
 
 
-def build_apart(sources: Sources, texts: Sequence[str]) -> Path:
-    """The program for several preprocessed texts, each of which keeps its `static` names to itself."""
-    command = _command(*compiler())
-    key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, texts)).encode()).hexdigest()[:32]
-    if kept := builds.find(key):
-        return kept[0]
-    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
-        objects = [f"{number}.o" for number in range(len(texts))]
-        for text, name in zip(texts, objects, strict=True):
-            compiling = [*command, "-g1", "-pipe", "-c", "-xc++-cpp-output", "-", "-o", name]
-            while (done := _execute(compiling, text, scratch)).returncode:
-                text, before = repaired(text, done.stderr), text
-                if text == before:
-                    raise compile_error(sources, done.stderr)
-        done = _execute([*command, *objects, "-o", "program", "-ldl"], "", scratch)
-        if done.returncode:
-            raise compile_error(sources, done.stderr)
-        return builds.keep(key, Path(scratch, "program"), done.stderr)
-
-
 def source_lines(program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:
     """The file and line of each address in a program, where addr2line is installed."""
     tool = shutil.which("addr2line")

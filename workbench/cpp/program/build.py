@@ -12,11 +12,14 @@ from .. import kernel_types, legality, rewrite, toolchain
 from ..diagnostics import Sources, build_error
 from ..gaps import bare_code
 from ..kernel import Recipe, preprocessed
+from ..operator import CppOperator
 from . import mistakes
+from .aclnn_headers import operator_headers
 from .sources import launch_headers
 from .stubs import Definition, launchable
 
 _MAIN = re.compile(r"\b(?:int|int32_t|auto)\s+main\s*\(")
+_USES_ACLNN = re.compile(r"\baclCreateTensor\b")
 # The vendor's headers bring these in, so programs use them without an #include.
 _TAKEN_FOR_GRANTED = {
     "algorithm": r"\b(?:std::(?:min|max|fill|copy|equal|sort))\b",
@@ -44,7 +47,10 @@ def has_main(text: str) -> bool:
 class Program:
     """`units` are the files to compile, and `recipe` gives their macros and the family of the chip."""
 
-    def __init__(self, sources: Sources, units: Sequence[str], recipe: Recipe) -> None:
+    def __init__(
+        self, sources: Sources, units: Sequence[str], recipe: Recipe, operators: Sequence[CppOperator] = ()
+    ) -> None:
+        self.operators = operators  # those that it calls through aclnn
         self.sources, self._units, self._recipe = sources, units, recipe
         self.main = self._site(units[0], 1)
         try:
@@ -92,10 +98,14 @@ class Program:
         code = bare_code("\n".join(self.sources.files.values()))
         lines = [f"#include <{name}>" for name, use in _TAKEN_FOR_GRANTED.items() if re.search(use, code)]
         lines.append('#include "wb_program.h"')
+        if self.operators or _USES_ACLNN.search(code):
+            lines.append('#include "wb_aclnn.h"')
         if unit == self._units[0] and not re.search(r"\boperator\s+new\b", code):
             lines.append('#include "wb_heap.h"')
         recipe = replace(self._recipe, main=unit, declarations="\n".join([*lines, self._recipe.declarations]))
-        return preprocessed(self.sources, recipe, kind, launch_headers(self.sources))
+        return preprocessed(
+            self.sources, recipe, kind, launch_headers(self.sources) | operator_headers(self.operators)
+        )
 
     def _kernel(self, definition: Definition, marked: str) -> BuiltKernel:
         site = self._site(definition.file, definition.line)

@@ -20,7 +20,7 @@ MOST_LAUNCHES = 1000
 
 
 class Status(IntEnum):
-    """As in wb_acl.h."""
+    """As in wb_acl.h and wb_aclnn.h."""
 
     SUCCESS = 0
     INVALID_PARAM = 100000
@@ -28,8 +28,11 @@ class Status(IntEnum):
     PARAM_INVALID = 107000
     INVALID_DEVICEID = 107001
     CONTEXT_NULL = 107002
+    ACLNN_PARAM_NULLPTR = 161001
+    ACLNN_PARAM_INVALID = 161002
     MEMORY_ALLOCATION = 207001
     DRV_INTERNAL_ERROR = 507899
+    ACLNN_TILING_ERROR = 561002
 
 
 class Refused(Exception):

@@ -18,6 +18,7 @@ from ..child import Child, text_of
 from ..host_calls import HostCalls
 from ..host_planners import Planners
 from . import mistakes
+from .aclnn import Operators
 from .build import Program
 from .copies import Copies, Guard, guards
 from .device import Device, Refused
@@ -42,6 +43,7 @@ class HostProcess(Child, HostCalls):
         self._command, self._folder, self._timeout = [program.main.file, *arguments], folder, timeout
         self._chip, self._planners = device.chip, Planners(device.chip, device.findings)
         self._launches = Launches(program, device)
+        self._operators = Operators(program.operators, device)
         self._guards: list[Guard] = []
         self._last_error = ""
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -51,7 +53,12 @@ class HostProcess(Child, HostCalls):
         with ExitStack() as stack:
             file = SharedFile(stack.enter_context(tempfile.TemporaryFile()).fileno())
             self._copies = Copies(self.device, file)
-            self.answerers: list[object] = [Runtime(self.device, file), self._copies, self._launches]
+            self.answerers: list[object] = [
+                Runtime(self.device, file),
+                self._copies,
+                self._launches,
+                self._operators,
+            ]
             (calls, their_calls), (their_answers, answers) = os.pipe(), os.pipe()
             self._output, their_output = os.pipe()
             for ours in (calls, answers, self._output):

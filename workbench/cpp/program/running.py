@@ -14,10 +14,11 @@ from ...host.caching import shared_l2
 from ...host.tracebacks import at_learners_line
 from ...machine.faults import Fault
 from ...messages import in_cpp, say
-from ...results.errors import KernelError
+from ...results.errors import BuildError, KernelError
 from ..diagnostics import Sources
 from ..kernel import Recipe, _cpp_defines
 from ..project import decode
+from .aclnn_headers import called_operators
 from .build import Program
 from .device import Device
 from .process import HostProcess
@@ -62,12 +63,14 @@ def run_program(
     cwd: PathName | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     quiet: bool = False,
+    project: PathName | None = None,
 ) -> ProgramResult:
     """Build a C++ program from a file or a list of files, and run its main. This runs native code, and is no sandbox.
 
     `args` go to main. `defines` sets macros as in `compile_cpp`, and `include` lists folders of headers. The program
     reads and writes files in `cwd`, or else in the present folder. `timeout` caps the host's seconds, without its
-    launches. With `quiet`, what it prints is only kept in the result.
+    launches. With `quiet`, what it prints is only kept in the result. `project` is the operator project whose
+    aclnn functions it calls.
     """
     target = chips.chip(chip)
     if not timeout > 0:
@@ -78,7 +81,12 @@ def run_program(
     if folder is not None and not os.path.isdir(folder):
         raise ValueError(say("program/no-cwd", "there is no folder {path} to run in", path=cwd))
     sources, units = read_program(_listed(path), _listed(include))
-    program = Program(sources, units, Recipe("", defines=_cpp_defines(defines or {}), family=target.family))
+    program = Program(
+        sources,
+        units,
+        Recipe("", defines=_cpp_defines(defines or {}), family=target.family),
+        called_operators(sources, project),
+    )
     return execute(program, target, [str(word) for word in _listed(args)], folder, timeout, quiet)
 
 
@@ -109,6 +117,8 @@ def execute(
             host.serve()
         except Fault as fault:
             device.findings.append(Finding.of(fault.statement, fault.site or host.site))
+        except BuildError:  # an operator's kernel is built at its first launch
+            raise
         except KernelError as error:
             if error.run not in device.runs:
                 device.findings.append(error.finding)
