@@ -8,15 +8,20 @@ from functools import partial
 from typing import Any
 
 from ..checks.findings import Finding
+from ..host import chips
 from ..host.kernel import Kernel
 from ..host.starters import EXERCISE_ENTRIES, Untouched
 from ..host.tracebacks import at_learners_line
 from ..host.unbuilt import Unbuilt
 from ..machine.source import Site, python_site
 from ..messages import Mistake, say
-from ..results.errors import KernelError
+from ..results.errors import BuildError, KernelError
 from . import toolchain
 from .kernel import from_text
+from .program import running
+from .program.build import Program, has_main
+from .program.cell import CellKernel
+from .program.result import ProgramResult
 
 _ENTRY = re.compile(r"__global__[^(){};]*?(\w+)\s*\(")
 _UNFINISHED = Mistake("compile/unfinished", "The build of this cell did not finish.", "Run the cell again.")
@@ -26,9 +31,10 @@ _last_built: dict[str | None, str] = {}
 
 
 @at_learners_line
-def ascendc(line: str, cell: str) -> Kernel:
+def ascendc(line: str, cell: str) -> Kernel | ProgramResult:
     """`%%ascendc [variable] [NAME=value ...]` builds the cell. The variable is by default named after the entry.
 
+    A cell with a main is also run, and the variable's `program` is the result.
     If the build fails, the variable holds a kernel that repeats the error, in place of the one built before.
     """
     shell: Any = sys.modules["IPython"].get_ipython()
@@ -43,7 +49,9 @@ def ascendc(line: str, cell: str) -> Kernel:
         variable, defines = _read_line(line)
         text = "\n" * start.line + cell  # the magic's own line counts, and any blank ones above it
         build = partial(from_text, text, label, defines, variable)
-        kernel = _exercise_not_to_build(cell, build) or build()
+        program = _program_in(cell, partial(running.from_text, text, label, defines), build)
+        if program is None:
+            kernel = _exercise_not_to_build(cell, build) or build()
     except BaseException as error:
         finding = (
             error.finding if isinstance(error, KernelError) else Finding.of(_UNFINISHED(), Site(label, 1))
@@ -52,11 +60,45 @@ def ascendc(line: str, cell: str) -> Kernel:
             if name and (name not in shell.user_ns or isinstance(shell.user_ns[name], Kernel)):
                 shell.user_ns[name] = Unbuilt(name, finding)
         raise
+    if program is not None:
+        entries = [variable] if variable else [each.name for each in program.kernels]
+        kernels = {name: CellKernel(name, partial(from_text, text, label, defines, name)) for name in entries}
+        return _run_main(shell, cell_id, program, kernels)
     variable = variable or kernel.__name__
     shell.user_ns[variable] = kernel
     if cell_id:
         _last_built[cell_id] = variable
     return kernel
+
+
+def _program_in(
+    cell: str, build: Callable[[], Program], build_kernel: Callable[[], Kernel]
+) -> Program | None:
+    """None if there is no main to run. One that does not build costs the cell its kernel only if that fails too."""
+    if not has_main(cell) or any(name in EXERCISE_ENTRIES for name in _ENTRY.findall(cell)):
+        return None
+    try:
+        return build()
+    except BuildError as error:
+        try:
+            build_kernel()
+        except BuildError:
+            raise error from None
+        print(say("cpp/main-not-built", "The kernel is built, but main is not:\n{error}", error=error))
+        return None
+
+
+def _run_main(
+    shell: Any, cell_id: str | None, program: Program, kernels: dict[str, CellKernel]
+) -> ProgramResult:
+    """The variables are set first, so that an interrupted main leaves no older kernel in them."""
+    shell.user_ns.update(kernels)
+    if cell_id and kernels:
+        _last_built[cell_id] = next(iter(kernels))
+    result = running.execute(program, chips.chip("910B1"))
+    for kernel in kernels.values():
+        kernel.program = result
+    return result
 
 
 def _exercise_not_to_build(cell: str, build: Callable[[], Kernel]) -> Kernel | None:

@@ -94,6 +94,8 @@ NAMES = """
 FAMILIES = (
     r"Get[A-Z]\w*(?:(?:Max|Min)TmpSize|TmpBufferFactorSize)|Get(?:Concat|Silu|Sort|Swish)TmpSize"
     r"|DEFAULT_\w+_CONFIG|asc_\w+"
+    r"|acl(?:mdl|op|prof|rtc|dvpp)[A-Z]\w*|aclrt(?:Binary|Bin|Func|LaunchKernel|LaunchCallback|Subscribe|Notify)\w*"
+    r"|aclrt(?:GetMemInfo|GetDeviceInfo|Memcpy2d|Memcpy2dAsync|MallocCached|HostRegister|QueryEventStatus|StreamQuery)"
 )
 
 # Members of the classes, structs and enums that we do have.

@@ -13,6 +13,7 @@ def example(name: str) -> Path:
     known = [
         path.relative_to(folder).as_posix() for path in (*folder.glob("[A-Z]*"), *folder.glob("kernels/*"))
     ]
+    known += [f"programs/{path.name}" for path in folder.glob("programs/*")]
     known.append("course")
     if name not in known:
         raise ValueError(

@@ -24,6 +24,7 @@ enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
 
 namespace wb {
 inline uintptr_t address(const volatile void* pointer) { return uintptr_t(pointer); }
+inline uintptr_t thread() { static thread_local char mark; return address(&mark); }
 
 // The bytes from an address to the end of what `new` gave there, or -1. wb_heap.h fills this in.
 inline Int (*heap_room)(const void*) = [](const void*) { return Int(-1); };
@@ -210,5 +211,5 @@ inline void* GmAlloc(size_t size, WB_HERE) {
 inline void GmFree(void* pointer, WB_HERE) { wb::release(wb_site, "GmFree", pointer); }
 }  // namespace AscendC
 #define ICPU_SET_TILING_KEY(key) ::wb::Call(::wb::Site::here())("set_tiling_key", uint64_t(key))
-#define ICPU_RUN_KF(kernel, blocks, ...) do { kernel(__VA_ARGS__), ::wb::Call(::wb::Site::here())("run_twin", ::wb::Int(blocks)); } while (0)
+#define ICPU_RUN_KF(kernel, blocks, ...) do { kernel(__VA_ARGS__), ::wb::Call(::wb::Site::here())("run_twin", ::wb::thread(), ::wb::Int(blocks)); } while (0)
 #define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel

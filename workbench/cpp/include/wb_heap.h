@@ -27,7 +27,7 @@ inline Int room_in_pieces(const void* pointer) {
 }
 }  // namespace wb
 
-// The list lies apart from the learner's bytes only by this margin, which a small overrun on the host must not cross.
+// The margin keeps a small overrun by the host away from the next piece's links.
 __attribute__((weak)) void* operator new(size_t size) {
     constexpr size_t margin = 64;
     auto* piece = size < SIZE_MAX / 2 ? (wb::Piece*)malloc(sizeof(wb::Piece) + size + margin) : nullptr;

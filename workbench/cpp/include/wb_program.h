@@ -74,7 +74,7 @@ template <int Place, auto Entry, class... P> struct Stub<Place, Entry, void (*)(
         Dl_info self;
         dladdr((void*)&on_signal, &self);
         (void)&enrolled;
-        Call{nowhere}("arguments", Place, key(), Int((char*)caller - (char*)self.dli_fbase - 1), sent(values)...);
+        Call{nowhere}("arguments", thread(), Place, key(), Int((char*)caller - (char*)self.dli_fbase - 1), sent(values)...);
     }
     template <size_t... I> static void unpack(const Given* given, std::index_sequence<I...>) { call(nullptr, given[I].template as<P>()...); }
     static bool enrol() {
@@ -96,7 +96,7 @@ inline void enter_main() {
 
 // The slots of <<<>>>. The second is a byte count or a null pointer.
 template <class Second = int> void launch(Site site, Int blocks, Second second = 0, aclrtStream stream = nullptr) {
-    Call{site}("launch", blocks, uintptr_t(second), address(stream));
+    Call{site}("launch", thread(), blocks, uintptr_t(second), address(stream));
 }
 
 struct Blocks {  // brings the site, because the last arguments cannot
@@ -109,7 +109,7 @@ template <class... A> uint32_t launch_by_name(const char* name, Blocks blocks, a
     const Given given[] = {Given(values)..., Given()};
     for (const Kernel* kernel = Kernel::newest; kernel; kernel = kernel->older)
         if (!strcmp(kernel->name, name) && kernel->parameters == sizeof...(A))
-            return kernel->call_with(given), Call{blocks.site}("launch", blocks.count, 0, address(stream));
+            return kernel->call_with(given), Call{blocks.site}("launch", thread(), blocks.count, 0, address(stream));
     return Call{blocks.site}("no_such_kernel", name, sizeof...(A));
 }
 

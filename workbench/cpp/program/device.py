@@ -100,7 +100,7 @@ class Device:
         try:
             run = start()
         except KernelError as error:
-            if error.run.arrays or error.run.name != "host":
+            if error.run.name != "host":  # or else no block ever ran
                 self.runs.append(error.run)
             raise
         finally:

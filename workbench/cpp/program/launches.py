@@ -71,21 +71,28 @@ class Launches:
 
     def __init__(self, program: Program, device: Device) -> None:
         self._program, self._device = program, device
-        self._call: _Call | None = None
+        self._calls: dict[int, _Call] = {}  # by the host's thread, each until its launch
         self._tiling_key = 0
 
-    def arguments(self, number: int, key: int, caller: int, *items: Any) -> None:
-        self.require_no_call()
-        self._call = _Call(self._program.kernels[number], key, caller, items)
+    def arguments(self, thread: int, number: int, key: int, caller: int, *items: Any) -> None:
+        if thread in self._calls:
+            raise self._not_launched(self._calls[thread])
+        self._calls[thread] = _Call(self._program.kernels[number], key, caller, items)
 
     def require_no_call(self) -> None:
-        """A stub that no launch follows was called as a plain function."""
-        if self._call:
-            places = toolchain.source_lines(self._program.executables["vector"], [self._call.caller])
-            site = self._program.sources.match(*places[0]) if places else None
-            raise Fault(
-                mistakes.NOT_LAUNCHED(kernel=self._call.kernel.name), site=site or self._call.kernel.site
-            )
+        """A stub that no launch has followed was called as a plain function."""
+        for call in self._calls.values():
+            raise self._not_launched(call)
+
+    def _not_launched(self, call: _Call) -> Fault:
+        places = toolchain.source_lines(self._program.executables["vector"], [call.caller])
+        site = self._program.sources.match(*places[0]) if places else None
+        return Fault(mistakes.NOT_LAUNCHED(kernel=call.kernel.name), site=site or call.kernel.site)
+
+    def _call_of(self, thread: int) -> _Call:
+        if thread not in self._calls:
+            raise Fault(mistakes.NOT_A_KERNEL(), site=self._device.site)
+        return self._calls.pop(thread)
 
     def no_such_kernel(self, name: str, count: int) -> None:
         raise Fault(mistakes.NO_SUCH_KERNEL(kernel=name, count=count), site=self._device.site)
@@ -93,20 +100,15 @@ class Launches:
     def set_tiling_key(self, key: int) -> None:
         self._tiling_key = key
 
-    def launch(self, blocks: int, second: int, stream: int) -> None:
-        call, self._call = self._call, None
-        if call is None:
-            raise Fault(mistakes.NOT_A_KERNEL(), site=self._device.site)
+    def launch(self, thread: int, blocks: int, second: int, stream: int) -> None:
+        call = self._call_of(thread)
         self._device.require_stream(mistakes.LAUNCH_OF(kernel=call.kernel.name), stream)
         if second and not stream and second in self._device.streams.ends:
             raise Fault(mistakes.STREAM_IN_SECOND_SLOT(), site=self._device.site)
         self._start(call, blocks, stream)
 
-    def run_twin(self, blocks: int) -> None:
-        call, self._call = self._call, None
-        if call is None:
-            raise Fault(mistakes.NOT_A_KERNEL(), site=self._device.site)
-        self._start(call, blocks, None)
+    def run_twin(self, thread: int, blocks: int) -> None:
+        self._start(self._call_of(thread), blocks, None)
 
     def _start(self, call: _Call, blocks: int, stream: int | None) -> None:
         """A pointer that no kernel could follow is an error if this one tries, and otherwise a warning."""

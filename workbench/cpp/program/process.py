@@ -122,8 +122,6 @@ class HostProcess(Child, HostCalls):
         self.site = self.device.site = site
 
     def call(self, name: str, *items: Any) -> Any:
-        if name not in ("launch", "run_twin"):
-            self._launches.require_no_call()
         answerer = next((each for each in self.answerers if hasattr(each, name)), None)
         if answerer is None:
             raise Fault(mistakes.DEVICE_CALL(), site=self.site)
