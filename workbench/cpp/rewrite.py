@@ -184,10 +184,10 @@ def kernel_text(
         return _line_ends(found[0])
 
     def edit(code: str) -> str:
-        code = _LAUNCH.sub(lambda found: f"::wb::ignore{_line_ends(found[0])}", code)
         code = _MEMBER_TEMPLATE.sub(r"\g<0>template ", _ASSERT.sub(assertion, code))
         code = _AUTO_CALL.sub(r"\1::wb::copied(\2)", code)
         if not keep_main:
+            code = _LAUNCH.sub(lambda found: f"::wb::ignore{_line_ends(found[0])}", code)
             code = re.sub(r"\b(int|int32_t)(\s+)main\b", r"static inline \1\2wb_unused_main", code)
         return _ENTRY.sub(entry, _REGISTER.sub(register, code))
 

@@ -63,7 +63,7 @@ def test_a_right_program_draws_nothing(run, tmp_path, case, expected):
 def test_launches_are_runs_that_share_l2(run):
     result = run("events")
     first, second = result.runs["shift"], result.runs["shift #2"]
-    assert [(a.name, a.dtype.name) for a in first.arrays[:2]] == [("x", "float32"), ("y", "float32")]
+    assert [(a.name, a.array.dtype.name) for a in first.arrays[:2]] == [("x", "float32"), ("y", "float32")]
     assert (first.l2_hits, second.l2_hits) == (0, 1)
     assert float(result.output) == pytest.approx(first.time_us / 1000, rel=1e-4)
     assert wb.lab(result.runs) is not None
