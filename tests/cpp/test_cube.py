@@ -63,13 +63,28 @@ def test_a_biased_and_quantised_product(by_column):
     assert not found(run)
 
 
-def test_int4_is_unsupported_in_ub():
+def test_half_goes_to_int4_and_back():
     compiler()
     kernel = wb.compile_cpp("""using namespace AscendC;
-__global__ void k(bool use) {
+__global__ void k(half* x, uint8_t* bytes, half* y, int count) {
     static_assert(!IsSameType<int8_t, int4b_t>::value);
-    if (use) LocalTensor<int4b_t>(TPosition::VECIN, 0, 64).GetPhyAddr();
+    GlobalTensor<half> in, out;
+    GlobalTensor<uint8_t> raw;
+    in.SetGlobalBuffer(x), out.SetGlobalBuffer(y), raw.SetGlobalBuffer(bytes);
+    LocalTensor<half> wide(TPosition::VECIN, 0, 256);
+    LocalTensor<uint8_t> narrow(TPosition::VECIN, 512, 128);
+    DataCopy(wide, in, 256);
+    PipeBarrier<PIPE_ALL>();
+    Cast(narrow.ReinterpretCast<int4b_t>(), wide, RoundMode::CAST_FLOOR, count);
+    Cast(wide, narrow.ReinterpretCast<int4b_t>(), RoundMode::CAST_NONE, 100, 2, {1, 1, 8, 2});
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(raw, narrow, 128), DataCopy(out, wide, 256);
 }""")
-    assert not found(kernel[1](False))
-    with pytest.raises(wb.KernelError, match="int4b_t in UB is real Ascend C"):
-        kernel[1](True)
+    x = np.random.default_rng(0).uniform(-11, 11, 256).astype(np.float16)
+    packed, y, whole = np.zeros(128, np.uint8), np.zeros_like(x), np.floor(x).clip(-8, 7).astype(int)
+    run = kernel[1](x, packed, y, 256)
+    assert packed.tolist() == (whole[0::2] % 16 + whole[1::2] % 16 * 16).tolist() and not found(run)
+    assert np.array_equal(y, np.where(np.arange(256) % 128 < 100, whole, x))
+    with pytest.raises(wb.KernelError, match="only one of the two"):
+        kernel[1](x, packed, y, 255)
+    assert all(wb.figures.instruction(run, ("cast", n)).data for n in (0, 1))

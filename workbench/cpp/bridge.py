@@ -185,8 +185,6 @@ class Bridge(Child, ListCalls):
         buffer, start = whole._buffer, whole._start + offset
         if offset < 0:
             raise Fault(mistakes.BEFORE_BUFFER(name=buffer.name))
-        if dtype is int4.PAIRS and buffer.memory == "UB":
-            raise unsupported(say("unsupported/int4-in-ub", "int4b_t in UB"))
         is_placed = buffer.placed and buffer.role == "array" and whole._allocation is None
         return (PlacedTensor if is_placed else asc.LocalTensor)._at(
             buffer, start, max(0, buffer.end - start) // dtype.itemsize, dtype, whole._allocation

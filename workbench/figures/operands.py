@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..asc.ops import int4
 from ..asc.ops.rearrange import PickedLanes
 from ..machine.dtypes import Array, DType, uint8
 from ..machine.forms import LaneGrid, LaneWise
@@ -56,7 +57,7 @@ def grid_of(instruction: Instruction) -> LaneGrid | None:
 def _plain(role: str, region: Region, writes: bool) -> Operand:
     """An operand as its addresses alone tell it: bursts of elements, or else of bytes."""
     dtype, starts = region.dtype, region.starts() - region.buffer.start
-    if region.burst % dtype.itemsize or (starts % dtype.itemsize).any():
+    if dtype is int4.PAIRS or region.burst % dtype.itemsize or (starts % dtype.itemsize).any():
         dtype = uint8
     each = region.burst // dtype.itemsize
     cells = (starts[:, None] // dtype.itemsize + np.arange(each)).ravel()

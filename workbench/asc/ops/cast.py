@@ -12,12 +12,13 @@ from ...messages import Mistake, say
 from ..call import enter
 from ..enums import RoundMode as R
 from ..tensors import LocalTensor
+from . import int4
 from .declare import instruction
 from .deq_scale import DeqScale
 from .lanes import Lanes, Mask
 from .masks import lanes_of
 from .overflow import taint_overflow
-from .vector import Input, lanewise, require_operands, saturate
+from .vector import Input, finish, lanewise, require_operands, saturate
 from .vector_params import UnaryRepeatParams
 
 _NONE = (R.CAST_NONE,)
@@ -32,6 +33,10 @@ MODES: dict[DType, dict[DType, tuple[R, ...]]] = {
     int32: {half: _NONE, float32: _NONE + _FIVE, int16: _NONE, int64: _NONE},
     int64: {float32: _FIVE, int32: _NONE},
 }
+_INT4_MODES: dict[DType, dict[DType, tuple[R, ...]]] = {
+    half: {int4.PAIRS: _NONE + _FIVE},
+    int4.PAIRS: {half: _NONE},
+}
 _FORMATS = {half: (11, -24), bfloat16: (8, -133), float32: (24, -149)}  # significant bits, least exponent
 
 _NO_PAIR = Mistake(
@@ -39,6 +44,11 @@ _NO_PAIR = Mistake(
 )
 _NO_MODE = Mistake(
     "dtype/cast-mode", "{chip} has no {api.cast} from {src} to {dst} with {mode}.", "Use {modes}."
+)
+_HALF_A_BYTE = Mistake(
+    "alignment/int4-pair",
+    "this {api.cast} takes only one of the two int4b_t in a byte.",
+    "Give it an even count, or a mask whose lanes go in pairs.",
 )
 
 
@@ -89,6 +99,8 @@ def convert(values: Array, src: DType, dst: DType, mode: R) -> Array:
 
 def _require_pair(core: Core, src: DType, dst: DType, mode: R) -> None:
     targets = MODES.get(src, {})
+    if int4.PAIRS in (src, dst) and core.chip.family == "910B":
+        targets = targets | _INT4_MODES.get(src, {})
     if dst not in targets:
         via = next((str(middle) for middle in targets if dst in MODES.get(middle, {})), None)
         hint = ""
@@ -109,6 +121,34 @@ def scale_to_half(core: Core, op: str, lanes: Lanes, dst: LocalTensor, src: Loca
         return result, taint_overflow(core, op, result, [values], taint)
 
     lanewise(core, op, lanes, dst, (src,), compute)
+
+
+def _in_pairs(lanes: Lanes) -> Lanes:
+    """The same lanes, with one for each byte of int4."""
+    firsts, seconds = lanes.positions()[0::2], lanes.positions()[1::2]
+    if lanes.count % 2 or (firsts % 2).any() or (seconds != firsts + 1).any():
+        raise Fault(_HALF_A_BYTE())
+    width = lanes.width // 2
+    bits = sum(1 << pair for pair in range(width) if lanes.bits >> 2 * pair & 1)
+    return Lanes(width, lanes.count // 2, lanes.repeats, bits, lanes.strides)
+
+
+def _cast_int4(core: Core, op: str, lanes: Lanes, dst: LocalTensor, src: LocalTensor, mode: R) -> None:
+    """Between half and int4, which saturates at -8 and 7."""
+    if not lanes.count:
+        return
+    pairs = _in_pairs(lanes)
+    if src.dtype is int4.PAIRS:
+        source, target = pairs.region(core, op, src, 1), lanes.region(core, op, dst, 0)
+        values, taint = core.read(source, uint8)
+        result = int4.unpacked(values).astype(np.float16)
+        taint = None if taint is None else taint.repeat(2)
+    else:
+        source, target = lanes.region(core, op, src, 1), pairs.region(core, op, dst, 0)
+        values, taint = core.read(source, half)
+        result = int4.packed(convert(values, half, int8, mode).clip(-8, 7))
+        taint = None if taint is None else taint.reshape(-1, 2).max(axis=1)
+    finish(core, op, lanes, (source,), target, result, taint)
 
 
 @instruction()
@@ -133,6 +173,9 @@ def cast(
     lanes = lanes_of(core, op, size, UnaryRepeatParams, count, mask, repeat_times, repeat_params, is_set_mask)
     if is_scaled:
         scale_to_half(core, op, lanes, dst, src)
+        return
+    if src.dtype is int4.PAIRS or dst.dtype is int4.PAIRS:
+        _cast_int4(core, op, lanes, dst, src, mode)
         return
 
     def compute(inputs: list[Input], part: slice) -> Input:

@@ -1,4 +1,4 @@
-"""The cube's 4-bit integers, which only C++ has. Here an element is a byte with two of them, the first in the low bits."""
+"""4-bit integers, which only C++ has. Here an element is a byte with two of them, the first in the low bits."""
 
 import numpy as np
 
@@ -14,11 +14,16 @@ def unpacked(pairs: Array) -> Array:
     return np.stack([(raw << 4) >> 4, raw >> 4], axis=-1).reshape(*raw.shape[:-1], -1)
 
 
+def packed(numbers: Array) -> Array:
+    """The bytes that hold these int8, which are from -8 to 7."""
+    raw = numbers.view(np.uint8)
+    pairs: Array = (raw[0::2] & 15) | (raw[1::2] << 4)
+    return pairs
+
+
 def transposed_squares(raw: Array) -> Array:
     """Bytes that hold squares of 64 x 64, with each square transposed."""
-    numbers = unpacked(raw).reshape(-1, 64, 64).swapaxes(1, 2).ravel().view(np.uint8)
-    packed: Array = (numbers[0::2] & 15) | (numbers[1::2] << 4)
-    return packed
+    return packed(unpacked(raw).reshape(-1, 64, 64).swapaxes(1, 2).ravel())
 
 
 def transposed_taint(taint: Array) -> Array:
