@@ -60,7 +60,7 @@ SMALL_WORKSPACE = Mistake(
 
 
 class _Executor(NamedTuple):
-    op: CppOperator
+    operator: str
     items: tuple[Any, ...]  # as the host sent them
     workspace: int
 
@@ -101,7 +101,7 @@ class Operators:
         except (TypeError, ValueError) as error:
             raise Refused(Status.ACLNN_PARAM_INVALID, BAD_ARGUMENTS(cause=error)) from None
         self._newest = next(self._handles)
-        self._executors[self._newest] = _Executor(op, items, workspace)
+        self._executors[self._newest] = _Executor(name, items, workspace)
 
     def newest_executor(self) -> int:
         return self._newest
@@ -113,15 +113,16 @@ class Operators:
         device = self._device
         device.require_stream(f"aclnn{name}", stream)
         executor = self._executors.pop(handle, None)
-        if executor is None or executor.op.__name__ != name:
+        if executor is None or executor.operator != name:
             raise Refused(Status.ACLNN_PARAM_NULLPTR, BAD_EXECUTOR(name=name))
         given = min(size, self._room_at(workspace))
         if given < executor.workspace:
             statement = SMALL_WORKSPACE(name=name, needed=executor.workspace, given=given)
             raise Refused(Status.ACLNN_PARAM_INVALID, statement)
-        arrays, attributes = self._arguments(executor.op, executor.items)
+        op = self._operators[name]
+        arrays, attributes = self._arguments(op, executor.items)
         setting = Setting(device.chip, 1, DEFAULT_LIMIT)
-        device.launch(partial(executor.op._launch, arrays, attributes, setting), stream)
+        device.launch(partial(op._launch, arrays, attributes, setting), stream)
 
     def _room_at(self, address: int) -> int:
         """The bytes of live device memory from an address on."""
