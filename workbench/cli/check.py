@@ -7,9 +7,11 @@ import io
 import sys
 
 from ..messages import say
-from ..results.errors import KernelError
+from .check_class import check_class
 from .check_options import add_arguments
-from .check_project import verify_project
+from .check_project import cause_of
+from .check_single import check_one
+from .check_submissions import roll_of
 
 __all__ = ["add_arguments", "execute", "summary"]
 
@@ -19,20 +21,16 @@ def summary() -> str:
 
 
 def execute(args: argparse.Namespace) -> int:
-    """The exit status. 1 means that the operator is wrong, so whatever else goes wrong is 2."""
+    """The exit status. 1 means that an operator is wrong, so whatever else goes wrong is 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✓ and ✗
     try:
-        return verify_project(args)
+        for_marks = args.csv is not None or args.json is not None
+        roll = roll_of(args.paths, for_marks, may_be_one_project=args.op is not None)
+        return check_class(args, roll) if roll else check_one(args)
     except KeyboardInterrupt:
         return 130
-    except KernelError as error:
-        message = say("check/not-built", "{path} cannot be built\n{error}", path=args.path, error=error)
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except (ValueError, TypeError) as error:
-        message = str(error)
     except Exception as error:
-        message = f"{type(error).__name__}: {error}"
-    print(say("check/error", "workbench check: error: {cause}", cause=message), file=sys.stderr)
+        cause = cause_of(error, args.paths[0])
+    print(say("check/error", "workbench check: error: {cause}", cause=cause), file=sys.stderr)
     return 2

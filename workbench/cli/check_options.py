@@ -11,27 +11,89 @@ from typing import Any
 from ..host import chips
 from ..messages import say
 
+CLASS_TIMEOUT = 120  # seconds
+_LONGEST_TIMEOUT = 10**6
 Shape = int | tuple[int, ...] | list[Any]  # a list has the shapes of a dynamic input's arrays
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
-        "path",
+        "paths",
+        nargs="+",
         metavar="PATH",
-        help=say("check/path-help", "a folder or ZIP that holds op_host/ and op_kernel/"),
+        help=say(
+            "check/path-help",
+            "a folder or archive that holds op_host/ and op_kernel/; for a class, several, or a folder of them",
+        ),
+    )
+    right = parser.add_mutually_exclusive_group(required=True)
+    right.add_argument(
+        "--ref",
+        metavar="EXPR",
+        help=say("check/ref-help", "the right result in NumPy, such as 'np.sinh(x)', or FILE.py[:FUNCTION]"),
+    )
+    right.add_argument(
+        "--golden",
+        action="append",
+        metavar="FILE",
+        help=say(
+            "check/golden-help", "the right result as a .bin or .npy file; NAME=FILE for each of several"
+        ),
     )
     add(
-        "--ref",
-        required=True,
-        metavar="EXPR",
-        help=say("check/ref-help", "the right result in NumPy, such as 'np.sinh(x)'"),
+        "--input",
+        action="append",
+        type=_assignment,
+        metavar="NAME=EXPR",
+        help=say(
+            "check/input-help",
+            "an input: a value, a range such as 0..9, an expression, or a .bin or .npy file; repeatable",
+        ),
+    )
+    add(
+        "--in-place",
+        action="append",
+        metavar="[OUTPUT=]INPUT",
+        help=say("check/in-place-help", "an input that the kernel changes, or an output in its memory"),
+    )
+    add(
+        "--case",
+        action="append",
+        metavar="WORDS",
+        help=say(
+            "check/case-help",
+            "a type, shapes and attributes that go together, as in 'float16 x=8x64 y=64 axis=1'; repeatable",
+        ),
     )
     add(
         "--shape",
         action="append",
-        type=_shape,
+        type=shape_of,
         help=say("check/shape-help", "8x2048, or NAME=8x2048 for one input; repeatable"),
+    )
+    add(
+        "--rank",
+        action="append",
+        type=_count,
+        metavar="N",
+        help=say("check/rank-help", "of the default cases; repeatable (default: 1 to 4)"),
+    )
+    add(
+        "--broadcast",
+        action="store_const",
+        const=True,
+        help=say("check/broadcast-help", "require broadcasting (default: if the operator shows any)"),
+    )
+    add(
+        "--no-broadcast",
+        action="store_const",
+        const=False,
+        dest="broadcast",
+        help=say("check/no-broadcast-help", "try only inputs of one shape"),
+    )
+    add(
+        "--seed", type=_whole, default=0, metavar="N", help=say("check/seed-help", "of the data (default: 0)")
     )
     add(
         "--list-length",
@@ -77,6 +139,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=say("check/attr-help", "an attribute; repeatable"),
     )
     add("--html", metavar="FILE", help=say("check/html-help", "also write a report with the figures"))
+    add("--csv", metavar="FILE", help=say("check/csv-help", "write a row for each submission"))
+    add("--json", metavar="FILE", help=say("check/json-help", "the same, with every case"))
+    add(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help=say(
+            "check/timeout-help",
+            "for one project (default: {seconds} in a class, and otherwise none)",
+            seconds=CLASS_TIMEOUT,
+        ),
+    )
+    add(
+        "--jobs",
+        type=_count,
+        metavar="N",
+        help=say("check/jobs-help", "submissions at a time (default: one for each core)"),
+    )
     parser.epilog = say(
         "check/epilog", "Exit status: 0 if all cases pass, 1 if any fails, 2 if nothing could be checked."
     )
@@ -84,10 +164,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-[^-]")
 
 
-def _shape(text: str) -> tuple[str, Shape]:
+def shape_of(text: str) -> tuple[str, Shape]:
     name, _, sizes = text.rpartition("=")
     if name and "+" in sizes:
-        return name.strip(), [_shape(part)[1] for part in sizes.split("+")]
+        return name.strip(), [shape_of(part)[1] for part in sizes.split("+")]
     words = re.split(r"\s*[xX×*,]\s*", sizes.strip("()[], "))
     if not all(word.isdecimal() and int(word) for word in words):
         raise argparse.ArgumentTypeError(
@@ -116,6 +196,24 @@ def _number(text: str) -> float:
 def _tolerance(text: str) -> float:
     if (number := _number(text)) < 0:
         raise argparse.ArgumentTypeError(say("check/negative", "{text} is negative", text=text))
+    return number
+
+
+def _seconds(text: str) -> float:
+    if (number := _number(text)) <= 0:
+        raise argparse.ArgumentTypeError(say("check/not-positive", "{text} is not above 0", text=text))
+    return min(number, _LONGEST_TIMEOUT)
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(say("check/not-whole", "{text!r} is not a whole number", text=text))
+    return int(text)
+
+
+def _count(text: str) -> int:
+    if not (number := _whole(text)):
+        raise argparse.ArgumentTypeError(say("check/zero", "it must be at least 1"))
     return number
 
 

@@ -12,6 +12,7 @@ import plotly.io as pio
 
 from ..host.report import Report
 from ..messages import say
+from ..results.profiling import profile
 from ..results.run import Run
 from . import coverage, dataflow, memory_map, timeline
 from .figure import Figure
@@ -56,31 +57,45 @@ def require_writable(path: Path) -> None:
     )
 
 
-def write(path: Path, title: str, report: Report, printed: str = "") -> None:
-    """Write the table, the findings, the figures of `report.run`, and what the operator printed."""
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    parts = [
+def _write_page(path: Path, title: str, body: list[str], script: str = "") -> None:
+    head = [
         f'{_MARK}<html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>',
         '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">',
-        f"<style>{_STYLE}</style><script>{plotly}</script></head><body><h1>{escape(title)}</h1>",
-        report._repr_html_(),
+        f"<style>{_STYLE}</style><script>{script}</script></head><body><h1>{escape(title)}</h1>",
     ]
-    if report.run:
-        case = next((case for case in report if not case.passed), report.cases[-1])
-        dtype, size, *_ = case._cells()
-        if case.passed:
-            heading = say("report/last-case", "The last case: {dtype}, {size}", dtype=dtype, size=size)
+    require_writable(path)
+    path.write_text("\n".join([*head, *body, "</body></html>\n"]), "utf-8", "replace")
+
+
+def write_unchecked(path: Path, project: str, cause: str) -> None:
+    """Write why there is no result, so that an earlier report cannot be taken for this one."""
+    title = say("report/unchecked", "✗ {project} was not checked", project=project)
+    _write_page(path, title, [f"<pre>{escape(cause)}</pre>"])
+
+
+def write(path: Path, title: str, report: Report, printed: str = "") -> None:
+    """Write the table, the findings, the figures of one case, a profile, and what the operator printed."""
+    parts = [report._repr_html_()]
+    if shown := report.telling or report.largest:
+        dtype, size, *_ = shown.case._cells()
+        if shown.case.passed:
+            heading = say("report/largest-case", "The largest case: {dtype}, {size}", dtype=dtype, size=size)
         else:
             heading = say(
-                "report/failing-case", "The first failing case: {dtype}, {size}", dtype=dtype, size=size
+                "report/failing-case", "The most telling failure: {dtype}, {size}", dtype=dtype, size=size
             )
-        parts.append(f"<h2>{escape(heading)}</h2>")
-        parts += [report.run._repr_html_(), *_figures(report.run)]
+        parts += [f"<h2>{escape(heading)}</h2>", shown.run._repr_html_(), *_figures(shown.run)]
+    if report.largest:
+        dtype, size, *_ = report.largest.case._cells()
+        heading = say(
+            "report/profile", "Time of the largest case that passes: {dtype}, {size}", dtype=dtype, size=size
+        )
+        parts += [f"<h2>{escape(heading)}</h2>", profile(report.largest.run)._repr_html_()]
     if printed:
         heading = say("report/printed", "The start of what the operator printed")
         parts.append(f"<h2>{heading}</h2><pre>{escape(printed)}</pre>")
-    require_writable(path)
-    path.write_text("\n".join([*parts, "</body></html>\n"]), "utf-8", "replace")
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    _write_page(path, title, parts, plotly)
 
 
 def _figures(run: Run) -> list[str]:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..checks.findings import Finding, causes
+from ..machine.memory import DATA_BLOCK
 from ..messages import say, say_count
 from ..results.run import Run, story_html
 from ..results.verdict import Verdict
 from .cases import JUST_OVER
+from .lists import each_array
+from .trials import Data
 
 _SHOWN_FINDINGS = 6
 
@@ -25,9 +31,14 @@ class Case:
     passed: bool
     verdict: Verdict | None
     findings: list[Finding]
+    elements: int = 0  # of the largest input
+    is_aligned: bool = False  # that input is a whole number of data blocks
+    rank: int = 1  # the highest among the inputs
+    setting: str = ""  # the attributes that this case alone has
 
     def _cells(self) -> list[str]:
         size = f"{self.size:,}" if isinstance(self.size, int) else str(self.size)
+        size = f"{size} {self.setting}".strip()
         rules = ", ".join(dict.fromkeys(f.rule for f in self.findings if f.severity != "advice"))
         result = say("verify/pass", "pass") if self.passed else say("verify/fail", "FAIL")
         return [self.dtype, size, result, self._first_wrong(), rules]
@@ -56,12 +67,72 @@ class Case:
         )
 
 
+class Shown(NamedTuple):
+    """A case whose run is kept."""
+
+    case: Case
+    run: Run
+
+
+def _how_telling(shown: Shown) -> tuple[bool, bool, bool, float, int, int]:
+    """A picture says most of a run that did work, ended, and is nearly right: there the mistake stands out."""
+    case, run = shown
+    did_work = any(block.instructions for block in run.blocks)
+    wrong = case.verdict.wrong if case.verdict else 0
+    right_share = 1 - wrong / case.verdict.size if case.verdict and wrong else 0
+    errors = {finding.rule for finding in case.findings if finding.severity == "error"}
+    return did_work, not run.stopped, wrong > 0, round(right_share, 1), -len(errors), case.elements
+
+
 @dataclass(repr=False)
 class Report:
     """The table of `verify`. `run` is the first failing run, or else the last: give it to `wb.lab`."""
 
     cases: list[Case] = field(default_factory=list)
     run: Run | None = None
+    telling: Shown | None = None  # the failure that is most worth drawing
+    largest: Shown | None = None  # of the cases that pass
+    notes: list[str] = field(default_factory=list)  # on what was left out
+    setting: str = ""  # for the cases that are added next
+
+    def add(self, data: Data, run: Run) -> None:
+        """Take in one more case."""
+        arrays = [array for array in each_array(data.inputs) if array is not None]
+        largest = max(arrays, key=lambda array: array.size, default=np.empty(0))
+        case = Case(
+            "/".join(dict.fromkeys(str(dtype) for dtype in data.types)),
+            data.size,
+            run.passed,
+            run.verdict,
+            run.findings,
+            elements=largest.size,
+            is_aligned=largest.nbytes % DATA_BLOCK == 0,
+            rank=max((array.ndim for array in arrays), default=1),
+            setting=self.setting,
+        )
+        shown = Shown(case, run)
+        if self.passed:
+            self.run = run
+        if case.passed:
+            if not self.largest or case.elements > self.largest.case.elements:
+                self.largest = shown
+        elif not self.telling or _how_telling(shown) > _how_telling(self.telling):
+            self.telling = shown
+        self.cases.append(case)
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    @property
+    def only_friendly(self) -> bool:
+        """Whether all sizes that pass are multiples of one round number, and some other size fails."""
+        passing = [case for case in self.cases if case.passed]
+        if not passing or not all(case.is_aligned for case in passing):
+            return False
+        unit = math.gcd(*(case.elements for case in passing)) or 1
+        alike = {(case.dtype, case.setting) for case in passing}
+        return any(case.elements % unit for case in self.cases if (case.dtype, case.setting) in alike)
 
     @property
     def passed(self) -> bool:
@@ -88,6 +159,13 @@ class Report:
     def _headline(self) -> str:
         total = len(self.cases)
         failed = sum(not case.passed for case in self.cases)
+        if self.only_friendly:
+            return say(
+                "verify/only-friendly",
+                "✗ {failed} of {count} cases fail: it passes only at friendly sizes",
+                failed=failed,
+                count=total,
+            )
         if failed:
             return say_count(
                 "verify/failed", "✗ the case fails", "✗ {failed} of {count} cases fail", total, failed=failed
@@ -122,6 +200,7 @@ class Report:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines += self.notes
         lines += [f"\n{where} {found!r}" for where, found in self._findings()]
         where, verdict = self._first_wrong()
         if verdict:
@@ -143,7 +222,8 @@ class Report:
         if self.passed:
             summary = say("verify/cases", "the cases")
             table = f"<details><summary>{summary}</summary>{table}</details>"
-        found = "".join(escape(where) + finding._repr_html_() for where, finding in self._findings())
+        found = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        found += "".join(escape(where) + finding._repr_html_() for where, finding in self._findings())
         where, verdict = self._first_wrong()
         found += escape(where) + story_html(verdict)
         return f"<div><b>{self._headline()}</b>{table}{found}</div>"

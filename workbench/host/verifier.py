@@ -2,114 +2,29 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..machine.dtypes import Array, DType
-from ..machine.memory import POISON, UNLIKELY_INTEGER
+from ..machine.dtypes import DType
 from ..messages import say
-from ..results.errors import BuildError, KernelError
 from ..results.run import Run
-from .auditing import audited
-from .cases import ROUND, awkward_sizes
-from .kernel import Kernel
-from .lists import ArrayList
-from .operators import Operator, against_references, signature_of
+from .cases import HIGHEST_RANK, ROUND, awkward_sizes, broadcast_sizes, shapes_of_rank
+from .inputs import poisoned, random_array, widened
+from .operators import Operator, signature_of
 from .progress_bar import in_steps
 from .report import Case, Report
+from .trials import Data, Trials
 
-_OF_THE_LAUNCH = ("chip", "cores", "limit")
-
-
-def random_array(
-    rng: np.random.Generator, shape: Any, dtype: DType, low: float = -2, high: float = 2
-) -> Array:
-    if dtype.is_float:
-        return np.asarray(rng.uniform(low, high, shape)).astype(dtype.dtype)
-    least, most = (
-        (0, 1) if dtype.dtype.kind == "b" else (np.iinfo(dtype.dtype).min, np.iinfo(dtype.dtype).max)
-    )
-    bounds = (min(max(int(bound), least), most) for bound in (np.ceil(low), np.floor(high)))
-    return np.asarray(rng.integers(*bounds, size=shape, endpoint=True)).astype(dtype.dtype)  # type: ignore[call-overload]
+__all__ = ["Case", "Report", "poisoned", "random_array", "verify", "widened"]
 
 
-def poisoned(shape: Any, dtype: DType) -> Array:
-    """An output in which an element that nobody wrote will show: NaN, or an unlikely integer."""
-    array = np.empty(shape, dtype.dtype)
-    array.reshape(-1).view(np.uint8)[:] = POISON if dtype.is_float else UNLIKELY_INTEGER
-    return array
-
-
-def widened(array: Array) -> Array:
-    """An input as a reference gets it."""
-    if array.dtype.kind == "b":
-        return array
-    return array.astype(np.int64 if array.dtype.kind in "iu" else np.float64)
-
-
-def _random_list(
-    rng: np.random.Generator, shape: Any, dtype: DType, low: float, high: float, length: int
-) -> ArrayList:
-    """A dynamic input: one array for each of a list of shapes, or `length` arrays of one shape."""
-    shapes = shape if isinstance(shape, list) else [shape] * length
-    return ArrayList(random_array(rng, each, dtype, low, high) for each in shapes)
-
-
-def _for_reference(given: Array | ArrayList) -> Any:
-    return [widened(array) for array in given] if isinstance(given, ArrayList) else widened(given)
-
-
-def _room_for(result: Any, dtype: DType) -> Array | ArrayList:
-    if isinstance(result, ArrayList):
-        return ArrayList(poisoned(np.shape(each) or 1, dtype) for each in result)
-    return poisoned(np.shape(result) or 1, dtype)
-
-
-def _dynamic_places(op: Any) -> list[int]:
-    """Which of an operator's arguments are lists."""
-    names = op.inputs + op.outputs if isinstance(op, Operator) else []
-    return [place for place, name in enumerate(names) if name in op.dynamic]
-
-
-def _input_count(op: Any, reference: Callable[..., Any], attributes: Mapping[str, Any]) -> int:
-    if isinstance(op, Operator):
-        return len(op.inputs)
-    if isinstance(op, Kernel) or not callable(op):
-        raise TypeError(
-            say(
-                "verify/not-an-operator",
-                "verify takes an operator, or a function such as lambda x, y: kernel[8](x, y, x.size)",
-            )
-        )
-    if isinstance(reference, np.ufunc):
-        return reference.nin
-    parameters = inspect.signature(reference).parameters.values()
-    return sum(
-        p.default is p.empty and p.kind is not p.VAR_KEYWORD and p.name not in attributes for p in parameters
-    )
-
-
-def _taken_by(reference: Callable[..., Any], count: int, attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """The attributes that a reference has parameters for, after its inputs. `**kwargs` takes all but the launch's own."""
-    try:
-        parameters = list(inspect.signature(reference).parameters.values())
-    except (TypeError, ValueError):  # a function written in C need not tell
-        return {}
-    inputs = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD][:count]
-    named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    if any(p.kind is p.VAR_KEYWORD for p in parameters):
-        named += [name for name in attributes if name not in _OF_THE_LAUNCH]
-    return {name: value for name, value in attributes.items() if name in named and name not in inputs}
-
-
-@against_references()
 def verify(
     op: Callable[..., Run],
     reference: Callable[..., Any],
-    sizes: Sequence[Any] | None = None,
+    sizes: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None,
     dtypes: Sequence[Any] | None = None,
     *,
     low: float = -2,
@@ -119,103 +34,149 @@ def verify(
     seed: int = 0,
     attrs: Mapping[str, Any] | None = None,
     list_length: int = 3,
+    inputs: Mapping[str, Any] | None = None,
+    in_place: Sequence[str] = (),
+    ranks: Sequence[int] = (1,),
+    broadcasts: bool = False,
     **options: Any,
 ) -> Report:
     """Run `op(*inputs, *outputs, **options)` on seeded random data, and compare with `reference(*inputs)`.
 
-    A size is a length or a shape for all inputs, or a list with a shape for each. The outputs take the
-    shapes of the reference's results. By default, all of the operator's dtypes are tried at awkward sizes.
+    A size is a length or a shape for all inputs, or a list with a shape for each. `{dtype: sizes}` pairs
+    the two. The outputs take the shapes of the reference's results. By default, all of the operator's dtypes
+    are tried at awkward sizes, of each of `ranks`, and with inputs of unlike shapes if it `broadcasts`.
+    `inputs` gives some by name: a value, a range `(low, high)`, or a function of `rng`, `shape` and other inputs.
+    `in_place` names inputs that the operator changes. The reference returns their new values last.
     `attrs` passes on attributes whose names this function takes for itself, such as `rtol`.
     A dynamic input is `list_length` arrays of its shape, or has a list of shapes. The reference gets it as a
     list, and returns a list for a dynamic output.
     The reference gets those attributes for which it has a parameter.
     """
-    declared = op.attributes if isinstance(op, Operator) else {}
-    attributes = {name: value for name, value in declared.items() if value is not None}
-    attributes |= options | dict(attrs or {})
-    count = _input_count(op, reference, attributes)
-    for_reference = {} if isinstance(reference, np.ufunc) else _taken_by(reference, count, attributes)
-    if not low <= high:
+    options |= attrs or {}
+    changed = [in_place] if isinstance(in_place, str) else in_place
+    trials = Trials(op, reference, low, high, rtol, atol, seed, list_length, options, inputs or {}, changed)
+    batches: list[tuple[Any, Any]] = [(dtypes, sizes)]
+    if isinstance(sizes, Mapping) and sizes:
+        if dtypes is not None:
+            raise ValueError(
+                say("verify/dtypes-twice", "sizes names the dtypes already, so leave out dtypes")
+            )
+        batches = [([dtype], each) for dtype, each in sizes.items()]
+    for given in (each for batch in batches for each in batch):
+        if given is not None and (isinstance(given, str) or not len(given)):
+            raise ValueError(
+                say("verify/empty-list", "sizes and dtypes must each be a list with at least one entry")
+            )
+    report = Report()
+    for batch in in_steps(batches):
+        try_cases(report, trials, *batch, Defaults(ranks, broadcasts))
+    return report
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """Which cases to try where no sizes are given."""
+
+    ranks: Sequence[int]
+    broadcasts: bool | None  # None leaves it to the operator: see `_try_broadcasting`
+    fitted: bool = True  # to the operator's own tile and share
+
+    def __post_init__(self) -> None:
+        if not self.ranks or not all(1 <= rank <= HIGHEST_RANK for rank in self.ranks):
+            raise ValueError(say("verify/bad-rank", "a rank must be from 1 to {most}", most=HIGHEST_RANK))
+
+
+def try_cases(
+    report: Report,
+    trials: Trials,
+    dtypes: Sequence[Any] | None,
+    sizes: Sequence[Any] | None,
+    defaults: Defaults,
+) -> None:
+    """Add a case to the report for each type and size."""
+    for types in in_steps(_signatures(trials.op, dtypes, len(trials.names))):
+        if sizes is None:
+            _try_defaults(report, trials, types, defaults)
+            continue
+        for size in in_steps(sizes):
+            data = trials.data(types, int(size) if isinstance(size, np.integer) else size)
+            report.add(data, trials.run(data))
+
+
+def _try_defaults(report: Report, trials: Trials, types: tuple[DType, ...], defaults: Defaults) -> None:
+    """A reference such as `x.sum(axis=1)` has no result at some ranks. Those are left out, unless all are."""
+    errors = []
+    ranks = []
+    sizes: list[Any] = []
+    probe = None
+    for rank in sorted(set(defaults.ranks)):
+        try:
+            data = trials.data(types, ROUND if rank == 1 else shapes_of_rank(rank)[0])
+        except (ValueError, IndexError) as error:
+            errors.append((rank, error))
+            continue
+        ranks.append(rank)
+        if rank == 1 and defaults.fitted:
+            probe = trials.run(data)
+        sizes += awkward_sizes(probe, types[0]) if rank == 1 else shapes_of_rank(rank)
+    if not ranks:
+        raise errors[0][1]
+    for rank, cause in errors:
+        report.note(say("verify/rank-left-out", "Rank {rank} is left out: {cause}", rank=rank, cause=cause))
+    for size in in_steps(sizes):
+        data = trials.data(types, size)
+        report.add(data, probe if probe and size == ROUND else trials.run(data))
+    if defaults.broadcasts is not False:
+        rank = next((rank for rank in ranks if rank > 1), 1)
+        _try_broadcasting(report, trials, _broadcast_cases(trials, types, rank), defaults.broadcasts)
+
+
+def _broadcast_cases(trials: Trials, types: tuple[DType, ...], rank: int) -> list[Data]:
+    """The cases in which the inputs that follow the shape differ in it, and the reference broadcasts them."""
+    full = shapes_of_rank(max(rank, 2))[0]
+    try:
+        plain = trials.data(types, full).inputs
+    except (ValueError, IndexError):
+        return []
+    following = [place for place, each in enumerate(plain) if getattr(each, "shape", None) == full]
+    places = [place for place in following if trials.names[place] not in trials.overwritten]
+    if len(following) < 2 or not places:
+        return []
+    cases = []
+    for size in broadcast_sizes(len(plain), places, rank):
+        try:
+            data = trials.data(types, size)
+        except (ValueError, IndexError):
+            continue
+        as_asked = all(data.inputs[place].shape == size[place] for place in following)
+        if as_asked and all(
+            getattr(each, "shape", None) == np.broadcast_shapes(*size) for each in data.results
+        ):
+            cases.append(data)
+    return cases
+
+
+def _try_broadcasting(report: Report, trials: Trials, cases: list[Data], required: bool | None) -> None:
+    """Unless it is required, it counts only for an operator that gets a row or a column right."""
+    if required and not cases:
         raise ValueError(
             say(
-                "verify/empty-range",
-                "the range of values is empty: low is {low} and high is {high}",
-                low=low,
-                high=high,
+                "verify/nothing-to-broadcast",
+                "broadcasting needs two inputs of the case's shape, and a reference that broadcasts them",
             )
         )
-    if any(given is not None and (isinstance(given, str) or not len(given)) for given in (sizes, dtypes)):
-        raise ValueError(
-            say("verify/empty-list", "sizes and dtypes must each be a list with at least one entry")
-        )
-
-    if list_length < 1:
-        raise ValueError(
-            say("verify/list-length", "a list needs at least one array, not {length}", length=list_length)
-        )
-    dynamic = _dynamic_places(op)
-
-    def attempt(types: tuple[DType, ...], size: Any) -> Run:
-        shapes = size if isinstance(size, list) else [size] * count
-        if len(shapes) != count:
-            raise ValueError(
-                say(
-                    "verify/shape-count",
-                    "{size} gives {given} shapes for {count} inputs",
-                    size=size,
-                    given=len(shapes),
-                    count=count,
-                )
+    tried = [(data, trials.run(data)) for data in cases]
+    if required or any(run.passed for data, run in tried if (1,) not in data.size):
+        for data, run in tried:
+            report.add(data, run)
+    elif tried:
+        report.note(
+            say(
+                "verify/no-broadcasting",
+                "With {dtype} it broadcasts neither a row nor a column, so only inputs of one shape count.",
+                dtype=cases[0].types[0],
             )
-        rng = np.random.default_rng(seed)
-        inputs = [
-            _random_list(rng, shape, dtype, low, high, list_length)
-            if place in dynamic
-            else random_array(rng, shape, dtype, low, high)
-            for place, (shape, dtype) in enumerate(zip(shapes, types, strict=False))
-        ]
-        with np.errstate(all="ignore"):
-            results = reference(*map(_for_reference, inputs), **for_reference)
-        results = results if isinstance(results, tuple) else (results,)
-        results = [ArrayList(each) if place in dynamic else each for place, each in enumerate(results, count)]
-        kinds = [*types[count:], *[types[-1]] * len(results)]
-        outputs = [_room_for(result, dtype) for result, dtype in zip(results, kinds, strict=False)]
-        try:
-            run = audited(lambda: op(*inputs, *outputs, **options, **(attrs or {})), inputs, outputs)
-        except BuildError:
-            raise
-        except KernelError as error:
-            return error.run
-        if not isinstance(run, Run):
-            raise TypeError(
-                say(
-                    "verify/not-a-run",
-                    "the operator must return the Run of its launch, not {kind}",
-                    kind=type(run).__name__,
-                )
-            )
-        for output, result in zip(outputs, results, strict=True):
-            pairs = zip(output, result, strict=True) if isinstance(output, ArrayList) else [(output, result)]
-            for array, expected in pairs:
-                run.expect(array, expected, rtol, atol)
-        return run
-
-    report = Report()
-    for types in in_steps(_signatures(op, dtypes, count)):
-        if sizes is None:
-            probe = attempt(types, ROUND)
-            tried: Sequence[Any] = awkward_sizes(probe, types[0])
-        else:
-            probe = None
-            tried = sizes
-        for size in in_steps(tried):
-            size = int(size) if isinstance(size, np.integer) else size
-            run = probe if probe and size == ROUND else attempt(types, size)
-            if report.passed:
-                report.run = run
-            name = "/".join(dict.fromkeys(str(dtype) for dtype in types))
-            report.cases.append(Case(name, size, run.passed, run.verdict, run.findings))
-    return report
+        )
 
 
 def _signatures(op: Any, wanted: Sequence[Any] | None, count: int) -> list[tuple[DType, ...]]:
@@ -224,5 +185,11 @@ def _signatures(op: Any, wanted: Sequence[Any] | None, count: int) -> list[tuple
         return [signature_of(t, len(t) if isinstance(t, tuple) else count + 1) for t in each]
     if wanted is None:
         return op.signatures
-    asked = [signature_of(each, len(op.inputs + op.outputs)) for each in wanted]
-    return [known for one in asked for known in [s for s in op.signatures if s[0] is one[0]] or [one]]
+    found = []
+    for given in wanted:
+        one = signature_of(given, len(op.inputs + op.outputs))
+        if isinstance(given, tuple) and one in op.signatures:
+            found.append(one)
+        else:
+            found += [signature for signature in op.signatures if signature[0] is one[0]] or [one]
+    return found
