@@ -47,7 +47,7 @@ def contexts(monkeypatch):
 
     op = wb.operator(kernel, host)
     op.attributes = {"rtol": 1.0, "axes": [0], "keep": False, "mode": "a"}
-    monkeypatch.setattr("workbench.cpp.load_operator", lambda path: op)
+    monkeypatch.setattr("workbench.cpp.load_operator", lambda path, **_: op)
     return seen
 
 
