@@ -7,6 +7,7 @@ import workbench as wb
 PROGRAM = r"""
 #include "acl/acl.h"
 #include "securec.h"
+#include "tiling/platform/platform_ascendc.h"
 template <class T, int Step> __global__ __vector__ void add_step(__gm__ T* y) {
     AscendC::GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(y);
@@ -33,13 +34,18 @@ int main() {
     show(memcpy_s(text + 4, 4, "too long", 8));
     show(memcpy_s(text + 1, 7, text, 3));
     printf("%d\n", stepped<int32_t, 3>(4));
+    uint64_t ub;
+    platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreMemSize(platform_ascendc::CoreMemType::UB, ub);
+    printf("%d\n", int(ub));
 }
 """
 
 
-def test_bounded_copies_and_a_launch_from_a_template(tmp_path):
+def test_bounded_copies_the_size_of_ub_and_a_launch_from_a_template(tmp_path):
     compiler()
     (tmp_path / "main.asc").write_text(PROGRAM)
     result = wb.run_program(tmp_path / "main.asc", quiet=True)
-    assert result.output.splitlines() == ["1 XYcdefg", "1 XXYcefg", "0 --Ycefg", "0 --Yc", "0 -", "7"]
+    *lines, ub = result.output.splitlines()
+    assert int(ub) == 192 * 1024 - 256
+    assert lines == ["1 XYcdefg", "1 XXYcefg", "0 --Ycefg", "0 --Yc", "0 -", "7"]
     assert result.passed

@@ -10,6 +10,8 @@ from . import host_library, mistakes
 from .host_enums import ELEMENT_TYPES, CoreMemType, SocVersion
 from .host_planners import Planners
 
+_KEPT_BACK = 256  # bytes of UB, and of L1, that the 910B's platform leaves out of its answer
+
 
 class HostCalls:
     """A part of a Child."""
@@ -40,13 +42,14 @@ class HostCalls:
         return ELEMENT_TYPES[number].itemsize if number in ELEMENT_TYPES else -1
 
     def on_memory_size(self, memory: int) -> int:
+        kept_back = _KEPT_BACK if self._chip.family == "910B" else 0
         sizes = {
             CoreMemType.L0_A: self._chip.l0a,
             CoreMemType.L0_B: self._chip.l0b,
             CoreMemType.L0_C: self._chip.l0c,
-            CoreMemType.L1: self._chip.l1,
+            CoreMemType.L1: self._chip.l1 - kept_back,
             CoreMemType.L2: self._chip.l2,
-            CoreMemType.UB: self._chip.ub,
+            CoreMemType.UB: self._chip.ub - kept_back,
             CoreMemType.HBM: self._chip.device_memory,
         }
         return sizes[CoreMemType(memory)]
