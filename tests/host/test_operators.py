@@ -107,3 +107,32 @@ def test_verify_gives_the_reference_the_attributes_that_it_takes(reference):
 
     assert wb.verify(scale, reference, [1], ["float32"], alpha=2.0, chip="910B1").passed
     assert wb.verify(scale, reference, [1], ["float32"], attrs={"alpha": 2.0}, chip="910B1").passed
+
+
+@pytest.mark.parametrize(
+    ("handles", "required", "counts", "passes"),
+    [
+        ("none", None, False, True),
+        ("none", True, True, False),
+        ("rows", None, True, False),
+        ("all", None, True, True),
+    ],
+)
+def test_broadcasting_counts_if_it_is_required_or_shown(lesson, handles, required, counts, passes):
+    def add(x, y, z):
+        is_row = min(x.ndim, y.ndim) == 1
+        if handles == "all" or (handles == "rows" and is_row):
+            x, y = (np.broadcast_to(each, z.shape).copy() for each in (x, y))
+        elif x.shape != y.shape:
+            x = y = np.zeros_like(z)
+        return lesson["add"](x, y, z)
+
+    report = wb.verify(add, np.add, dtypes=["float32"], ranks=[2], broadcasts=required)
+    assert (len(report.cases) > 2, report.passed) == (counts, passes)
+    assert bool(report.notes) != counts
+
+
+def test_the_first_line_and_the_figures_are_of_what_matters(lesson):
+    report = wb.verify(lambda x, y, z: lesson["first_add"][8](x, y, z, x.size), np.add, [1, 16_384, 16_400])
+    assert "only at friendly sizes" in repr(report).splitlines()[0]
+    assert (report.telling.case.size, report.largest.case.size) == (16_400, 16_384)
