@@ -36,6 +36,13 @@ _NO_ROOM = Mistake(
     "and only {room:,} B are left there.",
     "Leave more of UB free, or pass a buffer that holds nothing of value at this point.",
 )
+_TIGHT = Mistake(
+    "capacity/scratch-tight",
+    "{call} is documented to need {least:,} B of temporary space, and only {room:,} B of UB are left above the last "
+    "buffer. It gets by in many short passes, which is slow.",
+    "Leave more of UB free, or pass a buffer that holds nothing of value at this point.",
+    severity="warning",
+)
 _NO_PIPE = Mistake(
     "capacity/scratch-without-pipe",
     "{call} takes its temporary space from above a TPipe's last buffer, and there is no TPipe.",
@@ -52,17 +59,22 @@ class Scratch:
     """The temporary space of one call. `take` hands it out from the start.
 
     `least` is the vendor's minimum in bytes, below which the run stops. The call has no use for more than `most`.
-    `operands` are the bytes that it must leave alone.
+    `operands` are the bytes that it must leave alone. `gets_by_on` is a lower minimum for the rest of UB, where the
+    vendor's call is known to work with less than it documents.
     """
 
-    def __init__(self, tmp: LocalTensor | None, least: int, most: int, *operands: Region) -> None:
+    def __init__(
+        self, tmp: LocalTensor | None, least: int, most: int, *operands: Region, gets_by_on: int = 0
+    ) -> None:
         core, op = current_call()
         most = round_up(max(least, most))
         self.room = 0  # bytes that are not handed out yet
         if not most:
             return
         self._space = (
-            _rest_of_ub(core, op, least, most) if tmp is None else _given(core, op, tmp, least, most)
+            _rest_of_ub(core, op, least, most, gets_by_on or least)
+            if tmp is None
+            else _given(core, op, tmp, least, most)
         )
         self.room = self._space.get_size()
         if self.room:
@@ -113,12 +125,14 @@ def _given(core: Core, op: str, tmp: LocalTensor, least: int, most: int) -> Loca
     return tmp.reinterpret_cast(uint8)[: min(room, most)]
 
 
-def _rest_of_ub(core: Core, op: str, least: int, most: int) -> LocalTensor:
+def _rest_of_ub(core: Core, op: str, least: int, most: int, gets_by_on: int) -> LocalTensor:
     if core.tpipe is None:
         raise Fault(_NO_PIPE(call=op))
     room = _room_left(core)
-    if room < least:
+    if room < gets_by_on:
         raise Fault(_NO_ROOM(call=op, least=least, room=room))
+    if room < least:
+        core.remark(_TIGHT.rule, lambda: _TIGHT(call=op, least=least, room=room))
     space = _above_the_buffers(core, min(room, most))
     used = Region(space._buffer, space._start, space.get_size())
     for buffer in core.memory("UB").buffers:

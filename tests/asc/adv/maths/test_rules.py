@@ -269,3 +269,16 @@ def test_the_cube_core_of_a_mixed_kernel_skips_a_call():
     run = wb.launch(kernel, y)
     assert (found(run), y.any()) == ([], False)
     assert [block.buffers for block in run.blocks if block.kind == "cube"] == [[]]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_sigmoid_gets_by_in_what_the_platform_keeps_back(dtype):
+    x = np.linspace(-4, 4, 256).astype(dtype)
+
+    def body(dst, src, rest):
+        asc.adv.sigmoid(dst, src)
+
+    rest = np.zeros(wb.chip("910B1").ub - 256 - 2 * x.nbytes, np.uint8)
+    run, got, *_ = in_ub(body, np.zeros_like(x), x, rest)
+    assert np.allclose(got, 1 / (1 + np.exp(-x.astype(float))), rtol=3e-3)
+    assert found(run) == ["warning capacity"]

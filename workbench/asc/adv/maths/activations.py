@@ -16,7 +16,7 @@ _GELU_FORMS = forms(
 )
 
 
-@unary(sizes.get_sigmoid_max_min_tmp_size, in_float=False, in_place=True)
+@unary(sizes.get_sigmoid_max_min_tmp_size, in_float=False, in_place=True, gets_by_on=64)
 def sigmoid(y: LocalTensor, x: LocalTensor, one: LocalTensor, n: int) -> None:
     """dst = 1 / (1 + e ** -src)."""
     asc.muls(y, x, -1, n)

@@ -30,6 +30,7 @@ class Formula:
     in_float: bool = True  # halves are cast to float for it, and its result is cast back
     in_place: bool = False  # it is still right if y is its first source
     may_overlap: bool = False  # the vendor allows the caller to use that
+    gets_by_on: int = 0  # see Scratch
 
 
 def apply(
@@ -49,7 +50,7 @@ def apply(
         _forbid_partial_overlap(target, reads[0])
     else:
         forbid_overlap(target, *reads)
-    scratch = Scratch(tmp, size.min, size.max, target, *reads)
+    scratch = Scratch(tmp, size.min, size.max, target, *reads, gets_by_on=formula.gets_by_on)
 
     inputs = [_as_given(source, dst.dtype, count) for source in sources]
     if formula.in_float and dst.dtype is half:

@@ -85,7 +85,7 @@ def require_one_size(first: LocalTensor, second: LocalTensor, *optional: TmpOrCo
 
 
 def unary(
-    sizes: Sizes, *endings: str, reuses_source: bool = False, **traits: bool
+    sizes: Sizes, *endings: str, reuses_source: bool = False, **traits: Any
 ) -> Callable[[Callable[..., None]], Unary]:
     """Make a public call of `steps(y, x, *work, n)`. `endings` are as for `forms`, and `traits` those of a Formula.
 
