@@ -221,3 +221,20 @@ def test_a_core_that_waits_for_its_own_flag_knows_its_own_copy_is_complete():
         asc.data_copy(tile, gm(y), 2 * N)
 
     assert wb.launch(kernel, np.zeros(2 * N, np.float32), cores=2).passed
+
+
+@pytest.mark.parametrize(
+    ("values", "severity"), [((5, 5, 5), "warning"), ((5, 6, 5), "error"), ((0, 0, 6), "error")]
+)
+def test_unordered_writes_are_only_a_warning_if_their_values_agree(values, severity):
+    @asc.jit(kernel_type=Type.MIX_AIV_1_0)
+    def kernel(y):
+        tile = local()
+        asc.duplicate(tile, values[asc.get_block_idx()], N)
+        asc.pipe_barrier(Pipe.PIPE_ALL)
+        asc.data_copy(gm(y), tile, N)
+        asc.cross_core_set_flag(0, 0, Pipe.PIPE_MTE3)
+        asc.cross_core_wait_flag(0)
+
+    run = wb.launch(kernel, np.zeros(N, np.float32), cores=3)
+    assert [each.severity for each in run.findings if each.rule == "core-conflict"] == [severity]

@@ -3,6 +3,7 @@
 One access comes before another if the second's core had waited for a signal that knew the first to be complete.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,7 +11,8 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.forms import Flush, Link
-from ..machine.trace import PIPES, BlockTrace, Instruction, S
+from ..machine.memory import Memory
+from ..machine.trace import FIX, MTE3, PIPES, BlockTrace, Instruction, S
 from ..messages import Mistake, Phrase
 from .base import Check
 from .findings import Finding
@@ -26,6 +28,12 @@ WRITE_UNORDERED = Mistake(
     "core-conflict/unordered-write",
     "core {core} writes {bytes}, and so does core {other} ({pipe}, {place}). No flag orders the two, so either may "
     "land last.",
+)
+WRITES_AGREE = Mistake(
+    "core-conflict/unordered-agree",
+    "core {core} writes {bytes}, and so does core {other} ({pipe}, {place}). The values agree, so the work is done "
+    "twice.",
+    severity="warning",
 )
 STILL_CACHED = Mistake(
     "core-conflict/flag-before-flush",
@@ -66,17 +74,56 @@ def are_linked(blocks: list[BlockTrace]) -> bool:
 class LinkedCores(Check):
     """Takes the place of CoreConflicts in a launch with such flags."""
 
+    pipes = (MTE3, FIX)
+
+    def launch_started(self) -> None:
+        self._order: dict[Instruction, int] = {}  # of the copies to GM, as they were carried out
+        self._furthest: dict[Memory, int] = defaultdict(int)  # where the copies so far end
+        self._altering: dict[Memory, list[Instruction]] = defaultdict(
+            list
+        )  # those that changed bytes below that
+
+    def instruction(self, block: BlockTrace, instruction: Instruction, stored: Array | None) -> None:
+        if stored is None or not instruction.writes[0].buffer.storage.is_global:
+            return
+        region = instruction.writes[0]
+        storage = region.buffer.storage
+        self._order[instruction] = len(self._order)
+        if region.start < self._furthest[storage] and not np.array_equal(region.take(storage.data), stored):
+            self._altering[storage].append(instruction)
+        self._furthest[storage] = max(self._furthest[storage], region.end)
+
+    def _agree(self, write: Access, other: Access) -> bool:
+        """Whether both are plain copies, and nothing changed their bytes from the first up to the second."""
+        pair = write.instruction, other.instruction
+        if not other.writes or any(each.atomic or each not in self._order for each in pair):
+            return False
+        first, second = sorted(self._order[each] for each in pair)
+        altering = self._altering[write.region.buffer.storage]
+        begin, end = (
+            bisect_right(altering, number, key=self._order.__getitem__) for number in (first, second)
+        )
+        return not any(
+            altering[number].writes[0].shared(write.region) for number in reversed(range(begin, end))
+        )
+
     def launch_ended(self) -> None:
         if not are_linked(self.launch.blocks):
             return
         knowledge, known_by = _knowledge(self.launch.blocks)
+        agreeing = []
         for accesses in self.traffic.values():
             for write, other, only_cached in _unordered(accesses, knowledge, known_by):
-                self._report(write, other, only_cached)
+                if self._agree(write, other):
+                    agreeing.append((write, other))
+                else:
+                    self._report(write, other, only_cached)
+        for write, other in agreeing:  # last, since a line keeps only its first finding
+            self._report(write, other, only_cached=False, agree=True)
         for block in self.launch.blocks:
             self._check_counters(block)
 
-    def _report(self, write: Access, other: Access, only_cached: bool) -> None:
+    def _report(self, write: Access, other: Access, only_cached: bool, agree: bool = False) -> None:
         site, theirs = other.instruction.site, write.instruction
         shared = other.region.shared(write.region)
         if not shared or self.log.again("core-conflict", site, other.block.index):
@@ -93,6 +140,8 @@ class LinkedCores(Check):
                 other=other.block.name,
                 other_pipe=other.instruction.pipe,
             )
+        if agree:
+            mistake = WRITES_AGREE
         if only_cached:
             mistake, hint = STILL_CACHED, ""
         statement = mistake(
