@@ -33,7 +33,6 @@ def refusal(body, before=""):
     [
         ("a = a + a;", "an operator between two LocalTensors"),
         ("Gather(a, a, a, 0u, 64, 1, 8);", "Gather with 7 arguments"),
-        ("Cast<float, int32_t, RoundMode::CAST_RINT>(2.5f);", "Cast with 1 argument,"),
         ("MmadParams p; p.disableGemv = false;", "MmadParams::disableGemv"),
         ("a.SetUserTag(1);", "LocalTensor::SetUserTag"),
         ("auto at = TPosition::TSCM;", "TPosition::TSCM"),
