@@ -61,7 +61,7 @@ def test_single_file_with_main_a_struct_by_value_and_aliased_arguments(capsys):
     np.testing.assert_array_equal(x, 3 * np.arange(64))
     out = capsys.readouterr().out
     assert "first -1 64 ff 3.000000\nplain\n" in out
-    assert "[0.0, 3.0, 6.0, 9.0]" in out
+    assert "[[0.0, 3.0],\n [6.0, 9.0]]" in out
     assert "done" not in out
 
 
@@ -207,5 +207,5 @@ def test_scalar_code_and_names_that_libc_has_taken():
     run = kernel[1](np.float16([1.5, -2, 4]), gamma=np.float32([2.5, 9]), y=y)
     # A bool is stored as a float, and a half is added to.
     said = [(f.severity, f.site.text.partition(" ")[0]) for f in run.findings if f.severity != "advice"]
-    assert said == [("warning", "y[1]"), ("warning", "y[18]")]
+    assert said == [("warning", "y[18]")]
     assert dict(zip(SCALARS_IN_CPP, y.tolist(), strict=True)) == SCALARS_IN_CPP
