@@ -59,7 +59,7 @@ class Request:
     split_k: bool = False
     n_first: bool = False
     grouped: bool = False  # C's blocks may come in any order
-    wants_one_column: bool = False  # of base blocks in a share, whose order is then beyond doubt
+    order_is_open: bool = False  # the host of a Matmul object has not said how to go through C
     by_hand: bool = False  # for a kernel without the Matmul object: whole fractals, and one block a load
 
     def room(self, memory: str) -> int:
@@ -108,9 +108,9 @@ def _share(request: Request) -> Shape:
         return prod(share_counts(request, share))
 
     def burden(share: Shape) -> tuple[int, ...]:
-        """The Matmul planners cut M where all else is equal. Kernels that offset only A and C count on that."""
-        is_one_column = request.wants_one_column and share[1] == n.base
-        rows = 0 if request.by_hand else share[0]
+        """A host that leaves the order open may have a kernel that offsets along one axis only."""
+        is_one_column = request.order_is_open and request.ub_size > 0 and share[1] == n.base
+        rows = share[0] if request.order_is_open else 0
         return -share[2], not is_one_column, share[0] + share[1], prod(share), rows
 
     few_enough = [share for share in shares if count(share) <= request.cores]

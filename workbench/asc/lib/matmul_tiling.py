@@ -331,7 +331,7 @@ class MatmulApiTiling:
         # A host that fixes the block or the order, or takes C into UB, has a kernel that places the blocks itself.
         is_fixed = self._traverse != MatrixTraverse.NOSET or any(axis.base for axis in self._axes)
         request.grouped = c_is_in_gm and not is_fixed
-        request.wants_one_column = request.ub_size > 0 and self._traverse == MatrixTraverse.NOSET
+        request.order_is_open = self._traverse == MatrixTraverse.NOSET
         return request
 
     def _planned(self) -> TCubeTiling:
