@@ -35,7 +35,7 @@ bench: .venv/.installed-dev
 fidelity: .venv/.installed-dev
 	$(BIN)/python benchmarks/fidelity.py $(ARGS)
 
-# Every message, for translators, in build/workbench.pot.
+# Bring the catalogues in workbench/locale up to date with the English, and count what is left to translate.
 messages: .venv/.installed-dev
 	$(BIN)/python tests/catalogue.py $(ARGS)
 

@@ -49,7 +49,9 @@ def test_imports_point_one_way(modules):
             if top == "workbench" and rest:
                 assert LAYERS.index(rest[0]) <= LAYERS.index(layer), f"{module} imports {name}"
             elif layer in NUMPY_ALONE:
-                assert top in {"numpy", "ml_dtypes", *sys.stdlib_module_names}, f"{module} imports {name}"
+                assert top in {"numpy", "ml_dtypes", "polib", *sys.stdlib_module_names}, (
+                    f"{module} imports {name}"
+                )
 
 
 def test_no_imports_form_a_circle(modules):

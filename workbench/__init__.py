@@ -16,7 +16,7 @@ from .host.kernel import launch
 from .host.operators import operator
 from .host.planner import plan_matmul
 from .host.verifier import verify
-from .messages import say
+from .messages import say, translate
 from .results.claims import claim
 from .results.errors import BuildError, KernelError
 from .results.profiling import profile
@@ -53,6 +53,7 @@ __all__ = [
     "shared_l2",
     "show",
     "sweep",
+    "translate",
     "verify",
 ]
 

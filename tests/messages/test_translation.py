@@ -1,47 +1,30 @@
 import catalogue
 import numpy as np
 import pytest
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
 from kernels import run_add
 
 import workbench as wb
 from workbench import asc
-from workbench.messages import Mistake, in_cpp, say, say_count, templates
+from workbench.messages import Mistake, in_cpp, languages, say, say_count
 
 
 @pytest.fixture(scope="module")
-def locales(tmp_path_factory):
-    """A folder with one language, in which every message is the English one between « and »."""
-    folder = tmp_path_factory.mktemp("locales")
-    catalogue.main(folder / "workbench.pot")
-    with (folder / "workbench.pot").open("rb") as file:
-        messages = read_po(file, locale="eo")
-    messages.fuzzy = False
-    for message in messages:
-        if message.pluralizable:
-            message.string = tuple(f"«{form}»" for form in message.id)
-        elif message.id:
-            message.string = f"«{message.id}»"
-    compiled = folder / "eo" / "LC_MESSAGES" / "workbench.mo"
-    compiled.parent.mkdir(parents=True)
-    with compiled.open("wb") as file:
-        write_mo(file, messages)
-    return folder
+def quoted():
+    """A catalogue in which every text is the English one between « and »."""
+    entries = [entry for entries in catalogue.extract().values() for entry in entries.values()]
+    return {catalogue.key(entry): f"«{entry.msgid_plural or entry.msgid}»" for entry in entries}
 
 
 @pytest.fixture
-def translated(locales):
-    templates.load_catalogue(locales, "eo")
-    yield
-    templates.load_catalogue(locales, "en")
+def translated(quoted, monkeypatch):
+    monkeypatch.setattr(languages, "catalogue", lambda language, has_ids: quoted)
 
 
 def test_a_verdict_and_a_summary_are_translated(translated):
     run = wb.launch(lambda: None).expect(np.ones(4), 1)
     assert run.outcome == "✓ «matches NumPy exactly»"
     assert run.summary.endswith("«0 transfers»")
-    assert "«<lambda>, 1 core of" in repr(run)
+    assert "«<lambda>, 1 cores of" in repr(run)
 
 
 def test_an_error_is_translated(translated):

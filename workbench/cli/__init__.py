@@ -1,22 +1,33 @@
 """The `workbench` command. Each subcommand is a module with `summary`, `add_arguments` and `execute`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
-from ..messages import say
+from ..messages import languages, say
 from . import check, init, lab, new, run
 
 _COMMANDS = {"init": init, "lab": lab, "new": new, "run": run, "check": check}
 
 
+def _language_first(words: list[str]) -> list[str]:
+    """`--language` is ours wherever it stands, even among JupyterLab's options."""
+    for index, word in enumerate(words):
+        if word.partition("=")[0] == "--language":
+            end = index + 1 if "=" in word else index + 2
+            return [words[0], *words[index:end], *words[1:index], *words[end:]]
+    return words
+
+
 def _split_options(words: list[str]) -> tuple[list[str], list[str]]:
     """Part our words from JupyterLab's, or a program's. argparse alone would take the 8890 of `--port 8890` for DIR."""
     if words[:1] == ["lab"]:
+        words = _language_first(words)
         for index, word in enumerate(words):
             if word == "--":
                 return words[:index], words[index + 1 :]
-            if word.startswith("-") and word not in ("-h", "--help"):
+            if word.startswith("-") and word.partition("=")[0] not in ("-h", "--help", "--language"):
                 return words[:index], words[index:]
     if words[:1] == ["run"] and "--" in words:
         index = words.index("--")
@@ -33,6 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, command in _COMMANDS.items():
         summary = command.summary()
         command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
+    if language := os.environ.get(languages.VARIABLE):
+        try:
+            init.language_argument(language)
+        except argparse.ArgumentTypeError as error:
+            parser.error(f"{languages.VARIABLE}: {error}")
     words, options = _split_options(list(sys.argv[1:] if argv is None else argv))
     args = parser.parse_args(words, argparse.Namespace(options=options))
     try:

@@ -1,11 +1,13 @@
 """Find the chapters that come with the package, and write them out for a learner."""
 
+import io
 import os
 import shutil
 import tomllib
 from pathlib import Path
 
-from ..messages import say
+from ..messages import languages, say
+from .translating import translated_chapter
 
 TOUR = "00_tour.ipynb"
 
@@ -40,36 +42,47 @@ def shipped() -> Path:
     )
 
 
-def write(destination: Path) -> tuple[list[Path], list[Path]]:
-    """Copy the chapters to `destination`. Return the files written, and those kept as they were."""
+def _files(language: str) -> dict[Path, bytes]:
+    """All that a folder of chapters holds, by name."""
     source = shipped()
-    written, kept = [], []
+    files = {}
     for original in sorted(source.rglob("*")):
         name = original.relative_to(source)
         if original.is_dir() or any(part.startswith((".", "__pycache__")) for part in name.parts):
             continue
+        files[name] = original.read_bytes()
+        if language != "en" and name.suffix == ".ipynb":
+            files[name] = translated_chapter(files[name], language)
+    if language != "en":
+        files[Path(languages.SETTINGS)] = f'language = "{language}"\n'.encode()
+    return files
+
+
+def write(destination: Path, language: str = "en") -> tuple[list[Path], list[Path]]:
+    """Write the chapters to `destination`. Return the files written, and those kept as they were."""
+    written, kept = [], []
+    for name, content in _files(language).items():
         target = destination / name
         if os.path.lexists(target):
             kept.append(name)
         else:
-            _create(target, original)
+            _create(target, content)
             written.append(name)
     return written, kept
 
 
-def _create(target: Path, original: Path) -> None:
-    """Copy to a new file, leaving no half-written one that a later run would keep."""
+def _create(target: Path, content: bytes) -> None:
+    """Write a new file, leaving no half-written one that a later run would keep."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
     except FileExistsError as error:
         raise NotADirectoryError(
             say("chapters/not-a-folder", "{file} exists and is not a folder", file=error.filename)
         ) from None
-    with original.open("rb") as reader:
-        writer = target.open("xb")
-        try:
-            with writer:
-                shutil.copyfileobj(reader, writer)
-        except BaseException:
-            target.unlink()
-            raise
+    writer = target.open("xb")
+    try:
+        with writer:
+            shutil.copyfileobj(io.BytesIO(content), writer)
+    except BaseException:
+        target.unlink()
+        raise

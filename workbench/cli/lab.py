@@ -6,11 +6,12 @@ import os
 import sys
 from pathlib import Path
 
-from ..messages import say
+from ..messages import languages, say
 from . import chapters
-from .init import folder_argument, write_chapters
+from .init import add_language, choose_language, folder_argument, write_chapters
 
 _DEFAULT_FOLDER = Path("workbench-chapters")
+_JUPYTER = Path(__file__).resolve().parents[1] / "jupyter"
 
 
 def summary() -> str:
@@ -18,11 +19,12 @@ def summary() -> str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [DIR] [JupyterLab options]"
+    parser.usage = "%(prog)s [-h] [--language en|zh] [DIR] [JupyterLab options]"
     parser.epilog = say(
         "lab-command/epilog",
         "Options after DIR go to JupyterLab, as in: workbench lab --no-browser --port 8890",
     )
+    add_language(parser)
     parser.add_argument(
         "folder",
         metavar="DIR",
@@ -45,18 +47,30 @@ def execute(args: argparse.Namespace) -> int:
                 python=sys.executable,
             )
         )
-    folder = None if args.folder else chapters.in_checkout(Path.cwd())
+    language = choose_language(args, args.folder or Path())
+    languages.choose(language)  # the kernels follow, whatever their folder says
+    folder = None if args.folder or language != "en" else chapters.in_checkout(Path.cwd())
     if folder is None:
-        folder = args.folder or _default_folder()
-        write_chapters(folder)
+        folder = args.folder or _default_folder(language)
+        write_chapters(folder, language)
+    if language != "en":
+        _translate_jupyterlab(language)
     sys.stdout.flush()
     _start_jupyterlab(folder.resolve(), args.options)
     return 0
 
 
-def _default_folder() -> Path:
-    """A learner who is already in a folder of chapters means that one, not a new copy inside it."""
-    return Path() if Path(chapters.TOUR).is_file() else _DEFAULT_FOLDER
+def _default_folder(language: str) -> Path:
+    """A learner who is already in a folder of chapters in this language means that one, not a new copy inside it."""
+    if Path(chapters.TOUR).is_file() and (languages.of_folder(Path()) or "en") == language:
+        return Path()
+    return _DEFAULT_FOLDER if language == "en" else Path(f"{_DEFAULT_FOLDER}-{language}")
+
+
+def _translate_jupyterlab(language: str) -> None:
+    """Make it the default language of the menus. A choice in JupyterLab's own settings still wins."""
+    folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_JUPYTER / language)]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
 
 
 def _start_jupyterlab(folder: Path, options: list[str]) -> None:

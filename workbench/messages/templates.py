@@ -7,22 +7,12 @@ field hold names of the API, and are spelled in the learner's language:
 - `{call}`, or any field that ends in `_call`, is the call whose Python name is given.
 """
 
-import gettext
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
+from .languages import look_up
 from .spelling import spelled, spelled_field
-
-DOMAIN = "workbench"
-_catalogue = gettext.NullTranslations()
-
-
-def load_catalogue(folder: Path, language: str) -> None:
-    """Speak this language from now on. What its catalogue lacks stays in English."""
-    global _catalogue
-    _catalogue = gettext.translation(DOMAIN, folder, [language], fallback=True)
 
 
 class _Names:
@@ -42,13 +32,23 @@ def _fill(template: str, fields: dict[str, Any]) -> str:
 
 
 def say(message_id: str, template: str, /, **fields: Any) -> str:
-    """One message. Both strings must be literals, so that Babel can extract them."""
-    return _fill(_catalogue.pgettext(message_id, template), fields)
+    """One message. Both strings must be literals, so that `make messages` finds them."""
+    return _fill(look_up(message_id, template) or template, fields)
 
 
 def say_count(message_id: str, one: str, many: str, count: int, /, **fields: Any) -> str:
     """One message whose form depends on a number, which is its field `count`."""
-    return _fill(_catalogue.npgettext(message_id, one, many, count), fields | {"count": count})
+    template = look_up(message_id, one) or (one if count == 1 else many)  # Chinese has one form
+    return _fill(template, fields | {"count": count})
+
+
+def translate(text: str, /, **fields: Any) -> str:
+    """A text of the chapters in the learner's language, with any `str.format` fields filled in.
+
+    Any other text stays as it is.
+    """
+    translation = look_up("", text) or text
+    return translation.format(**fields) if fields else translation
 
 
 class Statement(NamedTuple):
