@@ -1,15 +1,20 @@
-"""Built programs, kept by content. A damaged one counts as absent, and a folder that cannot be written is bypassed."""
+"""Built programs and precompiled headers, kept by content.
+
+A damaged one counts as absent, and a folder that cannot be written is bypassed.
+"""
 
 import atexit
 import hashlib
 import os
 import shutil
 import tempfile
+import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 _KEPT_BUILDS = 300
+_KEPT_HEADERS = 8  # for each of the compiler and libclang
 
 
 @cache
@@ -38,12 +43,16 @@ def warnings_if_sound(program: Path) -> str | None:
     return None
 
 
-def find(key: str) -> tuple[Path, str] | None:
-    """The program that was kept under this key, and its warnings."""
+def _folders() -> list[Path]:
     folders = [usual_folder()]
     if _spare_folder.cache_info().currsize:
         folders.append(_spare_folder())
-    for folder in folders:
+    return folders
+
+
+def find(key: str) -> tuple[Path, str] | None:
+    """The program that was kept under this key, and its warnings."""
+    for folder in _folders():
         program = folder / f"{key}.bin"
         warnings = warnings_if_sound(program)
         if warnings is not None:
@@ -77,3 +86,51 @@ def keep(key: str, built: Path, warnings: str) -> Path:
         if os.access(program, os.X_OK):  # not so on a file system that is mounted noexec
             return program
     return _store(_spare_folder(), key, built, warnings)
+
+
+def _header_name(key: str, header: Path, suffix: str) -> str:
+    """The name holds the checksum, so that both arrive at once. It is a quick one, as a header has many MB."""
+    checksum = 0
+    with header.open("rb") as file:
+        while piece := file.read(1 << 18):
+            checksum = zlib.crc32(piece, checksum)
+    return f"{key}-{checksum:08x}{suffix}"
+
+
+def find_header(key: str, suffix: str) -> Path | None:
+    """The precompiled header that was kept under this key."""
+    for folder in _folders():
+        with suppress(OSError):
+            for header in folder.glob(f"{key}-*{suffix}"):
+                if header.name == _header_name(key, header, suffix):
+                    with suppress(OSError):
+                        os.utime(header)
+                    return header
+                header.unlink()
+    return None
+
+
+def _store_header(folder: Path, key: str, built: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    header = folder / _header_name(key, built, built.suffix)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        os.replace(shutil.copy(built, scratch), header)
+    with suppress(OSError):
+        headers = sorted(folder.glob("[0-9a-f]" * 32 + f"-*{built.suffix}"), key=os.path.getmtime)
+        for old in headers[:-_KEPT_HEADERS]:
+            old.unlink(missing_ok=True)
+    return header
+
+
+def keep_header(key: str, built: Path) -> Path | None:
+    """Copy a new precompiled header to where it will stay. None if there is no room, as a build can do without."""
+    with suppress(OSError):
+        return _store_header(usual_folder(), key, built)
+    with suppress(OSError):
+        return _store_header(_spare_folder(), key, built)
+    return None
+
+
+def discard(header: Path) -> None:
+    with suppress(OSError):
+        header.unlink()

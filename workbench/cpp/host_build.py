@@ -11,7 +11,7 @@ from .archives import ProjectError
 from .diagnostics import Sources
 from .parts import Parts, snake_case
 
-_PRELUDE = '#include "wb_host.h"'
+_HEADER = "wb_host.h"
 _MAIN = "\nint main() { wb::plan(); }\n"
 
 
@@ -19,7 +19,7 @@ def chosen_operator(sources: Sources, parts: Parts, wanted: str | None) -> str |
     """The OpDef's name for the operator that is wanted. None leaves it to the host program, which has at most one."""
     names = parts.operators()
     if wanted is None and len(names) > 1:  # some may lie under an `#if 0`
-        text = toolchain.preprocess(sources, sources.files, parts.host_files(), _PRELUDE)
+        text = toolchain.preprocess(sources, sources.files, parts.host_files(), _HEADER)
         names = sorted(set(re.findall(r"\bwb_operator_(\w+)", text)))
     if wanted is None:
         if len(names) > 1:
@@ -63,13 +63,13 @@ def _build(sources: Sources, parts: Parts, files: list[str]) -> Path:
     """The files build fastest as one text. Where their private names clash, each is compiled on its own."""
     try:
         return legality.build_host(
-            sources, toolchain.preprocess(sources, sources.files, files, _PRELUDE) + _MAIN
+            sources, toolchain.preprocess(sources, sources.files, files, _HEADER) + _MAIN
         )
     except BuildError:
         if len(files) == 1:
             raise
     if stray := parts.stray_copy(files):
         raise stray
-    texts = [toolchain.preprocess(sources, sources.files, [name], _PRELUDE) for name in files]
+    texts = [toolchain.preprocess(sources, sources.files, [name], _HEADER) for name in files]
     texts[-1] += _MAIN
     return toolchain.build(sources, *texts)[0]

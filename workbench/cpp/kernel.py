@@ -252,8 +252,10 @@ def preprocessed(
     host = '#include "wb_own_host.h"' if _has_own_host(sources) else ""
     if any(map(_USES_RUNTIME.search, sources.files.values())):
         host += '\n#include "wb_acl.h"'
-    prelude = f'#include "wb_kernel.h"\n{host}\n{constant}\n{recipe.declarations}\n{macros}'
-    return toolchain.preprocess(sources, {**files, **(generated or {})}, [recipe.main], prelude)
+    prelude = f"{host}\n{constant}\n{recipe.declarations}\n{macros}"
+    return toolchain.preprocess(
+        sources, {**files, **(generated or {})}, [recipe.main], "wb_kernel.h", prelude
+    )
 
 
 def _has_own_host(sources: Sources) -> bool:

@@ -6,7 +6,8 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,8 +17,8 @@ from ..checks.findings import Finding
 from ..machine.source import Site
 from ..messages import Mistake
 from ..results.errors import BuildError
-from . import rewrite, toolchain
-from .cache import usual_folder
+from . import base, rewrite, toolchain
+from .cache import discard, find_header, keep_header, usual_folder
 from .diagnostics import Sources
 
 _SURVEY = Path(__file__).with_name("survey")
@@ -115,13 +116,36 @@ class _SurveyError(Exception):
     """libclang gave no answer."""
 
 
+class _PlainBuild:
+    """The build without watches. Most code needs none, so it is made on one core while the survey takes another."""
+
+    def __init__(self, sources: Sources, *texts: str) -> None:
+        self._sources, self._texts = sources, texts
+        self._error: BuildError | None = None
+
+    def start(self) -> None:
+        if not any(map(_NARROW_TYPE.search, self._sources.files.values())):
+            with suppress(BuildError):
+                self.program()
+
+    def program(self) -> Path:
+        if self._error:
+            raise self._error
+        try:
+            return _build(self._sources, *self._texts)
+        except BuildError as error:
+            self._error = error
+            raise
+
+
 def build(sources: Sources, text: str, entry: Site) -> tuple[Path, list[Finding]]:
     """The program for a kernel's text, and what the vendor's compiler would say of it."""
+    plain = _PlainBuild(sources, text)
     try:
-        surveyed, survey = _survey_with_repairs(text)
+        surveyed, survey = _survey_with_repairs(text, plain.start)
     except _SurveyError as error:
-        return _build(sources, text), [Finding.of(UNCHECKED(reason=error), entry)]
-    program = _build_watched(sources, text, surveyed, survey["watches"])
+        return plain.program(), [Finding.of(UNCHECKED(reason=error), entry)]
+    program = _build_watched(sources, surveyed, survey["watches"]) or plain.program()
     facts = survey["facts"]
     if _defines_aicore(sources, text):
         facts = [fact for fact in facts if not fact[0].startswith("host-")]
@@ -133,7 +157,8 @@ def build_host(sources: Sources, text: str) -> Path:
     host_files = (code for name, code in sources.files.items() if not re.match(r"op_kernel/.*\.cpp", name))
     if any(map(_NARROW_TYPE.search, host_files)):
         with suppress(_SurveyError):
-            return _build_watched(sources, text, text, _cached_survey(text)["watches"])
+            if watched := _build_watched(sources, text, _cached_survey(text)["watches"]):
+                return watched
     return _build(sources, text)
 
 
@@ -142,11 +167,12 @@ def build_program(
 ) -> tuple[Path, dict[str, list[Finding]]]:
     """A whole program, and what the vendor's compiler would say of each kernel, or under "" of them all."""
     watched, findings = list(texts), {}
+    plain = _PlainBuild(sources, *texts)
     for place, text in enumerate(texts):
         if "&wb_entry_" not in text:
             continue
         try:
-            surveyed, survey = _survey_with_repairs(text)
+            surveyed, survey = _survey_with_repairs(text, plain.start)
         except _SurveyError as error:
             findings[""] = [Finding.of(UNCHECKED(reason=error), main)]
             continue
@@ -159,15 +185,15 @@ def build_program(
     if watched != list(texts):
         with suppress(BuildError):
             return _build(sources, *watched), findings
-    return _build(sources, *texts), findings
+    return plain.program(), findings
 
 
-def _build_watched(sources: Sources, text: str, surveyed: str, watches: Sequence[Any]) -> Path:
-    """If the build with watches fails, the error must be that of the learner's own text."""
+def _build_watched(sources: Sources, surveyed: str, watches: Sequence[Any]) -> Path | None:
+    """None also if the build with watches fails, since the error must be that of the learner's own text."""
     if watches:
         with suppress(BuildError):
             return _build(sources, rewrite.with_watches(surveyed, watches))
-    return _build(sources, text)
+    return None
 
 
 def _build(sources: Sources, *texts: str) -> Path:
@@ -189,8 +215,8 @@ def _findings(sources: Sources, facts: Sequence[Any]) -> list[Finding]:
     return list(found.values())
 
 
-def _survey_with_repairs(text: str) -> tuple[str, Any]:
-    survey = _cached_survey(text)
+def _survey_with_repairs(text: str, meanwhile: Callable[[], None]) -> tuple[str, Any]:
+    survey = _cached_survey(text, meanwhile)
     mended = rewrite.repaired(text, survey["errors"])
     return (text, survey) if mended == text else (mended, _cached_survey(mended))
 
@@ -200,7 +226,7 @@ def _version() -> bytes:
     return b"".join(path.read_bytes() for path in sorted(_SURVEY.glob("*.py")))
 
 
-def _cached_survey(text: str) -> Any:
+def _cached_survey(text: str, meanwhile: Callable[[], None] = lambda: None) -> Any:
     """A cache that is damaged or cannot be written is passed over."""
     data, folder = text.encode("utf-8", "surrogateescape"), usual_folder()
     path = folder / f"{hashlib.sha256(_version() + data).hexdigest()[:32]}.survey"
@@ -208,7 +234,7 @@ def _cached_survey(text: str) -> Any:
         digest, _, answer = path.read_bytes().partition(b"\n")
         if digest == _digest(answer):
             return json.loads(answer)
-    answer = _survey(data)
+    answer = _survey(data, base.of(text).encode("utf-8", "surrogateescape"), meanwhile)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(_digest(answer) + b"\n" + answer)
@@ -221,28 +247,46 @@ def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).hexdigest().encode()
 
 
-@cache
-def _include_folders(*compiler: str) -> list[str]:
+def _include_folders() -> list[str]:
     """libclang comes without headers, and reads the compiler's."""
-    said = toolchain._execute([*compiler, "-E", "-v", "-xc++", "-"]).stderr
+    said = toolchain.self_description(*toolchain.compiler())
     listed = said.partition("#include <...>")[2].partition("End of search list")[0]
     return re.findall(r"^ (/.*)$", listed, re.MULTILINE)
 
 
-def _survey(data: bytes) -> bytes:
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        _START,
-        str(_SURVEY.parent),
-        *_include_folders(*toolchain.compiler()),
-    ]
+def _survey(text: bytes, its_base: bytes, meanwhile: Callable[[], None]) -> bytes:
+    """The files in the scratch folder are those of survey/__main__.py."""
+    key = _digest(_version() + its_base).decode()[:32]
+    with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
+        scratch = Path(folder)
+        (scratch / "text").write_bytes(text)
+        (scratch / "base").write_bytes(its_base)
+        if kept := find_header(key, ".pch"):
+            (scratch / "kept.pch").symlink_to(kept)
+        _run_survey(scratch, meanwhile)
+        if (scratch / "new.pch").exists():
+            if kept:
+                discard(kept)
+            keep_header(key, scratch / "new.pch")
+        return (scratch / "answer").read_bytes()
+
+
+def _run_survey(scratch: Path, meanwhile: Callable[[], None]) -> None:
+    command = [sys.executable, "-P", "-c", _START, str(_SURVEY.parent), str(scratch), *_include_folders()]
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=_TIMEOUT)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
+    except OSError as error:
         raise _SurveyError(type(error).__name__) from None
-    if done.returncode:
-        last_words = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
-        raise _SurveyError(last_words or done.returncode)
-    return done.stdout
+    with process:
+        try:
+            meanwhile()
+            _, complaints = process.communicate(timeout=_TIMEOUT)
+        except subprocess.TimeoutExpired as error:
+            raise _SurveyError(type(error).__name__) from None
+        finally:
+            process.kill()
+    if process.returncode:
+        last_words = complaints.decode("utf-8", "replace").strip().rpartition("\n")[2]
+        raise _SurveyError(last_words or process.returncode)

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from . import base, mistakes
 from . import cache as builds
-from . import mistakes
 from .diagnostics import Sources, build_error, compile_error
 from .rewrite import repaired
 
@@ -33,12 +33,15 @@ _VENDOR_HEADER = re.compile(
     r"|log/log|util/(?:math|platform)_util"
     r'|utils/(?:base|context|debug|log|std|tiling|common_types))(?:/\w+)*\.h)[>"]'
 )
+_HEADER_REFUSED = re.compile(r"\bPCH\b|precompiled header|\.gch\b|internal compiler error")
 _STAND_INS = {
     "log/log.h": "wb_log.h",
     "util/math_util.h": "wb_util.h",
     "util/platform_util.h": "wb_util.h",
     "graph/operator_reg.h": "wb_prototype.h",
 }
+
+_not_precompiled: set[str] = set()  # the keys of bases that this compiler failed to write or to load
 
 
 def compiler() -> list[str]:
@@ -80,6 +83,12 @@ def _command(*cxx: str) -> list[str]:
     return [*cxx, *_FLAGS, *known]
 
 
+@cache
+def self_description(*cxx: str) -> str:
+    """What the compiler says of its version and its include folders."""
+    return _execute([*cxx, "-E", "-v", "-xc++", "-"]).stderr
+
+
 def _stub(header: str) -> str:
     """Our headers come ahead of the learner's code, so only a few have anything left to do."""
     if header in _STAND_INS:
@@ -88,44 +97,91 @@ def _stub(header: str) -> str:
     return '#include "wb_matmul_intf.h"' if is_matmuls else ""
 
 
-def preprocess(sources: Sources, files: Mapping[str, str], mains: Sequence[str], prelude: str) -> str:
-    """Preprocess a copy of the files, so that nothing is ever written into the learner's project."""
+def preprocess(
+    sources: Sources, files: Mapping[str, str], mains: Sequence[str], header: str, prelude: str = ""
+) -> str:
+    """Preprocess a copy of the files, so that nothing is ever written into the learner's project.
+
+    Ahead of them come one of our headers, as the text's base, and then the prelude.
+    """
+    ahead = {base.FILE: base.including(header, [prelude, *files.values()]), "prelude.h": prelude}
     command = [*_command(*compiler()), "-E", "-xc++", f"-I{INCLUDE}"]
     with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
         stubs = {
             f"stubs/{name}": _stub(name) for text in files.values() for name in _VENDOR_HEADER.findall(text)
         }
         copies = {f"src/{name}": text for name, text in files.items()}
-        for name, text in (copies | stubs | {"prelude.h": prelude}).items():
+        for name, text in (copies | stubs | ahead).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text + "\n", "utf-8")
         homes = dict.fromkeys(os.path.dirname(name) for name in (*mains, *files))
-        command += [
-            *(f"-I./{home}" for home in homes),
-            f"-I{folder}/stubs",
-            "-include",
-            f"{folder}/prelude.h",
-        ]
+        command += [*(f"-I./{home}" for home in homes), f"-I{folder}/stubs"]
+        command += [word for name in ahead for word in ("-include", f"{folder}/{name}")]
         command += [word for name in mains[:-1] for word in ("-include", f"./{name}")]
         done = _execute([*command, f"./{mains[-1]}"], folder=f"{folder}/src")
     if done.returncode:
         raise compile_error(sources, done.stderr)
-    return done.stdout.replace(folder, "/workbench")
+    return base.folded(done.stdout.replace(folder, "/workbench"))
+
+
+def _key(*texts: str) -> str:
+    command = _command(*compiler())
+    return hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, *texts)).encode()).hexdigest()[:32]
+
+
+def _precompiled(expanded: str, key: str) -> Path | None:
+    """A base as g++ can load it. Other compilers read its text each time."""
+    if not expanded or key in _not_precompiled or "\ngcc version" not in self_description(*compiler()):
+        return None
+    if kept := builds.find_header(key, ".gch"):
+        return kept
+    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+        text = f'# 0 "<command-line>"\n{expanded}'
+        Path(scratch, "base.ii").write_text(text, "utf-8", "surrogateescape")
+        flags = ["-g1", "-fpreprocessed", "-xc++-header", "base.ii", "-o", "base.gch"]
+        done = _execute([*_command(*compiler()), *flags], folder=scratch)
+        header = None if done.returncode else builds.keep_header(key, Path(scratch, "base.gch"))
+    if header is None:
+        _not_precompiled.add(key)
+    return header
+
+
+def _compile(texts: Sequence[str], scratch: str) -> subprocess.CompletedProcess[str]:
+    """Make `program` in the scratch folder. If the precompiled base is refused, its text serves."""
+    expanded = base.of(texts[0])
+    key = _key(hashlib.sha256(expanded.encode("utf-8", "surrogateescape")).hexdigest())
+    if header := _precompiled(expanded, key):
+        link = Path(scratch, "base.gch")  # the cache's own path may have any characters
+        link.unlink(missing_ok=True)
+        link.symlink_to(header)
+        loading = '#pragma GCC pch_preprocess "base.gch"\n'
+        units = [
+            base.replaced(text, loading if base.of(text) == expanded else base.of(text)) for text in texts
+        ]
+        done = _compile_units(units, scratch)
+        if not done.returncode or not _HEADER_REFUSED.search(done.stderr):
+            return done
+        builds.discard(header)
+        _not_precompiled.add(key)
+    return _compile_units([base.replaced(text, base.of(text)) for text in texts], scratch)
+
+
+def _compile_units(texts: Sequence[str], scratch: str) -> subprocess.CompletedProcess[str]:
+    names = [f"unit{number}.ii" for number in range(len(texts))]
+    for name, text in zip(names, texts, strict=True):
+        Path(scratch, name).write_text(text, "utf-8", "surrogateescape")
+    flags = ["-g1", "-pipe", "-xc++-cpp-output", *names, "-o", "program", "-ldl"]
+    return _execute([*_command(*compiler()), *flags], folder=scratch)
 
 
 def build(sources: Sources, *texts: str) -> tuple[Path, str]:
     """The program for some preprocessed texts, and the compiler's warnings."""
-    command = _command(*compiler())
-    key = hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, *texts)).encode()).hexdigest()[:32]
+    key = _key(*texts)
     if kept := builds.find(key):
         return kept
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
-        others = [f"unit{number}.ii" for number in range(1, len(texts))]
-        command = [*command, "-g1", "-pipe", "-xc++-cpp-output", "-", *others, "-o", "program", "-ldl"]
         while True:
-            for name, text in zip(others, texts[1:], strict=True):
-                Path(scratch, name).write_text(text, "utf-8", "surrogateescape")
-            done = _execute(command, texts[0], scratch)
+            done = _compile(texts, scratch)
             if not done.returncode:
                 return builds.keep(key, Path(scratch, "program"), done.stderr), done.stderr
             texts, before = tuple(repaired(text, done.stderr) for text in texts), texts

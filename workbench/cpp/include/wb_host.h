@@ -1,22 +1,27 @@
 // The host side of an operator project: OpDef, the tiling macros and the tiling context.
 #pragma once
 // Host code in the wild uses all of these without including them.
-#include <algorithm>
-#include <array>
 #include <cassert>
+#include <cctype>
 #include <cfloat>
 #include <climits>
 #include <cmath>
 #include <cstring>
-#include <iostream>
+#include <ctime>
 #include <limits>
+#include <string>
+#include <vector>
+#ifndef WB_LITTLE_OF_STD  // see base.py
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <iostream>
 #include <map>
 #include <memory>
 #include <numeric>
 #include <set>
 #include <sstream>
-#include <string>
-#include <vector>
+#endif
 
 #include "wb_registry.h"
 #include "wb_securec.h"
@@ -58,7 +63,7 @@ template <class... A> uint64_t template_key(const A&... values) { return ask("te
     WB_NOTE(field, wb::type_name<T>(), 0)
 #define TILING_DATA_FIELD_DEF_ARR(T, count, field)                                    \
     T field##_[count] = {};                                                           \
-    void set_##field(const T* values) { std::copy_n(values, count, field##_); }       \
+    void set_##field(const T* values) { std::copy(values, values + (count), field##_); }       \
     T* get_##field() const { return (T*)field##_; }                                       \
     WB_NOTE(field, wb::type_name<T>(), wb::Int(count))
 #define TILING_DATA_FIELD_DEF_STRUCT(Inner, field) Inner field; WB_NOTE(field, Inner::wb_name, 0)
@@ -67,6 +72,10 @@ template <class... A> uint64_t template_key(const A&... values) { return ask("te
 #define GET_TPL_TILING_KEY(...) wb::template_key(__VA_ARGS__)
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
 
+// The emulator knows the library's structs, so their fields need no notes.
+#pragma push_macro("WB_NOTE")
+#undef WB_NOTE
+#define WB_NOTE(...)
 namespace optiling {
 #define WB_CUBE_FIELD(name) TILING_DATA_FIELD_DEF(int32_t, name)
 BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA_DEF
@@ -74,6 +83,7 @@ BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA
 
 #include "wb_planners.h"
 #include "wb_host_library.h"
+#pragma pop_macro("WB_NOTE")
 
 namespace ops {
 #define WB_IGNORED(Self, Name) template <class... A> Self& Name(const A&...) { return *this; }

@@ -12,7 +12,11 @@ public:
     int64_t GetDim(size_t i) const { return i < dims_.size() ? dims_[i] : 0; }
     graphStatus SetDim(size_t i, int64_t size) { return i < dims_.size() ? (dims_[i] = size, GRAPH_SUCCESS) : GRAPH_FAILED; }
     std::vector<int64_t> GetDims() const { return dims_; }
-    int64_t GetShapeSize() const { return dims_.empty() ? 0 : std::accumulate(dims_.begin(), dims_.end(), int64_t(1), std::multiplies<>()); }
+    int64_t GetShapeSize() const {
+        int64_t size = !dims_.empty();
+        for (int64_t dim : dims_) size *= dim;
+        return size;
+    }
     void put(wb::Line& line) const {
         line.raw(",[\"words\"");
         for (int64_t dim : dims_) line.item(dim);

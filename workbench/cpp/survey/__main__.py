@@ -1,7 +1,12 @@
-"""Reads a preprocessed text from the standard input, and writes JSON. The arguments are the compiler's include folders."""
+"""The arguments are a scratch folder, and then the compiler's include folders.
+
+It reads the preprocessed `text` and its `base` there, and writes `answer`, which is JSON. It loads the base from
+`kept.pch` if it can, and otherwise leaves a `new.pch`.
+"""
 
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 from .device import DeviceCode
@@ -13,7 +18,8 @@ _DEEPEST = 20_000  # a long sum is as deep a tree as it has terms
 
 def main() -> None:
     sys.setrecursionlimit(_DEEPEST)
-    unit = Unit(sys.stdin.buffer.read(), sys.argv[1:])
+    scratch = Path(sys.argv[1])
+    unit = Unit(scratch, sys.argv[2:])
     kernels: dict[str, list[Any]] = {}
     facts: list[Any] = []
     functions: list[Any] = []
@@ -35,7 +41,7 @@ def main() -> None:
         "watches": watches(unit, functions),
         "errors": unit.errors(),
     }
-    json.dump(answer, sys.stdout)
+    (scratch / "answer").write_text(json.dumps(answer))
 
 
 main()

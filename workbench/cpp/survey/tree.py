@@ -1,25 +1,15 @@
 """A preprocessed text as libclang's syntax tree, and the questions that are asked of its nodes."""
 
 import ctypes
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from pathlib import Path
 
-from clang.cindex import Cursor, CursorKind, Diagnostic, Index, SourceLocation, Type, TypeKind, conf
+from clang.cindex import Cursor, CursorKind, Diagnostic, SourceLocation, Type, TypeKind, conf
 
-_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
-_NAME = "unit.cpp"
-_FLAGS = (
-    "-std=gnu++17",
-    "-nostdinc",
-    "-w",
-    "-Wno-c++11-narrowing",
-    "-ferror-limit=0",
-    "-fno-spell-checking",
-    "-fdelayed-template-parsing",  # a template that nobody uses costs nothing
-    '-Dwb_aicore=__attribute__((annotate("aicore")))',
-)
+from .parsing import BASE_NAME, MARKER, NAME, parse
+
 _NUMBERS = {
     TypeKind.BOOL: "bool",
     TypeKind.FLOAT: "float",
@@ -58,39 +48,17 @@ _as_integer = ctypes.CFUNCTYPE(ctypes.c_longlong, ctypes.c_void_p)(
 class Unit:
     """Offsets in the tree are offsets in the text."""
 
-    def __init__(self, text: bytes, folders: list[str]) -> None:
-        self.text = text
+    def __init__(self, scratch: Path, folders: list[str]) -> None:
+        self.text = text = (scratch / "text").read_bytes()
         self.is_kernel = b"&wb_entry_" in text  # or else an operator's host code
         self.is_program = b"::wb::Stub<" in text  # which has any number of kernels
-        self._folders = sorted(map(os.path.normpath, folders), key=len, reverse=True)
-        self._markers = list(_MARKER.finditer(text))
+        self._markers = list(MARKER.finditer(text))
         self._starts = [marker.end() for marker in self._markers]
-        flags = [*_FLAGS, *(f"-isystem{folder}" for folder in folders)]
-        self._tree = Index.create().parse(_NAME, flags, [(_NAME, self._portable())])
-
-    def _system_header(self, path: str) -> str | None:
-        path = os.path.normpath(path)
-        return next((path[len(home) + 1 :] for home in self._folders if path.startswith(f"{home}/")), None)
-
-    def _portable(self) -> bytes:
-        """Each system header is an #include again, since g++ expands them into what only g++ can read."""
-        text = bytearray(self.text)
-        start, depth, header = 0, 0, None
-        for marker in self._markers:
-            text[marker.start() : marker.end()] = b" " * len(marker[0])
-            enters, leaves = b"1" in marker[3], b"2" in marker[3]
-            if header:
-                depth += enters - leaves
-                if not depth:
-                    text[start : marker.end()] = f"#include <{header}>".encode().ljust(marker.end() - start)
-                    header = None
-            elif enters:
-                start, depth, header = marker.start(), 1, self._system_header(os.fsdecode(marker[2]))
-        return bytes(text)
+        self._tree = parse(text, scratch, folders)
 
     def entry(self) -> Cursor:
         """The function whose address the last line of the text takes."""
-        file = self._tree.get_file(_NAME)
+        file = self._tree.get_file(NAME)
         location = SourceLocation.from_offset(self._tree, file, self.text.rindex(b"&wb_entry_") + 1)
         function = Cursor.from_location(self._tree, location).referenced
         if kind(function) not in FUNCTIONS:
@@ -125,7 +93,9 @@ class Unit:
 
     def place(self, location: SourceLocation) -> tuple[str, int]:
         """The file and line. The file is "" in a system header, absolute in ours, and relative in the learner's."""
-        if location.file is None or location.file.name != _NAME:
+        if location.file is not None and location.file.name == BASE_NAME:
+            return BASE_NAME, 0
+        if location.file is None or location.file.name != NAME:
             return "", 0
         marker = self._markers[bisect_right(self._starts, location.offset) - 1]
         line = int(marker[1]) + self.text.count(b"\n", marker.end() + 1, location.offset)
@@ -138,7 +108,7 @@ class Unit:
         return _is_learners(self.place(node.location)[0])
 
     def between(self, start: int, end: int) -> str:
-        return _MARKER.sub(b"", self.text[start:end]).decode("utf-8", "replace").strip()
+        return MARKER.sub(b"", self.text[start:end]).decode("utf-8", "replace").strip()
 
     def source(self, node: Cursor) -> str:
         return self.between(node.extent.start.offset, node.extent.end.offset)
