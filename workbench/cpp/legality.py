@@ -27,6 +27,7 @@ _START = (
     "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('survey', run_name='__main__')"
 )
 _NARROW_TYPE = re.compile(r"int(8|16)_t\b(?!\s*\*)|\bshort\b|signed char")
+_MAY_NEED_WATCHES = re.compile(r"int(8|16)_t\s+\w|\bshort\b|signed char")  # a guess, which only saves time
 _TIMEOUT = 60  # seconds
 _KEPT_SURVEYS = 300
 
@@ -124,7 +125,7 @@ class _PlainBuild:
         self._error: BuildError | None = None
 
     def start(self) -> None:
-        if not any(map(_NARROW_TYPE.search, self._sources.files.values())):
+        if not any(map(_MAY_NEED_WATCHES.search, self._sources.files.values())):
             with suppress(BuildError):
                 self.program()
 

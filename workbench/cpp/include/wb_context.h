@@ -1,6 +1,6 @@
 // What a tiling function can ask: shapes, types, attributes and the platform.
+// The answers are never freed, as the process lasts for one call.
 #pragma once
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -91,26 +91,23 @@ template <class T> struct TypedContinuousVector : ContinuousVector {
 };
 
 struct ContinuousVectorVector {
-    std::vector<ContinuousVector> rows_;
-    size_t GetSize() const { return rows_.size(); }
-    const ContinuousVector* Get(size_t index) const { return index < rows_.size() ? &rows_[index] : nullptr; }
+    size_t size_;
+    ContinuousVector* rows_;
+    size_t GetSize() const { return size_; }
+    const ContinuousVector* Get(size_t index) const { return index < size_ ? &rows_[index] : nullptr; }
 };
 
 class RuntimeAttrs {
-    mutable std::deque<ContinuousVectorVector> tables_;
-    mutable std::deque<std::string> kept_;
-    mutable std::deque<ContinuousVector> lists_;
-
 public:
     size_t GetAttrNum() const { return wb::ask("attr_count", wb::nowhere); }
     // An attribute comes as the bytes that the host keeps it in, whatever type it is then read as.
     template <class T> const T* GetAttrPointer(size_t index) const {
         wb::Int size = wb::ask("attr_size", wb::nowhere, index);
         if (size < 0) return nullptr;
-        std::string& bytes = kept_.emplace_back(size + 32, '\0');
+        char* bytes = new char[size + 32]();
         for (wb::Int i = 0; i < size; ++i) bytes[i] = char(wb::ask("attr_byte", wb::nowhere, index, i));
         wb::Int items = wb::ask("attr_length", wb::nowhere, index);
-        return items < 0 ? (const T*)bytes.data() : (const T*)&lists_.emplace_back(ContinuousVector{size_t(items), bytes.data()});
+        return items < 0 ? (const T*)bytes : (const T*)new ContinuousVector{size_t(items), bytes};
     }
 #define WB_GETTER(Name, T) const T* Get##Name(size_t index) const { return GetAttrPointer<T>(index); }
     WB_GETTER(Int, int64_t) WB_GETTER(Float, float) WB_GETTER(Bool, bool) WB_GETTER(Str, char)
@@ -119,10 +116,10 @@ public:
     const ContinuousVectorVector* GetListListInt(size_t index) const {
         const auto* words = GetListInt(index);
         if (!words) return nullptr;
-        ContinuousVectorVector& table = tables_.emplace_back();
+        auto* table = new ContinuousVectorVector{0, new ContinuousVector[words->GetSize()]};
         for (const int64_t* at = words->GetData(); at < words->GetData() + words->GetSize(); at += *at + 1)
-            table.rows_.push_back({size_t(*at), at + 1});
-        return &table;
+            table->rows_[table->size_++] = {size_t(*at), at + 1};
+        return table;
     }
 };
 
@@ -150,11 +147,10 @@ struct AnchorInstanceInfo {
 };
 
 class ComputeNodeInfo {
-    mutable std::deque<AnchorInstanceInfo> anchors_;
     const AnchorInstanceInfo* anchor(bool output, size_t declared) const {
         wb::Int count = wb::ask("instance_count", wb::nowhere, output, declared);
         if (count < 0) return nullptr;
-        return &anchors_.emplace_back(AnchorInstanceInfo{wb::ask<size_t>("instance_start", wb::nowhere, output, declared), size_t(count)});
+        return new AnchorInstanceInfo{wb::ask<size_t>("instance_start", wb::nowhere, output, declared), size_t(count)};
     }
 
 public:
@@ -168,14 +164,13 @@ public:
 
 class ComputeNodeContext {
     ComputeNodeInfo info_;
-    mutable std::deque<Tensor> tensors_;
     RuntimeAttrs attrs_;
 
 protected:
     Tensor* tensor(bool output, size_t index) const {
         wb::Int rank = wb::ask("rank", wb::nowhere, output, index);
         if (rank < 0) return nullptr;
-        Tensor& made = tensors_.emplace_back();
+        Tensor& made = *new Tensor();
         for (wb::Int i = 0; i < rank; ++i) made.shape_.AppendDim(wb::ask("dim", wb::nowhere, output, index, i));
         made.type_ = wb::ask<ge::DataType>("type", wb::nowhere, output, index);
         made.data_ = wb::arena + wb::ask("address", wb::nowhere, output, index);

@@ -1,8 +1,7 @@
 // What InferShape and InferDataType can ask, and how their answers reach the emulator.
 #pragma once
-#include <map>
-
 #include "wb_context.h"
+#include "wb_table.h"
 
 namespace gert {
 class InferShapeContext : public ComputeNodeContext {
@@ -15,7 +14,7 @@ class InferShapeContext : public ComputeNodeContext {
             line.raw("]");
         }
     };
-    std::map<size_t, Output> outputs_;
+    wb::Table<size_t, Output> outputs_;
     static const Shape* shape_of(const Tensor* tensor) { return tensor ? &tensor->shape_ : nullptr; }
 
 public:
@@ -29,12 +28,12 @@ public:
         return &outputs_[index].shape;
     }
     void report() const {
-        for (auto& [index, output] : outputs_) wb::tell("inferred_shape", output.site, index, output);
+        for (auto* row = outputs_.first; row; row = row->next) wb::tell("inferred_shape", row->value.site, row->key, row->value);
     }
 };
 
 class InferDataTypeContext : public ComputeNodeContext {
-    std::map<size_t, ge::DataType> outputs_;
+    wb::Table<size_t, ge::DataType> outputs_;
     static ge::DataType type_of(const Tensor* tensor) { return tensor ? tensor->type_ : ge::DT_UNDEFINED; }
 
 public:
@@ -42,7 +41,7 @@ public:
     ge::DataType GetOptionalInputDataType(size_t index) const { return type_of(instance(index, 0)); }
     ge::DataType GetRequiredInputDataType(size_t index) const { return type_of(instance(index, 0)); }
     ge::DataType GetDynamicInputDataType(size_t index, size_t item) const { return type_of(instance(index, item)); }
-    ge::DataType GetOutputDataType(size_t index) const { return outputs_.count(index) ? outputs_.at(index) : ge::DT_UNDEFINED; }
+    ge::DataType GetOutputDataType(size_t index) const { return outputs_.find(index) ? *outputs_.find(index) : ge::DT_UNDEFINED; }
     ge::graphStatus SetOutputDataType(size_t index, ge::DataType type, WB_HERE) {
         if (index >= GetComputeNodeOutputNum()) return ge::GRAPH_FAILED;
         outputs_[index] = type;

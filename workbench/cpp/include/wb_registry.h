@@ -16,8 +16,8 @@ struct Functions {
     void* (*new_compile_info)() = nullptr;
 };
 
-inline std::map<std::string, Functions>& registry() {
-    static std::map<std::string, Functions> by_operator;
+inline Table<std::string, Functions>& registry() {
+    static Table<std::string, Functions> by_operator;
     return by_operator;
 }
 
@@ -73,10 +73,10 @@ inline void run_inference(const Functions& functions) {
 enum class Task { declare, plan, infer };  // as in host.py
 
 inline void plan() {
-    for (auto& [name, functions] : registry()) {
-        Task task = ask<Task>("task", nowhere, name.c_str());
-        if (task == Task::plan) run_tiling(functions);
-        if (task == Task::infer) run_inference(functions);
+    for (auto* row = registry().first; row; row = row->next) {
+        Task task = ask<Task>("task", nowhere, row->key.c_str());
+        if (task == Task::plan) run_tiling(row->value);
+        if (task == Task::infer) run_inference(row->value);
     }
     ask("done", nowhere);
 }
