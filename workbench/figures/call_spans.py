@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..machine.trace import Instruction
-from ..messages import say
+from ..messages import say, widths
 from . import theme
 from .rows import Row
 from .theme import Spec, plain
@@ -74,7 +74,7 @@ def key_lines(key: dict[str, str], letters: int) -> list[str]:
 
 def letters_of_key(names: Iterable[str]) -> int:
     """The length of a key to these names."""
-    return sum(len(name) + 3 for name in names)
+    return sum(widths.width(name) + 3 for name in names)
 
 
 class CallSpans:
@@ -115,7 +115,7 @@ class CallSpans:
         for column, value in (columns | {"customdata": [span.start, span.end], "colour": colour}).items():
             self._columns[column].append(value)
         left, right = max(start, self._window[0]), min(span.end, self._window[1])
-        if (right - left) * _LETTERS > len(span.name) * (self._window[1] - self._window[0]):
+        if (right - left) * _LETTERS > widths.width(span.name) * (self._window[1] - self._window[0]):
             self._labels.add((left + right) / 2, y, plain(span.name), hover=hover)
         else:
             self.key[span.name] = colour

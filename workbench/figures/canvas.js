@@ -18,6 +18,8 @@ function add(parent, tag, className, text = "") {
   return child;
 }
 
+const fill = (template, value) => template.replace("{}", () => value);
+
 const isDark = () =>
   document.body.dataset.jpThemeLight === "false" || document.body.classList.contains("vscode-dark");
 
@@ -128,15 +130,15 @@ function barNear({ graph, spec }, { clientX, clientY }) {
 }
 
 /** Play, step and scrub. See player.py. `onMove` gets the cursor, whose time is null while the whole run is shown. */
-function makePlayer(parent, onMove) {
+function makePlayer(parent, words, onMove) {
   const box = add(parent, "div", "wb-player");
   const bar = add(box, "div", "wb-bar");
   const button = (name, text, title) =>
     Object.assign(add(bar, "button", `jupyter-button wb-${name}`, text), { title });
-  const play = button("play", "Play", "Play or pause");
-  const back = button("back", "‹ Step", "Previous instruction");
-  const next = button("next", "Step ›", "Next instruction");
-  const scrub = Object.assign(add(bar, "input", "wb-scrub"), { type: "range", ariaLabel: "Cycle" });
+  const play = button("play", words.play, words.playTip);
+  const back = button("back", words.back, words.backTip);
+  const next = button("next", words.next, words.nextTip);
+  const scrub = Object.assign(add(bar, "input", "wb-scrub"), { type: "range", ariaLabel: words.scrub });
   const clock = add(bar, "span", "wb-clock");
   const code = add(box, "div", "wb-code");
   let spec = null, time = null, chosen = null, frame = 0, bars = new Map();
@@ -150,7 +152,7 @@ function makePlayer(parent, onMove) {
     if (!period) return add(line, "span", "wb-where", spec.idle);
     const [, , source, bar, tile, remark] = period, [where, text] = spec.lines[source];
     add(line, "code", "", text);
-    add(line, "span", "wb-where", [where, tile === null ? "" : `${spec.tile} ${tile}`, remark].filter(Boolean).join(" · "));
+    add(line, "span", "wb-where", [where, tile === null ? "" : fill(words.tile, tile), remark].filter(Boolean).join(" · "));
     line.title = [...line.children].map((part) => part.textContent).join("  ");
     line.classList.toggle("wb-stepped", stepped);
     bars.set(bar, stepped ? "wb-stepped" : "wb-newest");
@@ -161,7 +163,7 @@ function makePlayer(parent, onMove) {
     time = to === null ? null : to >= spec.end ? spec.end : spec.start + strides * spec.stride;
     [chosen, bars] = [step, new Map()];
     scrub.value = time === spec.end ? scrub.max : time ?? spec.start;
-    clock.textContent = time === null ? "whole run" : `cycle ${time.toLocaleString("en")}`;
+    clock.textContent = time === null ? words.whole : fill(words.cycle, time.toLocaleString("en"));
     code.replaceChildren();
     if (time === null) add(add(code, "div", "wb-line"), "span", "wb-where", spec.hint);
     else spec.labels.forEach((label, variant) => {
@@ -176,7 +178,7 @@ function makePlayer(parent, onMove) {
   function pause() {
     cancelAnimationFrame(frame);
     frame = 0;
-    play.textContent = "Play";
+    play.textContent = words.play;
   }
   function step(by) {
     pause();
@@ -190,7 +192,7 @@ function makePlayer(parent, onMove) {
   play.onclick = () => {
     if (frame) return pause();
     const from = time === null || time >= spec.end ? spec.start : time, began = performance.now();
-    play.textContent = "Pause";
+    play.textContent = words.pause;
     const tick = () => {
       const to = from + ((performance.now() - began) / PLAY_MS) * (spec.end - spec.start);
       frame = requestAnimationFrame(tick);
@@ -219,12 +221,13 @@ function makePlayer(parent, onMove) {
 }
 
 function render({ model, el }) {
-  const root = add(el, "div", "wb-canvas");
+  const words = model.get("words");
+  const root = Object.assign(add(el, "div", "wb-canvas"), { lang: words.language });
   const progress = Object.assign(add(root, "progress", "wb-progress"), { hidden: true });
   const head = add(root, "div", "wb-head");
   const grid = add(root, "div", "wb-plots");
   const panels = new Map();
-  const player = makePlayer(grid, (cursor) => panels.forEach((panel) => drawCursor(panel, cursor)));
+  const player = makePlayer(grid, words, (cursor) => panels.forEach((panel) => drawCursor(panel, cursor)));
   player.load(null);
   let scene = null, shown = null, awaited = 0, drawing = false, again = false, width = 0, closed = false;
   let opened = false, clicked = 0;
@@ -333,14 +336,14 @@ function render({ model, el }) {
         await paint(Plotly);
       }
     } catch (error) {
-      head.textContent = `The plot could not be drawn: ${error}`;
+      head.textContent = fill(words.failed, error);
       root.classList.add("wb-stale");
     } finally {
       drawing = false;
     }
   }
 
-  head.textContent = "Loading the plots…";
+  head.textContent = words.loading;
   if (!page.loaded) model.send({ kind: "plotly", page: page.id });
   model.on("change:scene", draw);
   model.on("msg:custom", ({ kind, serial, fraction }) => {

@@ -10,11 +10,32 @@ from typing import Any
 import anywidget
 import traitlets
 
+from ..messages import languages, say
 from .lasting import Lasting
 from .theme import DARK, Spec
 
 _HERE = files(__package__)
 _served_pages: set[str] = set()
+
+
+def _words() -> dict[str, str]:
+    """What canvas.js says. It puts a value in place of `{}`."""
+    return {
+        "play": say("player/play", "Play"),
+        "pause": say("player/pause", "Pause"),
+        "playTip": say("player/play-tip", "Play or pause"),
+        "back": say("player/back", "‹ Step"),
+        "backTip": say("player/back-tip", "Previous instruction"),
+        "next": say("player/next", "Step ›"),
+        "nextTip": say("player/next-tip", "Next instruction"),
+        "scrub": say("player/scrub", "Cycle"),
+        "whole": say("player/whole-run", "whole run"),
+        "cycle": say("player/cycle", "cycle {number}", number="{}"),
+        "tile": say("player/tile", "tile {number}", number="{}"),
+        "loading": say("canvas/loading", "Loading the plots…"),
+        "failed": say("canvas/failed", "The plot could not be drawn: {error}", error="{}"),
+        "language": languages.tag(),
+    }
 
 
 class Canvas(Lasting, anywidget.AnyWidget):
@@ -24,9 +45,10 @@ class Canvas(Lasting, anywidget.AnyWidget):
     _css = (_HERE / "canvas.css").read_text("utf-8")
     scene = traitlets.Unicode('{"serial": 0, "head": "", "plots": []}').tag(sync=True)
     dark = traitlets.Dict(DARK).tag(sync=True)
+    words = traitlets.Dict().tag(sync=True)
 
     def __init__(self, caption: Sequence[str] = ()) -> None:
-        super().__init__(layout={"width": "100%"})
+        super().__init__(layout={"width": "100%"}, words=_words())
         self.caption = caption
         self.serial = 0
         self.on_msg(self._serve_plotly)

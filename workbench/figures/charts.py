@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..messages import say
+from ..messages import say, translate
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Spec, plain
@@ -17,8 +17,13 @@ from .theme import Spec, plain
 _MARK_ROW = 18  # pixels
 
 
+def _shown(text: object) -> str:
+    """A label, which is translated if it is a chapter's."""
+    return plain(translate(str(text)))
+
+
 def _titled_axis(title: str) -> Spec:
-    words = {"text": plain(title), "standoff": 10}
+    words = {"text": _shown(title), "standoff": 10}
     return theme.axis(title=words, automargin=True, exponentformat="power", ticklabelstandoff=6)
 
 
@@ -33,7 +38,7 @@ def frame(height: int, x_title: str, y_title: str, title: str, legend: bool) -> 
         height,
         margin={"l": 72, "r": 24, "t": top, "b": 50},
         title={
-            "text": plain(title),
+            "text": _shown(title),
             "x": 0.01,
             "y": 1,
             "yanchor": "top",
@@ -64,7 +69,7 @@ def lines(
     """
     xs = np.asarray(x)
     numeric = xs.dtype.kind not in "US"
-    across = xs.astype(np.float64).tolist() if numeric else [plain(name) for name in xs]
+    across = xs.astype(np.float64).tolist() if numeric else [_shown(name) for name in xs]
     data = []
     for i, (label, y) in enumerate(series.items()):
         ys = np.asarray(y).astype(np.float64)
@@ -82,7 +87,7 @@ def lines(
             {
                 "type": "scatter",
                 "mode": "lines+markers" if len(ys) <= 40 else "lines",
-                "name": plain(label),
+                "name": _shown(label),
                 "x": across,
                 "y": np.where(np.isfinite(ys), ys, None).tolist(),  # type: ignore[call-overload]
                 "line": {"color": theme.SERIES[i % 6], "dash": theme.DASHES[i % 4], "width": 2},
@@ -122,7 +127,7 @@ def _mark(layout: Spec, marks: Mapping[str, float], across: list[Any], log_x: bo
         top = 1 + (row + 1) * _MARK_ROW / inside
         line = {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": top}
         layout["shapes"].append(line | {"line": {"color": theme.FAINT, "dash": "dot", "width": 1}})
-        name = {"text": plain(label), "x": place(at), "yref": "paper", "y": top, "showarrow": False}
+        name = {"text": _shown(label), "x": place(at), "yref": "paper", "y": top, "showarrow": False}
         side = "right" if place(at) > middle else "left"
         layout["annotations"].append(name | {"xanchor": side, "yanchor": "top", "borderpad": 1})
     room = len(drawn) * _MARK_ROW
@@ -146,8 +151,8 @@ def bars(values: Mapping[str, Any], x_title: str = "", *, log_x: bool = False, t
         {
             "type": "bar",
             "orientation": "h",
-            "name": plain(name),
-            "y": [plain(label) for label in group],
+            "name": _shown(name),
+            "y": [_shown(label) for label in group],
             "x": [float(value) for value in group.values()],
             "text": [f"{v:,.0f}" if abs(v) >= 1000 else f"{v:.4g}" for v in map(float, group.values())],
             "textposition": "outside",

@@ -6,6 +6,7 @@ import textwrap
 
 from ..checks.findings import Finding
 from ..machine.trace import BlockTrace, Instruction
+from ..messages import say, widths
 from . import theme
 from .theme import Spec, plain
 from .views import View, errors_and_warnings
@@ -35,15 +36,21 @@ def instructions_at_fault(finding: Finding, block: BlockTrace) -> list[Instructi
 
 def _hover(finding: Finding) -> str:
     title = f"<b>{plain(f'{finding.severity}[{finding.rule}]')}</b> {plain(finding.site)}"
-    return "<br>".join([title, *map(plain, textwrap.wrap(finding.message, 70))])
+    return "<br>".join([title, *map(plain, widths.wrap(finding.message, 70))])
+
+
+def _line(finding: Finding) -> str:
+    return say("figure/line", "line {line}", line=finding.line)
 
 
 def _quote(finding: Finding, room: int) -> list[str]:
     """The rule and its call on one line if they fit in `room` letters, or else the call on one or two below."""
-    title = f"<b>{plain(finding.rule)}</b> · line {finding.line}:"
+    title = f"<b>{plain(finding.rule)}</b> · {_line(finding)}:"
     call = finding.site.text
-    if len(f"{finding.rule} · line {finding.line}: {call}") <= room:
+    if widths.width(f"{finding.rule} · {_line(finding)}: {call}") <= room:
         return [f"{title} {plain(call)}"]
+    if widths.width(call) > len(call):  # it has a comment in Chinese
+        return [title, plain(call, room)]
     return [title, *map(plain, textwrap.wrap(call, room, max_lines=2, placeholder="…"))]
 
 
@@ -66,7 +73,7 @@ class FindingMarks:
                 leader = theme.shapes([([x, x], [marked_y, y])], theme.CLEAR, theme.BAD)
                 self._traces.insert(0, leader | {"fill": "none"})
                 _, sign = _SYMBOLS[finding.severity]
-                self._name(finding, x, y, f" {sign} <b>{plain(finding.rule)}</b> · line {finding.line} ")
+                self._name(finding, x, y, f" {sign} <b>{plain(finding.rule)}</b> · {_line(finding)} ")
         return _ROW * min(len(places), _MOST_ROWS)
 
     def add_calls(self, findings: list[Finding], x: float, top: int) -> int:

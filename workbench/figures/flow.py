@@ -97,7 +97,9 @@ def _parts(views: list[View]) -> list[_Part]:
     for view in without_twins(views):
         group = view.block.group
         if group is None or view.block.kind == "cube":
-            parts.append(_Part(view.title("Data flow"), _traffic(view.block), group is not None))
+            parts.append(
+                _Part(view.title(say("flow/title", "Data flow")), _traffic(view.block), group is not None)
+            )
             continue
         cores = [block for block in view.run.blocks if (block.group, block.kind) == (group, "vector")]
         title = view.place
@@ -127,8 +129,32 @@ def _l2_caption(flow: dict[Route, _Traffic]) -> str:
     if not hits:
         return ""
     total = sum(traffic.nbytes for traffic in reads)
-    key = f'<span style="color:{_HIT}">■</span> L2 hits {size(hits)} ({hits / total:.0%})'
-    return f" · {key}, misses {size(total - hits)}"
+    key = say(
+        "flow/l2",
+        "L2 hits {hits} ({share:.0%}), misses {misses}",
+        hits=size(hits),
+        share=hits / total,
+        misses=size(total - hits),
+    )
+    return f" · {theme.swatch(_HIT)} {key}"
+
+
+def _hover(src: str, dst: str, traffic: _Traffic) -> str:
+    lines = [
+        say("flow/route", "{src} → {dst} on {pipe}", src=src, dst=dst, pipe=traffic.pipe),
+        say(
+            "flow/amount",
+            "{count:,} instructions, {size:,} B",
+            count=len(traffic.instructions),
+            size=traffic.nbytes,
+        ),
+    ]
+    if src == "GM":
+        misses = traffic.nbytes - traffic.hits
+        lines.append(
+            say("flow/sources", "{hits:,} B from L2, {misses:,} B from HBM", hits=traffic.hits, misses=misses)
+        )
+    return "<br>".join(lines)
 
 
 def _arrow(tail: float, tip: float, y: float, half: float) -> Outline:
@@ -150,7 +176,7 @@ def flow_plot(views: list[View], window: Window) -> Spec:
     top = 0.0
     for title, flow, in_group, joins_above in parts:
         gm_above = gm_above if joins_above else None
-        words = title + (_l2_caption(flow) if flow else " moved no data")
+        words = title + _l2_caption(flow) if flow else say("flow/empty", "{title} moved no data", title=title)
         labels.add(10 if gm_above else 0, top + 9, words, "middle right")
         top += _TITLE
         columns = sorted({_COLUMNS[node] for route in flow for node in route})
@@ -180,9 +206,7 @@ def flow_plot(views: list[View], window: Window) -> Spec:
             arrows[colour].append(outline)
             intervals = coarse(((i.start, i.end) for i in traffic.instructions), window)
             highlights.append(theme.highlight(outline, colour, intervals))
-            hover = f"{src} → {dst} on {traffic.pipe}<br>{count:,} instructions, {traffic.nbytes:,} B"
-            if src == "GM":
-                hover += f"<br>{traffic.hits:,} B from L2, {traffic.nbytes - traffic.hits:,} B from HBM"
+            hover = _hover(src, dst, traffic)
             who, amount = f"{traffic.pipe} ×{count:,}", size(traffic.nbytes)
             short = crowded and abs(tip - tail) < stride
             labels.add(

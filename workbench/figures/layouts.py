@@ -9,7 +9,7 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.memory import ceil_div, round_up
-from ..messages import say
+from ..messages import Phrase, say
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Spec
@@ -18,10 +18,10 @@ _SIDE = 16  # a fractal of half is square
 _LONGEST = 128
 # Where a layout is used, and its axes from outermost to innermost: R and C count fractals, r and c go inside one.
 _LAYOUTS = {
-    "ND": ("GM", "RrCc", ("row after row", " ")),
-    "NZ": ("L1, L0C", "CRrc", ("fractals down,", "elements across")),
-    "Zz": ("L0A", "RCrc", ("fractals across,", "elements across")),
-    "Zn": ("L0B", "RCcr", ("fractals across,", "elements down")),
+    "ND": ("GM", "RrCc", Phrase("fractals/nd", "row after row")),
+    "NZ": ("L1, L0C", "CRrc", Phrase("fractals/nz", "fractals down,\nelements across")),
+    "Zz": ("L0A", "RCrc", Phrase("fractals/zz", "fractals across,\nelements across")),
+    "Zn": ("L0B", "RCcr", Phrase("fractals/zn", "fractals across,\nelements down")),
 }
 _SHADES = [[0, "rgba(86,180,233,0.12)"], [0.5, "rgba(86,180,233,0.6)"], [1, "rgba(230,159,0,0.75)"]]
 
@@ -47,6 +47,10 @@ def _path(places: Array, count: int, left: float, step: int, colour: str) -> Spe
         "line": {"color": colour, "width": 1.2},
         "hoverinfo": "skip",
     }
+
+
+def _offset(number: object) -> str:
+    return say("fractals/offset", "offset {number}", number=number)
 
 
 def fractals(rows: int = 32, columns: int = 48, layouts: Sequence[str] = ("ND", "NZ", "Zz", "Zn")) -> Figure:
@@ -75,8 +79,11 @@ def fractals(rows: int = 32, columns: int = 48, layouts: Sequence[str] = ("ND", 
     high, wide = (round_up(int(count), _SIDE) for count in (rows, columns))
     places = [_offsets(rows, columns, name) for name in names]
     every = np.stack([*np.indices((rows, columns)), *(each[:rows, :columns] for each in places)], -1).tolist()
-    hover = "<b>row %{customdata[0]}, column %{customdata[1]}</b>"
-    hover += "".join(f"<br>{name}: offset %{{customdata[{i}]}}" for i, name in enumerate(names, 2))
+    element = say(
+        "fractals/element", "row {row}, column {column}", row="%{customdata[0]}", column="%{customdata[1]}"
+    )
+    hover = f"<b>{element}</b>"
+    hover += "".join(f"<br>{name}: " + _offset(f"%{{customdata[{i}]}}") for i, name in enumerate(names, 2))
     pixel, pitch = high / 160, wide * 1.1
     strip = high + 10 * pixel, high + 22 * pixel
     labels = theme.Labels()
@@ -107,12 +114,15 @@ def fractals(rows: int = 32, columns: int = 48, layouts: Sequence[str] = ("ND", 
                 frames.append(theme.rectangle(x, x + _SIDE, y, y + _SIDE))
                 labels.add(x + _SIDE / 2, y + _SIDE / 2, f"<b>{index}</b>", "top center")
         labels.add(left, -40 * pixel, f"<b>{name}</b> · {memory}", "middle right")
-        for line, y in zip(words, (-25, -11), strict=True):
+        for line, y in zip([*words().splitlines(), " "], (-25, -11), strict=False):
             labels.add(left, y * pixel, line, "middle right", theme.FAINT)
-        labels.add(left, high + 31 * pixel, "offset 0", "middle right", theme.FAINT)
+        labels.add(left, high + 31 * pixel, _offset(0), "middle right", theme.FAINT)
         labels.add(left + wide, high + 31 * pixel, f"{place.size - 1:,}", "middle left", theme.FAINT)
         panels.append([left, wide / place.size])
-    key = "shade: offset, in elements · number: order of the 16 × 16 fractals · dark line: the first elements"
+    key = say(
+        "fractals/key",
+        "shade: offset, in elements · number: order of the 16 × 16 fractals · dark line: the first elements",
+    )
     labels.add(0, high + 50 * pixel, key, "middle right", theme.FAINT)
     layout = theme.layout(
         278,

@@ -9,6 +9,7 @@ from ..asc.ops.pools import PoolBuffer
 from ..checks.findings import Finding
 from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
+from ..messages import say, widths
 from ..results.occupancy import occupancies
 from . import theme
 from .finding_marks import FindingMarks, findings_of
@@ -41,6 +42,25 @@ def _amount(buffers: list[Buffer]) -> str:
     if len(sizes) > 1 and len(set(sizes)) == 1:
         return f"{len(sizes)} × {size(sizes[0])}"
     return size(sum(sizes))
+
+
+def _share(reserved: int, capacity: int) -> str:
+    return say("memory/share", "{reserved} of {capacity}", reserved=size(reserved), capacity=size(capacity))
+
+
+def _hover(buffer: Buffer, is_over: bool) -> str:
+    place = say(
+        "memory/place",
+        "{memory} {start:,} to {end:,} ({size:,} B)",
+        memory=buffer.memory,
+        start=buffer.start,
+        end=buffer.end,
+        size=buffer.nbytes,
+    )
+    lines = [f"<b>{plain(buffer.name)}</b>", place]
+    if is_over:
+        lines.append(say("figure/does-not-fit", "does not fit"))
+    return "<br>".join(lines)
 
 
 def _rows(captions: list[_Caption]) -> list[list[_Caption]]:
@@ -116,10 +136,13 @@ class _Map:
         self.top = 0
 
     def add(self, view: View) -> None:
-        name = f"<b>{plain(view.label, 18 if view.block.group is None else 32) or 'Memory map'}</b>"
+        label = plain(view.label, 18 if view.block.group is None else 32) or say("memory/title", "Memory map")
+        name = f"<b>{label}</b>"
         states = _states(view.block)
         if not view.memories:
-            self.labels.add(0, self.top + 9, f"{name} · no buffers", "middle right")
+            self.labels.add(
+                0, self.top + 9, say("memory/no-buffers", "{title} · no buffers", title=name), "middle right"
+            )
             self.top += 20
         for memory in view.main_memories:
             self.main(view, memory, states, name)
@@ -146,12 +169,12 @@ class _Map:
         full = 100 * capacity / scale
         used = 100 * reserved / scale
         enlarged = 100 * reserved / most
-        title = f"{name} · {memory}: {size(reserved)} of {size(capacity)}"
+        title = f"{name} · {memory}: {_share(reserved, capacity)}"
         if reserved > capacity:
             self.fills[theme.BAD].append(theme.rectangle(full, used, top + 19, top + 26))
-            title += f" · {size(reserved - capacity)} over"
-        elif len(view.label) <= 12 and full == 100:
-            self.labels.add(100, top + 9, "capacity", "middle left", theme.FAINT)
+            title += " · " + say("memory/over", "{size} over", size=size(reserved - capacity))
+        elif widths.width(view.label) <= 12 and full == 100:
+            self.labels.add(100, top + 9, say("memory/capacity", "capacity"), "middle left", theme.FAINT)
         self.labels.add(0, top + 9, title, "middle right", theme.BAD if reserved > capacity else theme.INK)
         self.fills[theme.GRID].append(theme.rectangle(0, full, top + 19, top + 26))
         self.fills[theme.FAINT].append(theme.rectangle(0, max(min(used, full), 0.3), top + 19, top + 26))
@@ -179,10 +202,10 @@ class _Map:
             middle = (buffers[0].start + buffers[-1].end) / 2 * per_byte
             amount = _amount(buffers)
             text = f"{theme.swatch(colours[name])} <b>{plain(name, 20)}</b> {amount}"
-            captions.append(_Caption(middle, min(len(name), 20) + len(amount) + 4, text))
+            captions.append(_Caption(middle, min(widths.width(name), 20) + len(amount) + 4, text))
         if len(groups) > _MOST_GROUPS:
-            text = f"and {len(groups) - _MOST_GROUPS:,} more"
-            captions.append(_Caption(100, len(text), text))
+            text = say("memory/more", "and {count:,} more", count=len(groups) - _MOST_GROUPS)
+            captions.append(_Caption(100, widths.width(text), text))
         self.name_findings()
         for row in _rows(captions):
             for x, caption in zip(_spread(row), row, strict=True):
@@ -197,7 +220,7 @@ class _Map:
         left, per_byte, y = 10, 54 / scale, self.top + 9
         colour = theme.BAD if reserved > capacity else theme.FAINT
         self.labels.add(0, y, memory, "middle right")
-        self.labels.add(100, y, f"{size(reserved)} of {size(capacity)}", "middle left", colour)
+        self.labels.add(100, y, _share(reserved, capacity), "middle left", colour)
         self.fills[theme.PANEL].append(theme.rectangle(left, left + capacity * per_byte, y - 7, y + 7))
         self.buffers(view, memory, states, left, per_byte, y, 14, named=False)
         names = ", ".join(
@@ -238,15 +261,13 @@ class _Map:
             x, width = left + buffer.start * per_byte, buffer.nbytes * per_byte
             y = first_y + _LAYER * layers.get(buffer, 0)
             over = buffer.end > view.run.chip.capacity(memory)
-            place = f"{memory} {buffer.start:,} to {buffer.end:,} ({buffer.nbytes:,} B)"
-            hover = f"<b>{plain(buffer.name)}</b><br>{place}"
             row = {
                 "base": x,
                 "x": width,
                 "y": y,
                 "width": tall,
                 "text": plain(buffer.name, 24) if named and width > 3 else "",
-                "hovertext": hover + ("<br>does not fit" if over else ""),
+                "hovertext": _hover(buffer, over),
                 "colour": "rgba(213,94,0,0.4)" if over else "rgba(140,155,170,0.22)",
             }
             for column, value in row.items():
@@ -255,7 +276,13 @@ class _Map:
             for colour, intervals in states[buffer].items():
                 self.highlights.append(theme.highlight(outline, colour, coarse(intervals, self.window)))
         if len(buffers) > theme.MAX_MARKS // 4:
-            self.labels.add(50, first_y, f"the first {theme.MAX_MARKS // 4} of {len(buffers):,} buffers")
+            note = say(
+                "memory/first-buffers",
+                "the first {shown} of {count:,} buffers",
+                shown=theme.MAX_MARKS // 4,
+                count=len(buffers),
+            )
+            self.labels.add(50, first_y, note)
 
 
 def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
@@ -266,7 +293,12 @@ def memory_plot(views: list[View], window: Window, cursor: bool = True) -> Spec:
         drawn.add(view)
     top = drawn.top
     if drawn.highlights and cursor:
-        key = f"at the cursor:  {theme.swatch(_FILLING)} filling  {theme.swatch(_IN_USE)} in use"
+        key = say(
+            "memory/key",
+            "at the cursor:  {blue} filling  {orange} in use",
+            blue=theme.swatch(_FILLING),
+            orange=theme.swatch(_IN_USE),
+        )
         drawn.labels.add(100, top + 5, key, "middle left", theme.FAINT)
         top += 14
     bars = {

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from ..machine.memory import GlobalArray
-from ..messages import say, say_count
+from ..messages import say, say_count, translate
 from ..results.run import Run
 from .structs import scalars
 
@@ -53,7 +53,7 @@ def plans(runs: Mapping[str, Run]) -> str:
         for array in tiling_arrays(run):
             title = say("lab/plan", "Host's plan")
             if label:
-                title = say("lab/plan-of-variant", "Host's plan for {label}", label=label)
+                title = say("lab/plan-of-variant", "Host's plan for {label}", label=translate(label))
             parts = [f"<code>{escape(value)}</code>" for value in _values(array)]
             if run.tiling_key:
                 parts.insert(0, escape(say("lab/plan-key", "tiling key {number}", number=run.tiling_key)))

@@ -109,5 +109,4 @@ def player_spec(views: list[View], rows: list[Row], window: Window, merged: bool
         "labels": [view.label for view in views],
         "hint": _hint(stride),
         "idle": say("player/idle", "idle"),
-        "tile": say("player/tile", "tile"),
     }

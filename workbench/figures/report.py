@@ -11,7 +11,7 @@ from pathlib import Path
 import plotly.io as pio
 
 from ..host.report import Report
-from ..messages import say
+from ..messages import languages, say
 from ..results.profiling import profile
 from ..results.run import Run
 from . import coverage, dataflow, memory_map, timeline
@@ -20,8 +20,8 @@ from .views import views_of
 
 _MARK = "<!DOCTYPE html>\n<!-- A report of `workbench check`, which may overwrite it. -->\n"
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 960px; margin: 2em auto;
-  padding: 0 1em; }
+body { font: 15px/1.5 system-ui, sans-serif, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC";
+  color: #222; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.4em; overflow-wrap: anywhere; }
 h2 { font-size: 1.15em; margin-top: 1.6em; }
 table { border-collapse: collapse; margin: 0.8em 0; }
@@ -59,7 +59,7 @@ def require_writable(path: Path) -> None:
 
 def _write_page(path: Path, title: str, body: list[str], script: str = "") -> None:
     head = [
-        f'{_MARK}<html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>',
+        f'{_MARK}<html lang="{languages.tag()}"><head><meta charset="utf-8"><title>{escape(title)}</title>',
         '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">',
         f"<style>{_STYLE}</style><script>{script}</script></head><body><h1>{escape(title)}</h1>",
     ]

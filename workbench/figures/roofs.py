@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..machine.trace import M
-from ..messages import say
+from ..messages import say, translate
 from ..results.run import Run
 from . import theme
 from .charts import frame
@@ -72,7 +72,7 @@ def _bandwidths(run: Run, from_hbm: int) -> dict[str, int]:
 
 def roofline(run: Runs) -> Figure:
     """Each run's Mmad operations per byte read from GM and per cycle, under the roofs of the cores that it used."""
-    runs = {label or each.name: each for label, each in labelled(run).items()}
+    runs = {translate(label) or each.name: each for label, each in labelled(run).items()}
     left_out = {name: obstacle for name, each in runs.items() if (obstacle := _obstacle(name, each))}
     points = {name: _measure(each) for name, each in runs.items() if name not in left_out}
     if all(not each.stopped and each.blocks[-1].kind == "vector" for each in runs.values()):
@@ -91,14 +91,26 @@ def roofline(run: Runs) -> Figure:
             roof = {
                 "type": "scatter",
                 "mode": "lines",
-                "name": f"roof from {source}: {bandwidth:,} B and {peak:,} operations a cycle",
+                "name": say(
+                    "roofline/roof",
+                    "roof from {source}: {bandwidth:,} B and {peak:,} operations a cycle",
+                    source=source,
+                    bandwidth=bandwidth,
+                    peak=peak,
+                ),
                 "x": [min(low, peak / bandwidth), peak / bandwidth, high],
                 "y": [min(low * bandwidth, peak), peak, peak],
                 "line": {"color": theme.FAINT, "width": 2, "dash": theme.DASHES[len(roofs) % 4]},
                 "hoverinfo": "skip",
             }
             roofs.setdefault((peak, bandwidth), roof)
-        facts = f"{intensity:,.1f} operations a byte<br>{speed:,.0f} a cycle, {speed / peak:.0%} of the peak"
+        facts = say(
+            "roofline/point",
+            "{intensity:,.1f} operations a byte<br>{speed:,.0f} a cycle, {share:.0%} of the peak",
+            intensity=intensity,
+            speed=speed,
+            share=speed / peak,
+        )
         crowd = sum(
             math.isclose(x, intensity, rel_tol=0.15) and math.isclose(y, speed, rel_tol=0.15)
             for x, y, _, _ in list(points.values())[:i]
@@ -121,8 +133,8 @@ def roofline(run: Runs) -> Figure:
         )
     layout = frame(
         360,
-        "operations per byte read from GM",
-        "operations per cycle (estimate)",
+        say("roofline/x", "operations per byte read from GM"),
+        say("roofline/y", "operations per cycle (estimate)"),
         " ".join(left_out.values()),
         legend=True,
     )

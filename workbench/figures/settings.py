@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..messages import say
+from ..messages import say, translate
 
 
 def is_choice(value: object) -> bool:
@@ -19,6 +19,8 @@ def is_choice(value: object) -> bool:
 
 def label(value: object) -> str:
     """A short name for a setting."""
+    if type(value) is str:
+        return translate(value)
     return str(getattr(value, "__name__", None) or getattr(value, "name", None) or value)
 
 
@@ -27,7 +29,7 @@ def options(name: str, choice: Any) -> list[tuple[str, Any]]:
     if not len(choice):
         raise ValueError(say("figure/no-values", "{name} has no values to choose from", name=name))
     if isinstance(choice, Mapping):
-        return [(str(text), value) for text, value in choice.items()]
+        return [(translate(str(text)), value) for text, value in choice.items()]
     return [
         (label(value), value) for value in (choice.tolist() if isinstance(choice, np.ndarray) else choice)
     ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..machine.dtypes import Array
 from ..machine.memory import GlobalArray, ceil_div
-from ..messages import say
+from ..messages import Phrase, say, translate, widths
 from ..results.run import Run
 from . import theme
 from .figure import Figure, to_figure
@@ -23,6 +23,20 @@ Strip = tuple[Run, GlobalArray, str]  # with the label of its variant
 _PITCH, _TOP, _BOTTOM = 96, 22, 44  # pixels: one strip with its words, and the edges of its bar
 _COLOURS = (theme.BLUE, theme.GREEN, theme.SKY, theme.PINK)
 _THINNEST = 0.6  # of a gap or an overlap, in hundredths of the strip
+_FAULTS = (
+    (
+        "gap",
+        theme.BAD,
+        Phrase("coverage/gaps", "<b>gap: {count:,} never written</b>, {where}"),
+        Phrase("coverage/gap", "<b>gap</b>: {count:,} in {where}"),
+    ),
+    (
+        "overlap",
+        theme.ORANGE,
+        Phrase("coverage/overlaps", "<b>overlap: {count:,} written more than once</b>, {where}"),
+        Phrase("coverage/overlap", "<b>overlap</b>: {count:,} in {where}"),
+    ),
+)
 
 
 def _writes(run: Run, array: GlobalArray) -> Array:
@@ -72,20 +86,25 @@ def _groups(rows: Array, limit: int, by_core: bool = False) -> list[Array]:
     return np.split(rows, cuts)
 
 
-def _span(noun: str, low: int, high: int) -> str:
-    return f"{noun} {low:,}" if low == high else f"{noun}s {low:,}..{high:,}"
+def _elements(low: int, high: int) -> str:
+    if low == high:
+        return say("coverage/element", "element {number:,}", number=low)
+    return say("coverage/elements", "elements {low:,}..{high:,}", low=low, high=high)
+
+
+def _tiles(core: int, tiles: Array) -> str:
+    low, high = tiles.min(), tiles.max()
+    if low == high:
+        return say("coverage/tile", "core {core}, tile {number:,}", core=core, number=low)
+    return say("coverage/tiles", "core {core}, tiles {low:,}..{high:,}", core=core, low=low, high=high)
 
 
 def _who(rows: Array) -> str:
     """The cores and tiles behind some writes."""
     cores = np.unique(rows[:, 2])
-    words = [
-        f"core {core}, {_span('tile', tiles.min(), tiles.max())}"
-        for core in cores[:4]
-        for tiles in [rows[rows[:, 2] == core, 3]]
-    ]
+    words = [_tiles(core, rows[rows[:, 2] == core, 3]) for core in cores[:4]]
     if len(cores) > 4:
-        words.append(f"and {len(cores) - 4} more cores")
+        words.append(say("coverage/more-cores", "and {count} more cores", count=len(cores) - 4))
     return "<br>".join(words)
 
 
@@ -98,11 +117,11 @@ def _strip(
     scale = 100 / max(length, 1)
     upper = top + _TOP
     lower = top + _BOTTOM
-    title = f"<b>{plain(array.name, 30)}</b> · {length:,} elements"
+    title = f"<b>{plain(array.name, 30)}</b> · " + say("coverage/length", "{count:,} elements", count=length)
     if label:
-        title = f"<b>{plain(label, 30)}</b> · {title}"
+        title = f"<b>{plain(translate(label), 30)}</b> · {title}"
     if run.stopped:
-        title += " · the run stopped early"
+        title += " · " + say("coverage/stopped", "the run stopped early")
     fills: dict[str, list[Outline]] = defaultdict(list)
     stretches: list[list[int]] = []  # core, first element, element after the last
     for group in _groups(writes, limit * 2 // 3, by_core=True):
@@ -110,7 +129,7 @@ def _strip(
         core = int(group[0, 2]) if (group[:, 2] == group[0, 2]).all() else -1
         colour = theme.EDGE if core < 0 else _COLOURS[core % len(_COLOURS)]
         fills[colour].append(theme.rectangle(start * scale, end * scale, upper, lower))
-        hover = f"{_span('element', start, end - 1)}<br>{_who(group)}"
+        hover = f"{_elements(start, end - 1)}<br>{_who(group)}"
         labels.add((start + end) / 2 * scale, (upper + lower) / 2, "", hover=hover)
         if stretches and stretches[-1][0] != core and stretches[-1][1] == start:  # written twice
             core, (_, start, reach) = -1, stretches.pop()
@@ -123,14 +142,15 @@ def _strip(
     for core, start, end in stretches:
         middle, wide = (start + end) / 2 * scale, (end - start) * scale
         if wide >= (1.8 if core >= 0 else 12) and middle >= free:
-            name = f"core {run.blocks[core].name}" if wide >= 6 else str(core)
-            text = "several cores" if core < 0 else name
+            name = (
+                say("figure/core", "core {number}", number=run.blocks[core].name) if wide >= 6 else str(core)
+            )
+            text = say("coverage/several-cores", "several cores") if core < 0 else name
             labels.add(middle, lower + 8, text, colour=theme.FAINT)
-            free = middle + len(text) * 0.9
+            free = middle + widths.width(text) * 0.9
     data = [theme.shapes(outlines, colour, theme.PAPER, 0.5) for colour, outlines in fills.items()]
     line = lower + 24
-    kinds = (("gap", "never written", theme.BAD), ("overlap", "written more than once", theme.ORANGE))
-    for (name, words, colour), ranges in zip(kinds, _faults(writes, length), strict=True):
+    for (name, colour, in_all, in_part), ranges in zip(_FAULTS, _faults(writes, length), strict=True):
         if not len(ranges):
             continue
         outlines = []
@@ -139,21 +159,23 @@ def _strip(
             middle = (start + end) / 2 * scale
             half = max((end - start) * scale, _THINNEST) / 2
             outlines.append(theme.rectangle(middle - half, middle + half, upper - 5, lower + 2))
-            hover = f"<b>{name}</b>: {np.diff(group).sum():,} in {_span('element', start, end - 1)}"
+            hover = in_part(count=np.diff(group).sum(), where=_elements(start, end - 1))
             if name == "overlap":
                 hover += "<br>" + _who(writes[(writes[:, 0] < end) & (writes[:, 1] > start)])
             labels.add(middle, upper - 8, "▼", colour=colour, hover=hover)
         data.append(theme.shapes(outlines, colour) | {"name": name})
-        where = _span("element", ranges[0, 0], ranges[0, 1] - 1)
+        where = _elements(ranges[0, 0], ranges[0, 1] - 1)
         if len(ranges) > 1:
-            where += f" and {len(ranges) - 1:,} more"
-        text = (
-            f'<span style="color:{colour}">■</span> <b>{name}: {np.diff(ranges).sum():,} {words}</b>, {where}'
-        )
+            where = say(
+                "coverage/more-ranges", "{first} and {count:,} more", first=where, count=len(ranges) - 1
+            )
+        text = f"{theme.swatch(colour)} {in_all(count=np.diff(ranges).sum(), where=where)}"
         labels.add(0, line, text, "middle right")
         line += 14
     if line == lower + 24:
-        verdict = "no gaps; atomic adds may overlap" if writes[:, 4].any() else "every element written once"
+        verdict = say("coverage/complete", "every element written once")
+        if writes[:, 4].any():
+            verdict = say("coverage/atomic", "no gaps; atomic adds may overlap")
         labels.add(0, line, verdict, "middle right", theme.FAINT)
     labels.add(0, top + 3, title, "middle right")
     return data
@@ -177,7 +199,7 @@ def coverage(run: Runs, array: str | None = None) -> Figure:
                     say(
                         "figure/nothing-written",
                         "{name} wrote no array. {outcome}",
-                        name=label or each.name,
+                        name=translate(label) or each.name,
                         outcome=each.outcome,
                     )
                 )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..machine.memory import ceil_div
-from ..messages import say
+from ..messages import say, widths
 from . import theme
 from .figure import Figure, to_figure
 from .theme import Outline, plain
@@ -31,6 +31,10 @@ def scalars(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> Iterator[F
             yield from scalars(kind, f"{name}.{member}" if name else member, offset + start)
     else:
         yield name, offset, dtype
+
+
+def _place(offset: int, what: str) -> str:
+    return say("struct/place", "offset {offset}, {what}", offset=offset, what=what)
 
 
 def struct_bytes(struct: Any) -> Figure:
@@ -55,7 +59,7 @@ def struct_bytes(struct: Any) -> Figure:
             count = min(end - start, width - left)
             cells[colour].append(theme.rectangle(left, left + count, row, row + 1))
             room = _LETTERS * count // width
-            short = text if len(text) <= room else "…" + text[1 - room :]
+            short = widths.cut(text[::-1], room)[::-1]  # the end of a name says most
             labels.add(left + count / 2, row + 0.5, plain(short), hover=hover)
             start += count
 
@@ -64,21 +68,22 @@ def struct_bytes(struct: Any) -> Figure:
     colours = dict[str, str]()
     for name, offset, scalar in [*fields, ("", total, dtype)]:
         if offset > reached:
-            hover = f"<b>padding</b><br>offset {reached}, {offset - reached} B"
-            draw(reached, offset, _PADDING, "padding" if offset - reached > 1 else "pad", hover)
+            word = say("struct/padding", "padding")
+            hover = f"<b>{word}</b><br>{_place(reached, f'{offset - reached} B')}"
+            draw(reached, offset, _PADDING, word if offset - reached > 1 else say("struct/pad", "pad"), hover)
         if not name or offset >= shown:
             break
         member = name.split(".")[0].split("[")[0]
         colour = colours.setdefault(member, _TINTS[len(colours) % 2])
         reached = offset + scalar.itemsize
-        hover = f"<b>{plain(name)}</b><br>offset {offset}, {scalar.name}"
+        hover = f"<b>{plain(name)}</b><br>{_place(offset, scalar.name)}"
         inside = "." in name and member == previous  # only the first of a nested struct's fields names it
         text = name[name.rindex(".") :] if inside and "]." not in name else name
         previous = member
         if raw is not None:
             value = str(np.frombuffer(raw, scalar, 1, offset)[0])
-            hover += f"<br>value {value}"
-            if len(both := f"{text} = {value}") <= _LETTERS * scalar.itemsize // width:
+            hover += "<br>" + say("struct/value", "value {value}", value=value)
+            if widths.width(both := f"{text} = {value}") <= _LETTERS * scalar.itemsize // width:
                 text = both
         draw(offset, reached, colour, text, hover)
     rows = ceil_div(shown, width)
@@ -87,8 +92,13 @@ def struct_bytes(struct: Any) -> Figure:
         labels.add(-0.05, row + 0.5, str(row * width), "middle left", theme.FAINT)
     for column in range(width):
         labels.add(column + 0.5, -0.35, f"+{column}", colour=theme.FAINT)
-    title = f"<b>{plain(kind.__name__, 40)}</b> · {total:,} B, of which {padding:,} B padding"
-    labels.add(0, -1.2, title + (f" · the first {shown:,} B" if shown < total else ""), "middle right")
+    title = [f"<b>{plain(kind.__name__, 40)}</b>"]
+    title.append(
+        say("struct/size", "{total:,} B, of which {padding:,} B padding", total=total, padding=padding)
+    )
+    if shown < total:
+        title.append(say("struct/first", "the first {size:,} B", size=shown))
+    labels.add(0, -1.2, " · ".join(title), "middle right")
     data = [theme.shapes(outlines, colour, theme.EDGE) for colour, outlines in cells.items()]
     axes = {
         "xaxis": theme.hidden_axis(-width / 20, width + 0.05),

@@ -10,7 +10,7 @@ from numbers import Real
 from typing import Any
 
 from ..host.progress_bar import in_steps
-from ..messages import say
+from ..messages import say, translate
 from . import theme
 from .charts import lines
 from .figure import Figure
@@ -54,7 +54,8 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
         for i, (text, value) in enumerate(in_steps(points)):
             where = ", ".join([f"{across}={text}", *names])
             runs, _ = perform(partial(experiment, **given | {across: value}))
-            for variant, run in runs.items():
+            for key, run in runs.items():
+                variant = translate(key)
                 if run.stopped:
                     stop = run.findings[0]
                     place = f"{where}, {variant}" if variant else where
@@ -62,12 +63,13 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
                     continue
                 cycles[", ".join(filter(None, [variant, *names])) or label(run.name)][i] = run.cycles
                 if not run.passed:
-                    trouble["wrong result"][i].append(plain(f"{where}: {variant} {run.outcome}", 130))
+                    kind = say("sweep/wrong", "wrong result")
+                    trouble[kind][i].append(plain(f"{where}: {variant} {run.outcome}", 130))
                 if not run.time_is_complete:
                     kind = say("sweep/time-incomplete", "time incomplete")
                     trouble[kind][i].append(plain(f"{where}: {variant} {run.summary}", 130))
     log_x = numeric and min(x) > 0 and max(x) >= 16 * min(x)
-    figure = lines(x, cycles, across, "cycles (model estimate)", log_x=log_x)
+    figure = lines(x, cycles, across, say("figure/cycles", "cycles (model estimate)"), log_x=log_x)
     figure.update_xaxes(ticklabelstandoff=8)
     if numeric and len(x) <= 16:
         figure.update_xaxes(tickvals=x, ticktext=[text for text, _ in points])

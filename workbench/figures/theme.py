@@ -10,9 +10,12 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..messages import widths
+
 Spec = dict[str, Any]
 Outline = tuple[list[float], list[float]]
 
+FONTS = "system-ui, Liberation Sans, sans-serif, PingFang SC, Microsoft YaHei, Noto Sans CJK SC"
 MAX_MARKS = 1000
 LETTER = 6.6  # pixels: about the width of a label's letter, in a wide font
 
@@ -37,8 +40,7 @@ DASHES = ("solid", "dash", "dot", "dashdot")
 
 def plain(text: object, limit: int = 110) -> str:
     """Text that Plotly shows as it is: not as markup, a template or TeX."""
-    whole = str(text)
-    short = whole if len(whole) <= limit else whole[: limit - 1] + "…"
+    short = widths.cut(str(text), limit)
     return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
@@ -62,7 +64,7 @@ def layout(height: int, **settings: Any) -> Spec:
         "margin": {"l": 4, "r": 4, "t": 4, "b": 4},
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
-        "font": {"family": "system-ui, Liberation Sans, sans-serif", "size": 12, "color": INK},
+        "font": {"family": FONTS, "size": 12, "color": INK},
         "hoverlabel": {"bgcolor": PANEL, "bordercolor": EDGE, "font": {"color": INK}, "align": "left"},
         "hovermode": "closest",
         "showlegend": False,

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..machine.memory import Buffer, GlobalArray, Region, ceil_div
 from ..machine.trace import BlockTrace
+from ..messages import say, widths
 from ..results.occupancy import Occupancy, occupancies
 from . import theme
 from .theme import Outline, Spec, plain
@@ -58,9 +59,24 @@ def _matrices(block: BlockTrace) -> dict[tuple[GlobalArray, bool], Stays]:
 
 def _across(arrays: list[GlobalArray]) -> int:
     """How many matrices stand in a row: no more than their labels allow, and in rows of like length."""
-    widest = max(len(f"{array.name[:_LONGEST_NAME]} {array.shape[0]}×{array.shape[1]}") for array in arrays)
+    widest = max(
+        widths.width(f"{widths.cut(array.name, _LONGEST_NAME)} {array.shape[0]}×{array.shape[1]}")
+        for array in arrays
+    )
     most = max(1, _LETTERS // (widest + 2))
     return ceil_div(len(arrays), ceil_div(len(arrays), most))
+
+
+def _hover(tile: str, written: bool, count: int) -> str:
+    if written:
+        return say("tiles/written", "{tile} written ×{count}", tile=tile, count=count)
+    return say("tiles/fetched", "{tile} fetched ×{count}", tile=tile, count=count)
+
+
+def _counts(fewest: int, most: int) -> str:
+    if fewest == most:
+        return say("tiles/each", "each ×{count}", count=most)
+    return say("tiles/range", "×{fewest} to ×{most}", fewest=fewest, most=most)
 
 
 def tile_plot(views: list[View], window: Window) -> Spec:
@@ -73,10 +89,10 @@ def tile_plot(views: list[View], window: Window) -> Spec:
             continue
         top, matrices = bottom, _matrices(view.block)
         bottom += _PITCH if matrices else 24
-        title = view.title("Tiles", 30)
-        labels.add(
-            0, top + 9, title + ("" if matrices else " moved no 2-D array for the cube"), "middle right"
-        )
+        title = view.title(say("tiles/title", "Tiles"), 30)
+        if not matrices:
+            title = say("tiles/empty", "{title} moved no 2-D array for the cube", title=title)
+        labels.add(0, top + 9, title, "middle right")
         ordered = sorted(matrices, key=lambda key: (key[1], view.run.arrays.index(key[0])))
         across = _across([array for array, _ in ordered]) if ordered else 1
         for place, (array, written) in enumerate(ordered):
@@ -86,11 +102,18 @@ def tile_plot(views: list[View], window: Window) -> Spec:
             tiles, (rows, columns) = matrices[array, written], array.shape
             left, wide = place % across * 104 / across, 104 / across - 4
             name = plain(array.name, _LONGEST_NAME)
-            verb = "written" if written else "fetched"
             fills[theme.PANEL].append(theme.rectangle(left, left + wide, top + 20, top + 20 + _TALL))
             shown = list(tiles.items())[: theme.MAX_MARKS // 2]
-            note = f"{name} {rows}×{columns}" if len(shown) == len(tiles) else f"{name}: first {len(shown)}"
-            total = f"{name}: {len(tiles):,} tiles, {sum(map(len, tiles.values())):,} transfers"
+            note = f"{name} {rows}×{columns}"
+            if len(shown) < len(tiles):
+                note = say("tiles/first", "{name}: first {count}", name=name, count=len(shown))
+            total = say(
+                "tiles/total",
+                "{name}: {tiles:,} tiles, {transfers:,} transfers",
+                name=name,
+                tiles=len(tiles),
+                transfers=sum(map(len, tiles.values())),
+            )
             labels.add(left + wide / 2, top + 29 + _TALL, note, hover=total)
             unlabelled = 0
             for (first, last, begin, end), stays in shown:
@@ -101,20 +124,20 @@ def tile_plot(views: list[View], window: Window) -> Spec:
                 fills[_WRITTEN if written else fetched].append(outline)
                 highlights.append(theme.highlight(outline, theme.ORANGE, coarse(stays, window)))
                 roomy = x[1] - x[0] >= 6 and y[1] - y[0] >= 11
-                hover = f"{name}[{first}:{last}, {begin}:{end}] {verb} ×{count}"
+                hover = _hover(f"{name}[{first}:{last}, {begin}:{end}]", written, count)
                 labels.add(sum(x) / 2, sum(y) / 2, f"×{count}" if roomy else "", hover=hover)
                 if not roomy:
                     unlabelled += 1
             if unlabelled:  # one label speaks for tiles that are too small for their own
                 fewest, most = (pick(map(len, tiles.values())) for pick in (min, max))
-                counts = f"each ×{most}" if fewest == most else f"×{fewest} to ×{most}"
+                counts = _counts(fewest, most)
                 labels.add(left + wide / 2, top + 42 + _TALL, counts, hover=total)
     bottom += 12
     key = (
-        (theme.BLUE, "fetched once"),
-        (theme.BAD, "again"),
-        (theme.GREEN, "written"),
-        (theme.ORANGE, "on chip"),
+        (theme.BLUE, say("tiles/key-once", "fetched once")),
+        (theme.BAD, say("tiles/key-again", "again")),
+        (theme.GREEN, say("tiles/key-written", "written")),
+        (theme.ORANGE, say("tiles/key-on-chip", "on chip")),
     )
     words = " ".join(f"{theme.swatch(colour)} {text}" for colour, text in key)
     labels.add(0, bottom - 8, words, "middle right", theme.FAINT)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from ..checks.findings import Finding
 from ..machine.forms import Link
 from ..machine.trace import PIPES, BlockTrace, Instruction
-from ..messages import say, say_count
+from ..messages import say, say_count, widths
 from ..results.lineage import tile_of
 from . import theme
 from .call_spans import TRACK, CallSpans, key_lines, letters_of_key, spans_of
@@ -40,30 +40,35 @@ def _name(block: BlockTrace, instruction: Instruction) -> str:
     """Its pipe, and its tile if it has one."""
     if _only_waits(instruction):
         return instruction.pipe
-    return f"{instruction.pipe}, tile {tile_of(block, instruction)}"
+    return say(
+        "timeline/tile", "{pipe}, tile {tile}", pipe=instruction.pipe, tile=tile_of(block, instruction)
+    )
 
 
 def _hover(block: BlockTrace, bar: Bar) -> str:
     first, last = bar.instructions[0], bar.instructions[-1]
     nbytes = sum(i.nbytes or sum(region.nbytes for region in i.writes) for i in bar.instructions)
     amount = f"{nbytes:,} B · " if nbytes else ""
-    cycles = f"{amount}cycles {first.start:,} to {last.end:,}"
+    cycles = amount + say("timeline/cycles", "cycles {start:,} to {end:,}", start=first.start, end=last.end)
     if bar.share is not None:
         count = say_count(
             "timeline/merged-bar", "{count:,} instruction", "{count:,} instructions", len(bar.instructions)
         )
-        return f"<b>{count}</b> · busy {bar.share:.0%}<br>{cycles}"
+        busy = say("timeline/busy", "busy {share:.0%}", share=bar.share)
+        return f"<b>{count}</b> · {busy}<br>{cycles}"
     if bar.end > bar.solid_end:
-        cycles += say(
+        cycles = say(
             "timeline/split",
-            ": {held:,} on the pipe, then {latency:,} of latency",
+            "{cycles}: {held:,} on the pipe, then {latency:,} of latency",
+            cycles=cycles,
             held=bar.solid_end - bar.start,
             latency=bar.end - bar.solid_end,
         )
     sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
     times = "" if first is last else f" × {len(bar.instructions):,}"
+    name = f"<b>{plain(first.site.spelled(first.op))}</b>{times}"
     rows = [
-        f"<b>{plain(first.site.spelled(first.op))}</b>{times} on {_name(block, first)}",
+        say("timeline/on-pipe", "{name} on {pipe}", name=name, pipe=_name(block, first)),
         cycles,
         plain(f"{first.site}  {first.site.text}"),
     ]
@@ -76,9 +81,14 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
             say("timeline/part-of", "part of {call}", call=plain(first.site.spelled(first.parent[0])))
         )
     if cause := first.waited_for:
-        rows.append(
-            plain(f"waited for {cause.site.spelled(cause.op)} on {_name(block, cause)} ({cause.site})")
+        waited = say(
+            "timeline/waited",
+            "waited for {name} on {pipe} ({site})",
+            name=cause.site.spelled(cause.op),
+            pipe=_name(block, cause),
+            site=cause.site,
         )
+        rows.append(plain(waited))
     return "<br>".join(rows)
 
 
@@ -93,8 +103,9 @@ def _colour(row: Row, bar: Bar) -> str:
 
 def _heading(view: View, key: dict[str, str], is_alone: bool) -> tuple[str, int, list[str]]:
     """A title, its letters, and the lines of the key to its calls. A short key joins a title that is alone in its row."""
-    title, lines = view.title("Pipes"), key_lines(key, _LETTERS)
-    letters = len(f"{view.variant or 'Pipes'} · {view.place}")
+    unnamed = say("timeline/title", "Pipes")
+    title, lines = view.title(unnamed), key_lines(key, _LETTERS)
+    letters = widths.width(f"{view.variant or unnamed} · {view.place}")
     if is_alone and letters + letters_of_key(key) <= _LETTERS:
         return title + "".join(lines), letters + letters_of_key(key), []
     return title, letters, lines
@@ -308,7 +319,8 @@ class Timeline:
 
 def timed_layout(height: int, window: Window, yaxis: Spec) -> Spec:
     """The layout of a plot against time, `height` pixels tall inside its margins."""
-    title = {"text": "cycles (model estimate)", "standoff": 2, "font": {"size": 11, "color": theme.FAINT}}
+    text = say("figure/cycles", "cycles (model estimate)")
+    title = {"text": text, "standoff": 2, "font": {"size": 11, "color": theme.FAINT}}
     return theme.layout(
         height + 40,
         margin={"l": 58, "r": 16, "t": 4, "b": 36},

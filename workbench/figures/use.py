@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from ..messages import Phrase, say, widths
 from ..results.occupancy import Occupancy, occupancies
 from . import theme
 from .theme import Outline, Spec, plain, size
@@ -14,6 +15,10 @@ from .views import View, Window, group_colours, without_twins
 
 _MOST_BANDS = 8
 _LIMITS = {"capacity": theme.BAD, "reserved": theme.FAINT}
+_LIMIT_KEYS = {
+    "capacity": Phrase("use/capacity", "dotted: capacity"),
+    "reserved": Phrase("use/reserved", "dotted: reserved"),
+}
 _THINNEST = 3  # pixels of a band
 _TITLE = 20  # pixels above each panel
 _KEY_LETTERS = 56  # that fit across the narrowest plot
@@ -87,7 +92,7 @@ class _Panels:
         colours = group_colours(self.coloured, memory)
         bands = [(name, colours[name]) for name in groups]
         if len(bands) > _MOST_BANDS:
-            bands[_MOST_BANDS - 1 :] = [("others", theme.EDGE)]
+            bands[_MOST_BANDS - 1 :] = [(say("use/others", "others"), theme.EDGE)]
         name = plain(f"{view.label} {memory}".strip(), 40)
         self.bands.append(
             theme.shapes([], theme.CLEAR) | {"x": self.window, "y": [floor] * 2, "fill": "none"}
@@ -104,7 +109,14 @@ class _Panels:
                 "hoverinfo": "skip",
             }
             if number == len(bands):
-                hover = f"{name}: %{{customdata:,}} B at cycle %{{x:,}}<extra></extra>"
+                hover = say(
+                    "use/hover",
+                    "{name}: {size} B at cycle {cycle}",
+                    name=name,
+                    size="%{customdata:,}",
+                    cycle="%{x:,}",
+                )
+                hover += "<extra></extra>"
                 band |= {"name": name, "customdata": total, "hoverinfo": "all", "hovertemplate": hover}
             self.bands.append(band)
         below = [0] * len(times)
@@ -129,20 +141,20 @@ class _Panels:
         self, label: str, memory: str, thinned: bool, bands: list[tuple[str, str]], kind: str
     ) -> None:
         """The title, then as much of the key as fits. The memory map has the same colours."""
-        title = f"{memory} in use"
-        if label:
-            title = f"{label[:32]} · {title}"
+        title = say("use/title", "{memory} in use", memory=memory)
         if thinned:
-            title += " (peaks)"
-        keys = [(len(name) + 4, f"{theme.swatch(colour)} {plain(name)}") for name, colour in bands]
-        words, letters = [f"<b>{plain(title)}</b>"], len(title) + sum(length for length, _ in keys)
+            title = say("use/peaks", "{memory} in use (peaks)", memory=memory)
+        if label:
+            title = f"{widths.cut(label, 32, ending='')} · {title}"
+        keys = [(widths.width(name) + 4, f"{theme.swatch(colour)} {plain(name)}") for name, colour in bands]
+        words, letters = [f"<b>{plain(title)}</b>"], widths.width(title) + sum(length for length, _ in keys)
         if letters <= _KEY_LETTERS:
             words += [key for _, key in keys]
         else:
-            letters = len(title)
+            letters = widths.width(title)
         self.labels.add(self.window[0], self.top + 11, "  ".join(words), "middle right")
         if letters + 18 <= _KEY_LETTERS:
-            self.labels.add(self.window[1], self.top + 11, f"dotted: {kind}", "middle left", _LIMITS[kind])
+            self.labels.add(self.window[1], self.top + 11, _LIMIT_KEYS[kind](), "middle left", _LIMITS[kind])
 
 
 def use_plot(views: list[View], window: Window, in_lab: bool = False) -> Spec:
@@ -158,7 +170,9 @@ def use_plot(views: list[View], window: Window, in_lab: bool = False) -> Spec:
     for view, memory in pairs:
         panels.add(view, memory)
     if not pairs:
-        panels.labels.add(window[0], 11, "<b>Memory in use</b> · no buffers", "middle right")
+        panels.labels.add(
+            window[0], 11, say("use/no-buffers", "<b>Memory in use</b> · no buffers"), "middle right"
+        )
     limits = [
         theme.shapes([], theme.CLEAR)
         | {"name": kind, "fill": "none", "line": {"color": _LIMITS[kind], "dash": "dot", "width": 1}}

@@ -13,7 +13,7 @@ from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
 from ..machine.memory import Buffer, ceil_div
 from ..machine.trace import BlockTrace
-from ..messages import say
+from ..messages import say, translate
 from ..results.run import Run
 from . import theme
 
@@ -36,7 +36,7 @@ _GROUP_COLOURS = (theme.SKY, theme.PINK, theme.GREEN, theme.OLIVE, theme.VIOLET)
 class View:
     """One core of one variant. A mixed kernel has a view for each core of a group, with the cube core first."""
 
-    variant: str  # empty when there is nothing to compare with
+    variant: str  # as it is shown. It is empty when there is nothing to compare with
     run: Run
     block: BlockTrace
     is_twin: bool = False  # the other vector core of a group, which plots of memory leave out
@@ -130,7 +130,7 @@ def views_of(runs: Runs, core: int | None = None) -> list[View]:
         index = core
         if index is None:
             index = at_fault([run] if run.stopped else named.values()) or 0
-        views += _group_of(label, run, run.blocks[min(index, len(run.blocks) - 1)])
+        views += _group_of(translate(label), run, run.blocks[min(index, len(run.blocks) - 1)])
     return views
 
 

@@ -10,7 +10,7 @@ from html import escape
 
 from ..checks.findings import Finding, causes
 from ..machine.source import python_site
-from ..messages import say
+from ..messages import say, translate
 from ..results.run import Run, story_html
 
 _MOST_FINDINGS = 3
@@ -71,7 +71,7 @@ def as_text(runs: Mapping[str, Run], error: BaseException | None) -> list[str]:
     for label, run in runs.items():
         rules = ", ".join(dict.fromkeys(finding.rule for finding in run.findings))
         line = " · ".join(part for part in (run.outcome, run.summary, rules) if part)
-        lines.append(f"{label}: {line}" if label else line)
+        lines.append(f"{translate(label)}: {line}" if label else line)
     return lines
 
 
@@ -104,7 +104,9 @@ def _banner(label: str, run: Run, remedy: str, told: set[tuple[str, str]]) -> st
         rules = ", ".join(dict.fromkeys(finding.rule for finding in advice))
         summary = say("lab/advice", "advice: {rules}", rules=rules)
         rest += f"<details><summary>{escape(summary)}</summary>{_findings(advice)}</details>"
-    return _box(tone, f"{label}: {run.outcome}" if label else run.outcome, rest) + _findings(serious)
+    return _box(tone, f"{translate(label)}: {run.outcome}" if label else run.outcome, rest) + _findings(
+        serious
+    )
 
 
 def failure(error: BaseException) -> str:

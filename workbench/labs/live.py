@@ -31,7 +31,7 @@ from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
 from ..machine.budget import sizing_only
-from ..messages import say
+from ..messages import say, translate
 from ..results.errors import KernelError
 from ..results.profiling import profile
 from ..results.run import Run
@@ -126,7 +126,7 @@ class Lab(Lasting, ipywidgets.VBox):
                     self.controls[name].value = value
             self._update(next(iter(values), None))
 
-        button = ipywidgets.Button(description=str(title))
+        button = ipywidgets.Button(description=translate(str(title)))
         button.on_click(apply)
         return button
 

@@ -9,8 +9,12 @@ import ipywidgets
 import numpy as np
 
 from ..figures.lasting import Lasting
-from ..messages import say, say_count
+from ..messages import say, say_count, translate
 from ..results.run import Run
+
+
+def _shown(option: object) -> str:
+    return translate(str(option))
 
 
 class Prediction(ipywidgets.VBox):
@@ -31,10 +35,12 @@ class Prediction(ipywidgets.VBox):
                     question=question,
                 )
             )
-        self._question, self._value, self._why = question, value, why
+        self._question, self._value, self._why = translate(question), value, translate(why)
         width = {"width": "160px"}
         self.guess = (
-            ipywidgets.Dropdown(options=options, value=None, layout=width)
+            ipywidgets.Dropdown(
+                options=[(_shown(option), option) for option in options], value=None, layout=width
+            )
             if options
             else ipywidgets.Text(placeholder=say("predict/placeholder", "a number"), layout=width)
         )
@@ -42,13 +48,13 @@ class Prediction(ipywidgets.VBox):
         self.outcome = ipywidgets.HTML()
         self.reveal.on_click(self._compare)
         self.guess.observe(lambda _: setattr(self.outcome, "value", ""), "value")
-        asked = ipywidgets.HTML(f'<div style="line-height:1.4;margin-top:6px">{escape(question)}</div>')
+        asked = ipywidgets.HTML(f'<div style="line-height:1.4;margin-top:6px">{escape(self._question)}</div>')
         self.reveal.layout.flex = self.guess.layout.flex = "none"
         super().__init__([asked, ipywidgets.HBox([self.guess, self.reveal, self.outcome])])
 
     def _answer(self) -> str:
         if not isinstance(self.guess, ipywidgets.Text):
-            return str(self._value)
+            return _shown(self._value)
         return f"{self._value:,}" if isinstance(self._value, int | np.integer) else f"{self._value:,.4g}"
 
     def __repr__(self) -> str:
@@ -58,7 +64,7 @@ class Prediction(ipywidgets.VBox):
         """The question and its options, as an item of an HTML list."""
         text = self._question
         if isinstance(self.guess, ipywidgets.Dropdown):
-            text += f" ({' / '.join(map(str, self.guess.options))})"
+            text += f" ({' / '.join(label for label, _ in self.guess.options)})"
         return f"<li>{escape(text)}</li>"
 
     def _compare(self, _button: ipywidgets.Button) -> None:
@@ -80,7 +86,7 @@ class Prediction(ipywidgets.VBox):
         said = say(
             "predict/outcome",
             "You said <b>{guess}</b>, and the run gave <b>{value}</b>.",
-            guess=escape(str(guess)),
+            guess=escape(_shown(guess)),
             value=escape(self._answer()),
         )
         text = f"✓ {said}" if right else f"✗ {said} {escape(self._why)}"

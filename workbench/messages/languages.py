@@ -37,6 +37,11 @@ def current() -> str:
     return named(os.environ.get(VARIABLE)) or of_folder(Path()) or "en"
 
 
+def tag() -> str:
+    """The current language as HTML names it. A browser picks its fonts by this."""
+    return {"zh": "zh-CN"}.get(current(), current())
+
+
 def choose(language: str) -> None:
     """Speak this language from now on, here and in the processes that start from here."""
     os.environ[VARIABLE] = language

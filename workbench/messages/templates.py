@@ -7,8 +7,10 @@ field hold names of the API, and are spelled in the learner's language:
 - `{call}`, or any field that ends in `_call`, is the call whose Python name is given.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from .languages import look_up
@@ -25,7 +27,14 @@ class _Names:
         return self._spell(name)
 
 
+@cache
+def _has_names(template: str) -> bool:
+    return bool(re.search(r"\{(api\.|field\.|(\w+_)?call\b)", template))
+
+
 def _fill(template: str, fields: dict[str, Any]) -> str:
+    if not _has_names(template):  # a plot words thousands of these
+        return template.format_map(fields)
     calls = {name: spelled(value) for name, value in fields.items() if name.rpartition("_")[2] == "call"}
     names = {"api": _Names(spelled), "field": _Names(spelled_field)}
     return template.format_map(names | fields | calls)
