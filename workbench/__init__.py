@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import _old_paths, asc
+from .asc.repeats.calls import CallRepeats as _CallRepeats
 from .checks.findings import Finding
 from .host.caching import shared_l2
 from .host.chips import chip
 from .host.examples import example
+from .host.kernel import Kernel as _Kernel
 from .host.kernel import launch
 from .host.operators import operator
 from .host.planner import plan_matmul
@@ -101,6 +103,7 @@ def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(ascendc, "cell")
 
 
+_Kernel._repeats = _CallRepeats
 _old_paths.register()
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):

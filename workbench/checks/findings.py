@@ -35,6 +35,7 @@ class Finding:
     cause: Finding | None = None  # the finding that this one follows from, and is shown under
     consequences: list[Finding] = field(default_factory=list)
     saves: int = 0  # the cycles that taking this advice would save, as an estimate
+    _is_partial = False  # its count leaves out calls that were never carried out
 
     @classmethod
     def of(cls, statement: Statement, site: Site, **details: Any) -> Finding:
@@ -67,6 +68,8 @@ class Finding:
 
     def _tally(self) -> str:
         cores = len(self.blocks)
+        if self._is_partial:
+            return say("tally/at-least", "at least {count:,} times", count=self.count)
         if cores <= 1:
             return say("tally/one-core", "{count:,} times", count=self.count)
         if self.count % cores:

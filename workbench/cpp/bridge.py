@@ -1,7 +1,7 @@
 """One block of a C++ kernel: each call that its process makes becomes the same `asc` call that Python would make."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cache
 from operator import attrgetter
@@ -36,6 +36,7 @@ from .kernel_types import VECTOR_WORK_SKIPPED, Cores
 from .lists import ListCalls
 from .matmul import Matmuls, sized
 from .placed import PlacedTensor
+from .repeats import LineRepeats
 from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
 
 _PYTHON_NAMES = {
@@ -59,6 +60,12 @@ def _dtype(name: str) -> DType:
 def _stored_size(type_name: str, size: int) -> int:
     """The emulator counts int4 in pairs."""
     return ceil_div(size, 2) if _dtype(type_name) is int4.PAIRS else size
+
+
+def _python_name(name: str) -> str:
+    """That of the function that a message names, if it names one."""
+    function, generated, _ = name.partition(":")
+    return function if generated else _PYTHON_NAMES.get(name, "")
 
 
 @cache
@@ -130,6 +137,10 @@ class Bridge(Child, ListCalls):
             "shape": _shape_info,
             "tiling": tiling_of,
         }
+
+    def _lines(self, calls: int) -> Iterator[bytes]:
+        repeats = LineRepeats(self._core, self._tensors, self._queues, _python_name)
+        return repeats.to_carry_out(super()._lines(calls))
 
     def moved_to(self, site: Site) -> None:
         self.site = self._core.site = site

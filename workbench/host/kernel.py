@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 
 from ..machine.budget import DEFAULT_LIMIT
-from ..machine.core import running
+from ..machine.core import Core, running
 from ..machine.dtypes import Array
 from ..machine.global_memory import GlobalAddress
 from ..machine.launch import MAX_BLOCKS, Grouping
@@ -23,6 +23,7 @@ from . import chips
 from .arrays import map_arrays, require_array
 from .going_on import keeping_going
 from .lists import ArrayList, ListAddress, checked_list, each_array, is_array_list, spread_out
+from .repeats import Repeats
 from .setting import Setting
 from .stops import unless_forgiven
 from .structs import TilingData
@@ -38,6 +39,8 @@ class Kernel:
     _default_chip: str | chips.Chip = "910B1"
 
     _grouping: Grouping | None = None
+
+    _repeats: type[Repeats[Any]] = Repeats  # the package puts in the one that knows the calls of `asc`
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -111,9 +114,12 @@ class Kernel:
 
         code = getattr(inspect.unwrap(self._function), "__code__", None)
         entry = python_site(code.co_filename, code.co_firstlineno) if code else python_site(self.__name__, 0)
-        return setting.launch(
-            self.__name__, entry, arrays, lambda core: self._function(*given.values(), **named)
-        )
+
+        def run_block(core: Core) -> None:
+            with self._repeats(core).watching():
+                self._function(*given.values(), **named)
+
+        return setting.launch(self.__name__, entry, arrays, run_block)
 
 
 def _admitted(name: str, value: Any, annotation: str = "") -> Any:

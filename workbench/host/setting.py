@@ -20,6 +20,7 @@ from ..results.values import ValueKeeper
 from .auditing import guarded_inputs
 from .failed_plans import failure_among
 from .going_on import with_errors_as_faults
+from .repeats import LeftOut
 
 _WRAPPED = Phrase("launch/wrapped", "The likely cause is a number that wraps, at {place}.")
 # The stops that a wrong type or a wrapped size explains.
@@ -85,6 +86,7 @@ class Setting:
             stop.hint = _WRAPPED(place=wrap.site.beside(stop.site))
         run = Run(name, self.chip, launch.blocks, launch.arrays, [stop, *likely, *log.listed()], stopped=True)
         run.tiling_key, run._values = self.tiling_key, values.kept
+        launch.state(LeftOut).tell(run)
         if isinstance(fault, Sized):
             return run
         raise KernelError(stop, run, likely).with_traceback(fault.__traceback__)

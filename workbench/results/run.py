@@ -67,6 +67,9 @@ class Run:
         self.outputs: dict[str, Any] = {}  # the arrays of a C++ operator's outputs, by name
         self._values: dict[Instruction, Kept] = {}  # for the picture of one instruction
         self._comparisons: list[Verdict] = []  # one for each call of `expect`
+        self._first_calls: int | None = (
+            None  # how many it shows, if an endless loop's others were only counted
+        )
         self._is_cpp = speaking_cpp()
         self._suspects = list(suspects)  # told only if the result is wrong
 
@@ -288,6 +291,13 @@ class Run:
             )
         else:
             copies = say_count("run/transfers", "{count:,} transfer", "{count:,} transfers", self.transfers())
+        if self._first_calls is not None:
+            copies = say(
+                "run/in-first-calls",
+                "{copies} in its first {calls:,} calls",
+                copies=copies,
+                calls=self._first_calls,
+            )
         if self.stopped:
             return " · ".join([*shares, copies])
         if not self.time_is_complete:

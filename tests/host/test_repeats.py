@@ -1,0 +1,295 @@
+"""Putting off the calls of a loop changes nothing but the speed: the same launches, with the watch on and off."""
+
+import random
+import threading
+
+import endless_kernels
+import numpy as np
+import pytest
+from kernels import compiler
+
+import workbench as wb
+from workbench import asc
+from workbench.host import repeats
+from workbench.machine import budget
+
+N = 64
+SEEDS = 60
+
+# Each move is one line in either language. `t` holds tensors, `u` older ones, `q` queues, and `w` is a TBuf's tensor.
+MOVES = {
+    "alloc": ("u[a] = t[a]; t[a] = q[a].alloc_tensor(F)", "u[a] = t[a]; t[a] = q[a].AllocTensor<float>()"),
+    "load": ("asc.data_copy(t[a], x[N * b :], N)", "DataCopy(t[a], x[N * b], N)"),
+    "enque": ("q[a].enque(t[a])", "q[a].EnQue(t[a])"),
+    "deque": ("t[a] = q[a].deque(F)", "t[a] = q[a].DeQue<float>()"),
+    "add": ("asc.add(w, w, t[a], count=N)", "Add(w, w, t[a], N)"),
+    "free": ("q[a].free_tensor(t[a])", "q[a].FreeTensor(t[a])"),
+    "stale": ("asc.add(w, w, u[a], N)", "Add(w, w, u[a], N)"),
+    "grow": ("asc.muls(w, w, 1.5 + b, N)", "Muls(w, w, 1.5f + b, N)"),
+    "count": ("asc.adds(w[8 * b :], w[8 * b :], np.float32(1), 8)", "Adds(w[8 * b], w[8 * b], 1.0f, 8)"),
+    "zero": ("asc.duplicate(w, [0.0, -0.0][b], 8)", "Duplicate(w, b ? -0.0f : 0.0f, 8)"),
+    "store": ("asc.data_copy(y[N * a :], w, N - b)", "DataCopy(y[N * a], w, N - b)"),
+    "params": (
+        "p.block_len = 1 + b; asc.data_copy(y, w, p)",
+        "DataCopy(y, w, DataCopyParams(1, 1 + b, 0, 0))",
+    ),
+    "set": ("asc.set_flag(asc.HardEvent.V_MTE3, a)", "SetFlag<HardEvent::V_MTE3>(a)"),
+    "wait": ("asc.wait_flag(asc.HardEvent.V_MTE3, a)", "WaitFlag<HardEvent::V_MTE3>(a)"),
+    "barrier": ("asc.pipe_barrier(asc.PipeID.PIPE_ALL)", "PipeBarrier<PIPE_ALL>()"),
+    "atomic": ("asc.set_atomic_add(F)", "SetAtomicAdd<float>()"),
+    "plain": ("asc.set_atomic_none()", "SetAtomicNone()"),
+    "get": ("w = scratch.get(F)", "w = scratch.Get<float>()"),
+    "library": ("asc.adv.tanh(v, w, count=N)", "Tanh(v, w, N)"),
+    "point": ("x.set_global_buffer(first + 8 * b)", "x.SetGlobalBuffer((__gm__ float*)first + 8 * b)"),
+    "print": ("asc.printf('%d ', i)", 'printf("%d ", i)'),
+    "value": ("w.set_value(1, w.get_value(0))", "w.SetValue(1, w.GetValue(0))"),
+    "crash": ("1 // (a - a)", "__builtin_trap()"),
+}
+NAMES = list(MOVES)
+SINGLES = ["grow", "count", "zero", "store", "params", "barrier", "get", "library", "point", "count"]
+
+PYTHON = """
+def kernel(first, second, plan):
+    pipe, scratch, other, F = asc.TPipe(), asc.TBuf(), asc.TBuf(), asc.float32
+    q = [asc.TQue(asc.TPosition.VECIN, 2), asc.TQue(asc.TPosition.VECIN, 2)]
+    pipe.init_buffer(q[0], 2, N * 4); pipe.init_buffer(q[1], 3, N * 4)
+    pipe.init_buffer(scratch, N * 4); pipe.init_buffer(other, N * 4)
+    x, y, w, v, p = asc.GlobalTensor(), asc.GlobalTensor(), scratch.get(F), other.get(F), asc.DataCopyParams(1, 1)
+    x.set_global_buffer(first); y.set_global_buffer(second); asc.duplicate(w, 1, N)
+    t, u = [w, w], [w, w]
+    for i, (move, a, b) in enumerate(plan):
+""" + "".join(f"        if move == {name!r}: {python}\n" for name, (python, _) in MOVES.items())
+
+CPP = """
+#include "kernel_operator.h"
+using namespace AscendC;
+constexpr int N = 64;
+constexpr int starts[] = {STARTS};
+constexpr int plans[] = {PLANS};
+extern "C" __global__ __aicore__ void kernel(GM_ADDR first, GM_ADDR second, int plan) {
+    TPipe pipe; TBuf<TPosition::VECCALC> scratch, other; TQue<TPosition::VECIN, 2> q[2];
+    pipe.InitBuffer(q[0], 2, N * 4); pipe.InitBuffer(q[1], 3, N * 4);
+    pipe.InitBuffer(scratch, N * 4); pipe.InitBuffer(other, N * 4);
+    GlobalTensor<float> x, y; LocalTensor<float> w = scratch.Get<float>(), v = other.Get<float>();
+    x.SetGlobalBuffer((__gm__ float*)first); y.SetGlobalBuffer((__gm__ float*)second); Duplicate(w, 1.0f, N);
+    LocalTensor<float> t[2] = {w, w}, u[2] = {w, w};
+    for (int i = starts[plan]; i < starts[plan + 1]; ++i) {
+        int move = plans[i] / 4, a = plans[i] / 2 % 2, b = plans[i] % 2;
+MOVES
+    }
+}
+""".replace("MOVES", "\n".join(f"if (move == {i}) {{ {cpp}; }}" for i, (_, cpp) in enumerate(MOVES.values())))
+
+
+def random_plan(seed):
+    """A loop of interleaved chores that stops anywhere, and may go astray late. Also the launch's limit."""
+    rng = random.Random(seed)
+    chores, ahead = [], []
+    for a in rng.sample([0, 1], rng.randint(0, 2)):
+        if rng.random() < 0.4:  # it loads one tile ahead
+            ahead += [(move, a, 0) for move in ("alloc", "load", "enque")]
+        chores.append([(move, a, 0) for move in ("alloc", "load", "enque", "deque", "add", "free")])
+    for moves in (["set", "wait"], ["atomic", "store", "plain"], ["print"]):
+        if rng.random() < 0.2:
+            chores.append([(move, 0, 0) for move in moves])
+    chores += [
+        [(move, rng.randint(0, 1), rng.randint(0, 1))] for move in rng.sample(SINGLES, rng.randint(1, 2))
+    ]
+    body = []
+    while chores := [chore for chore in chores if chore]:
+        body.append(rng.choice(chores).pop(0))
+    plan = ahead + (body * 700)[: rng.randint(500, 700)]
+    for _ in range(rng.choice([0, 1, 1, 2])):
+        at = rng.randrange(len(plan) // 2, len(plan))
+        move, a, b = plan[at]
+        other = rng.choice([*NAMES, "stale", "stale", "value"]), rng.randint(0, 1), rng.randint(0, 1)
+        plan[at : at + 1] = rng.choice(
+            [[], [plan[at]] * 2, [(move, a, 1 - b)], [other, plan[at]], [other, plan[at]]]
+        )
+    return plan, rng.choice([rng.randint(400, 750), 10**6, 10**6])
+
+
+def watch_early(monkeypatch, first=24):
+    monkeypatch.setattr(repeats, "FIRST_WATCH", first)
+    monkeypatch.setattr(repeats, "WATCHED_SHARE", 0.25)
+    monkeypatch.setattr(budget, "_CALLS_PER_REPORT", 10)
+
+
+@pytest.fixture
+def put_off(monkeypatch):
+    """Every step that is put off."""
+    steps, original = [], repeats.Repeats.put_off
+    monkeypatch.setattr(
+        repeats.Repeats, "put_off", lambda self, step: (steps.append(step), original(self, step))
+    )
+    return steps
+
+
+def outcome(kernel, plan, limit, capsys, cores=1):
+    """How it ended, then all else that a learner can see of it."""
+    x, y = np.arange(3 * N, dtype=np.float32), np.zeros(2 * N, np.float32)
+    try:
+        run = wb.launch(kernel, x, y, plan, limit=limit, cores=cores)
+    except wb.KernelError as error:
+        run = error.run
+    except ZeroDivisionError as error:
+        return ("python", str(error), capsys.readouterr().out), y.tobytes()
+    ending = (run.findings[0].rule, run.findings[0].line) if run.stopped else ("ends", 0)
+    if "not carried out" in repr(run):
+        return (*ending, capsys.readouterr().out), None
+    trace = [
+        (
+            i.op,
+            i.site.line,
+            i.parent,
+            i.tile,
+            i.start,
+            i.end,
+            i.awaited,
+            [r.start for r in i.reads + i.writes],
+        )
+        for block in run.blocks
+        for i in block.instructions
+    ]
+    buffers = [(b.allocations, b.holder and b.holder.state) for block in run.blocks for b in block.buffers]
+    return (*ending, capsys.readouterr().out), (y.tobytes(), repr(run), run.cycles, trace, buffers)
+
+
+def assert_alike(kernel, cases, monkeypatch, capsys, put_off):
+    endings, shortened, dropped = set(), 0, 0
+    for seed, (plan, limit) in enumerate(cases):
+        cores = 2 if seed % 8 == 0 else 1
+        watch_early(monkeypatch, first=10**9)
+        ending, rest = outcome(kernel, plan, limit, capsys, cores)
+        assert not put_off
+        watch_early(monkeypatch)
+        quick_ending, quick_rest = outcome(kernel, plan, limit, capsys, cores)
+        assert quick_ending == ending, seed
+        assert quick_rest == rest or (quick_rest is None and ending[0] == "limit"), seed
+        if put_off:
+            endings.add(ending[0])
+            shortened, dropped = shortened + 1, dropped + (quick_rest is None)
+        put_off.clear()
+    assert shortened > len(cases) / 2 > dropped > 0
+    assert {"ends", "limit"} < endings
+
+
+def test_python_loops_give_the_same_either_way(monkeypatch, capsys, put_off):
+    names = {"asc": asc, "np": np, "N": N}
+    exec(PYTHON, names)
+    cases = [(tuple(plan), limit) for plan, limit in map(random_plan, range(SEEDS))]
+    assert_alike(names["kernel"], cases, monkeypatch, capsys, put_off)
+
+
+def test_cpp_loops_give_the_same_either_way(monkeypatch, capsys, put_off):
+    compiler()
+    plans, limits = zip(*map(random_plan, range(SEEDS // 2)), strict=True)
+    starts = np.cumsum([0, *map(len, plans)])
+    codes = [4 * NAMES.index(move) + 2 * a + b for plan in plans for move, a, b in plan]
+    source = CPP.replace("STARTS", ",".join(map(str, starts))).replace("PLANS", ",".join(map(str, codes)))
+    assert_alike(wb.compile_cpp(source), list(enumerate(limits)), monkeypatch, capsys, put_off)
+
+
+@pytest.mark.parametrize("language", ["python", "cpp"])
+def test_an_endless_tile_loop_is_stored_in_part_and_says_so(language, monkeypatch):
+    kernel = endless_kernels.tile_loop
+    if language == "cpp":
+        compiler()
+        kernel = wb.compile_cpp(endless_kernels.CPP, entry="tile_loop")
+    watch_early(monkeypatch, first=100)
+    x, y = np.ones(256, np.float32), np.zeros(256, np.float32)
+    with pytest.raises(wb.KernelError, match=r"made 20,000 calls.*counted and not carried out") as stop:
+        wb.launch(kernel, x, y, limit=20_000)
+    run = stop.value.run
+    assert len(run.blocks[0].instructions) < 200
+    assert "transfers in its first" in run.summary and "cycles" not in run.summary
+    assert "(at least " in repr(run.findings[1])
+    assert (y[:64] == 2).all()
+
+
+def counting(y, rounds, then=lambda: None):
+    pipe, buffer, y_gm = asc.TPipe(), asc.TBuf(), asc.GlobalTensor()
+    pipe.init_buffer(buffer, 32)
+    y_gm.set_global_buffer(y)
+    t = buffer.get(asc.int32)
+    asc.duplicate(t, 0, 8)
+    for _ in range(rounds):
+        asc.adds(t, t, 1, 8)
+    then()
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    asc.data_copy(y_gm, t, 8)
+
+
+def test_a_loop_may_use_the_limit_to_the_last_call(monkeypatch, put_off):
+    watch_early(monkeypatch)
+    y = np.zeros(8, np.int32)
+    wb.launch(counting, y, 993, limit=1000)
+    assert (y == 993).all() and len(put_off) > 800
+    for rounds in (994, 995, 996):
+        with pytest.raises(wb.KernelError, match="1,000 calls"):
+            wb.launch(counting, y, rounds, limit=1000)
+
+
+def test_a_loop_is_put_off_at_the_usual_settings(put_off):
+    y = np.zeros(8, np.int32)
+    wb.launch(counting, y, 40_000)
+    assert (y == 40_000).all() and put_off
+
+
+def test_cores_that_meet_catch_up_first(monkeypatch, put_off):
+    def kernel(y):
+        counting(y + 8 * asc.get_block_idx(), 400, then=asc.sync_all)
+
+    y = np.zeros(24, np.int32)
+    cycles = wb.launch(kernel, y, cores=3).cycles
+    watch_early(monkeypatch)
+    y[:] = 0
+    assert wb.launch(kernel, y, cores=3).cycles == cycles
+    assert (y == 400).all() and put_off
+
+
+def test_a_fault_that_data_decides_is_not_put_off(monkeypatch):
+    def kernel():
+        pipe, buffer = asc.TPipe(), asc.TBuf()
+        pipe.init_buffer(buffer, 4096)
+        t = buffer.get(asc.int32)
+        asc.duplicate(t, 0, 1024)
+        while True:
+            asc.adds(t, t, 4, 8)
+            asc.gather(t[8:], t[16:], t.reinterpret_cast(asc.uint32), 0, 8)
+
+    watch_early(monkeypatch)
+    with pytest.raises(wb.KernelError) as stop:
+        wb.launch(kernel, limit=200_000)
+    assert stop.value.finding.rule == "out-of-bounds"
+
+
+def test_a_queue_that_slowly_fills_is_no_round(monkeypatch):
+    def kernel():
+        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 64)
+        pipe.init_buffer(queue, 1, 32)
+        while True:
+            t = queue.alloc_tensor(asc.int32)
+            queue.enque(t)
+            queue.free_tensor(t)
+
+    watch_early(monkeypatch)
+    with pytest.raises(wb.KernelError) as stop:
+        wb.launch(kernel, limit=5000)
+    assert stop.value.finding.rule == "queue-full"
+
+
+def test_an_interrupted_watch_leaves_asc_as_it_was(monkeypatch, put_off):
+    def interrupt():
+        assert asc.adds is not adds
+        elsewhere = threading.Thread(target=wb.launch, args=(counting, y, 300))
+        elsewhere.start()
+        elsewhere.join()
+        raise KeyboardInterrupt
+
+    adds, enque, y = asc.adds, asc.TQue.enque, np.zeros(8, np.int32)
+    watch_early(monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        wb.launch(counting, np.zeros(8, np.int32), 500, interrupt)
+    assert (y == 300).all()
+    assert (asc.adds, asc.TQue.enque) == (adds, enque)

@@ -1,0 +1,160 @@
+"""The watch over a Python kernel."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import cycle, islice, starmap
+from types import FrameType
+from typing import Any
+
+from ...host.repeats import Repeats, Step
+from ...machine.core import Core, running
+from ...machine.execution import EndOfKernel, acting_as
+from ...machine.faults import Fault
+from ...machine.source import LIBRARY
+from . import taps
+from .frozen import Unfit, freeze, thaw
+from .loans import Loans
+from .table import may_follow_an_address, queue_state
+from .taps import Arguments, Callee, Keywords
+
+_AT_ONCE = -1  # as the budget's `next_review`, it makes any call that goes past the taps known
+_NEVER = 2**63
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Step):
+    """Its `outcome` is the state of its queue, if it is a call of one."""
+
+    callee: Callee
+    given: Any  # its frozen arguments: those by position, then those by name
+    answer: tuple[type, Any]  # frozen too
+
+
+class _Watches(dict[Core | None, "CallRepeats"]):
+    """Those of a launch's unfinished cores."""
+
+    def on_review(self) -> None:
+        """One core at most is watched."""
+        if watched := next((watch for watch in self.values() if watch.is_on), None):
+            watched.interrupt()
+        elif running.get() in self:
+            self[running.get()].begin_if_due()
+
+
+class CallRepeats(Repeats[Call]):
+    """It hears of the table's calls through taps, and of any other call through the budget's review."""
+
+    def __init__(self, core: Core) -> None:
+        super().__init__(core)
+        self.is_on = False
+        self._is_calling = False  # a call is being carried out, and those that it makes are its own affair
+        self._loans, self._sites = Loans(), core.launch.sites.known
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        watches = self.core.launch.state(_Watches)
+        watches[self.core], self.budget.on_review = self, watches.on_review
+        try:
+            yield
+        except (Exception, Fault, EndOfKernel):  # but after Ctrl-C nobody wants to wait for what is owed
+            self._catch_up()
+            raise
+        else:
+            self._catch_up()
+        finally:
+            del watches[self.core]
+            if self.is_on:
+                taps.stop_listening(self.core)
+
+    def begin_if_due(self) -> None:
+        if self.budget.calls >= self.next_watch:
+            self.is_on = True
+            taps.listen(self.core, self._hear)
+
+    def interrupt(self) -> None:
+        """Called at a review. Outside a tapped call, that means a call of another kind, which ends the watch."""
+        if not self._is_calling:
+            self._catch_up()
+            self.budget.review()  # the owed calls may have brought this one past the limit
+
+    def _hear(self, callee: Callee, frame: FrameType, args: Arguments, keywords: Keywords) -> Any:
+        if self._is_calling or self.core.site_is_given:
+            return callee.function(*args, **keywords)
+        site = self._sites.get((id(frame.f_code), frame.f_lasti))
+        if site is None and frame.f_code.co_filename.startswith(LIBRARY):
+            return callee.function(*args, **keywords)
+        try:
+            given = (
+                None if callee.is_bystander else (freeze(args), freeze(keywords.items()) if keywords else ())
+            )
+        except (Unfit, Fault):  # a tensor without memory faults, but it is for the call to say how
+            return self._break_off(callee, args, keywords)
+        if not self.round:
+            return self._note(callee, given, args, keywords)
+        step = self.round[self.owed % len(self.round)]
+        if step.site is not site or step.callee is not callee or step.given != given:
+            return self._break_off(callee, args, keywords)
+        self.put_off(step)
+        if given is None:
+            try:
+                return self._carry_out(callee, args, keywords, _NEVER)
+            finally:
+                self.budget.calls = self.paid  # it is counted with what is owed
+        answer = thaw(*step.answer)
+        if step.outcome:
+            self._loans.follow(callee.name, answer, args, keywords, step.site)
+        return answer
+
+    def _break_off(self, callee: Callee, args: Arguments, keywords: Keywords) -> Any:
+        self._catch_up()
+        return callee.function(*args, **keywords)
+
+    def _carry_out(self, callee: Callee, args: Arguments, keywords: Keywords, next_review: int) -> Any:
+        self._is_calling, self.budget.next_review = True, next_review
+        try:
+            return callee.function(*args, **keywords)
+        finally:
+            self._is_calling, self.budget.next_review = False, _AT_ONCE
+
+    def _note(self, callee: Callee, given: Any, args: Arguments, keywords: Keywords) -> Any:
+        """Carry out a call, and see how it goes."""
+        before = self.budget.calls
+        answer = self._carry_out(callee, args, keywords, self.budget.limit)
+        try:
+            if may_follow_an_address(self.core, callee.name):
+                raise Unfit
+            [frozen] = freeze([None if callee.is_bystander else answer])
+        except Unfit:
+            self._catch_up()
+            return answer
+        outcome = queue_state(args[0]) if args else None
+        if self.see(Call(self.core.site, self.budget.calls - before, outcome, callee, given, frozen)):
+            self.find_round()
+            if not self.round:
+                self._catch_up()
+        return answer
+
+    def _catch_up(self) -> None:
+        """End the watch, and carry out all that is owed, each call at its own line."""
+        if not self.is_on:
+            return
+        core, budget = self.core, self.budget
+        taps.stop_listening(core)
+        self.is_on, self.next_watch, budget.next_review = False, _NEVER, _AT_ONCE
+        later = budget.calls - self.paid if self.owed else 0  # the call that ends the watch comes last
+        budget.calls -= later
+        site, site_is_given = core.site, core.site_is_given
+        core.site_is_given = True
+        self._loans.rewind()
+        with acting_as(core):
+            for step in islice(cycle(self.round), self.owed):
+                if step.callee.is_bystander:
+                    budget.calls += step.calls
+                    continue
+                core.site, (args, keywords) = step.site, step.given
+                step.callee.function(*starmap(thaw, args), **dict(starmap(thaw, keywords)))
+        self._loans.settle()
+        budget.calls += later
+        core.site, core.site_is_given, self._loans = site, site_is_given, Loans()
+        self.end_watch()
