@@ -9,7 +9,12 @@ import time
 
 from measuring import ROOT
 
-SECTIONS = {"emulator": "emulator_speed", "chapters": "chapter_speed", "browser": "browser_speed"}
+SECTIONS = {
+    "emulator": "emulator_speed",
+    "endless": "endless_speed",
+    "chapters": "chapter_speed",
+    "browser": "browser_speed",
+}
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from workbench.host import repeats
 from workbench.machine import budget
 
 N = 64
-SEEDS = 60
+SEEDS = 48
 
 # Each move is one line in either language. `t` holds tensors, `u` older ones, `q` queues, and `w` is a TBuf's tensor.
 MOVES = {

@@ -170,6 +170,11 @@ class Child:
             array.unpriced = True
         return self.arena.sizes[self.arena.storages.index(array.storage)]
 
+    def on_sees_changes(self) -> bool:
+        """Whether the program can read, through a plain pointer, anything that a call may write."""
+        arrays = self.arena.arrays.values() if self.arena else ()
+        return any(each.storage in self._readable and each.role not in ("tiling", "list") for each in arrays)
+
     def on_plain_store(self, address: int) -> int:
         """The size to make writable, or 0 if this is a crash after all."""
         found = self.arena.locate(address) if self.arena else None

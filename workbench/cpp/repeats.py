@@ -19,7 +19,8 @@ from ..machine.faults import Fault
 
 _TAKEN = re.compile(rb'(?<=\],)\d+(?=,"\w+"[\d,]*\]$)')  # the new handle, in a line of AllocTensor or DeQue
 _USED = re.compile(rb'(?<=\["tensor",)\d+')
-_OWN_MESSAGES = ("take", "raw_flag", "scalar_type")
+_OWN_MESSAGES = ("raw_flag", "scalar_type")
+_PRINTF = re.compile(rb'(\[0,"printf",.*")((?:,[-+.\w]+)*)\]')  # up to its last string, then its numbers
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,13 @@ class Line(Step):
     text: bytes  # with %d for each handle that is counted so
     handles: tuple[int, ...]
     advance: int  # of the newest handle, if this line takes a tensor
+    prints: bool = False  # it is carried out at once, and its numbers may be any
+
+
+def _form_of_printf(line: bytes) -> bytes | None:
+    """The line without the values of its numbers, if it is a printf."""
+    match = _PRINTF.fullmatch(line)
+    return match[1] + b"," * match[2].count(b",") if match else None
 
 
 class LineRepeats(Repeats[Line]):
@@ -74,6 +82,8 @@ class LineRepeats(Repeats[Line]):
             self.round = []
 
     def _step(self, line: bytes, calls: int) -> Line:
+        if form := _form_of_printf(line):
+            return Line(self.core.site, calls, None, form.replace(b"%", b"%%"), (), 0, prints=True)
         handles: list[int] = []
 
         def counted(match: re.Match[bytes]) -> bytes:
@@ -117,16 +127,23 @@ class LineRepeats(Repeats[Line]):
                 yield step, step.text % ()
 
     def _owed_lines(self) -> Iterator[bytes]:
-        return (line for _, line in islice(self._expected(), self.owed))
+        for step, line in islice(self._expected(), self.owed):
+            if step.prints:
+                self.budget.calls += step.calls
+            else:
+                yield line
 
     def _put_off_repeats(self, lines: Iterator[bytes]) -> Iterator[bytes]:
         other = []
         try:
             for (step, expected), line in zip(self._expected(), lines, strict=False):
-                if line != expected:
+                if (_form_of_printf(line) if step.prints else line) != expected:
                     other.append(line)
                     break
                 self.put_off(step)
+                if step.prints:
+                    yield line
+                    self.budget.calls = self.paid  # it is counted with what is owed
         except Fault:  # the process has hung, or else the limit is reached and nothing is owed
             yield from self._owed_lines()
             raise

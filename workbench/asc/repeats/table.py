@@ -28,7 +28,7 @@ FUNCTIONS = {
     *("set_vector_mask", "reset_mask", "set_mask_count", "set_mask_norm"),
     *("set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none"),
 }
-METHODS = {
+METHODS: dict[type, tuple[str, ...]] = {
     asc.TQueBind: ("alloc_tensor", "enque", "deque", "free_tensor"),
     asc.TBuf: ("get", "get_with_offset", "alloc_tensor", "deque"),
 }

@@ -61,10 +61,9 @@ template <class, class, auto...> void Subs(wb::In, wb::In, wb::Number, wb::Int, 
 template <class = void, auto...> void Subs(wb::In, wb::In, wb::Number, wb::Mask, wb::Int, const UnaryRepeatParams&, WB_HERE) { wb::tell("Subs", wb_site); }
 template <class, class, auto...> void Subs(wb::In, wb::In, wb::Number, wb::Mask, wb::Int, const UnaryRepeatParams&, WB_HERE) { wb::tell("Subs", wb_site); }
 
-// A wait is answered, so that the emulator has caught up before a plain pointer looks at GM.
 template <HardEvent Event> void SetFlag(wb::Int id, WB_HERE) { wb::tell("SetFlag", wb_site, Event, id); }
-template <HardEvent Event> void WaitFlag(wb::Int id, WB_HERE) { wb::ask("WaitFlag", wb_site, Event, id); }
-template <pipe_t Pipe> void PipeBarrier(WB_HERE) { Pipe == PIPE_V ? wb::tell("PipeBarrier", wb_site, Pipe) : void(wb::ask("PipeBarrier", wb_site, Pipe)); }
+template <HardEvent Event> void WaitFlag(wb::Int id, WB_HERE) { wb::tell_and_settle("WaitFlag", wb_site, Event, id); }
+template <pipe_t Pipe> void PipeBarrier(WB_HERE) { Pipe == PIPE_V ? wb::tell("PipeBarrier", wb_site, Pipe) : wb::tell_and_settle("PipeBarrier", wb_site, Pipe); }
 template <bool isAIVOnly = true> void SyncAll(WB_HERE) { wb::ask("sync_all", wb_site, isAIVOnly); }
 template <bool isAIVOnly = true> void SyncAll(wb::In gmWorkspace, wb::In ubWorkspace, wb::Int usedCores = 0, WB_HERE) { wb::ask("sync_all", wb_site, isAIVOnly, gmWorkspace, ubWorkspace, usedCores); }
 
@@ -92,7 +91,7 @@ inline void SetMMRowMajor() {}
 inline void SetMMColumnMajor() {}
 }  // namespace AscendC
 
-inline void pipe_barrier(pipe_t pipe, WB_HERE) { wb::ask("PipeBarrier", wb_site, pipe); }
+inline void pipe_barrier(pipe_t pipe, WB_HERE) { wb::tell_and_settle("PipeBarrier", wb_site, pipe); }
 inline void set_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::tell("raw_flag", wb_site, "SetFlag", from, to, id); }
-inline void wait_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::ask("raw_flag", wb_site, "WaitFlag", from, to, id); }
+inline void wait_flag(pipe_t from, pipe_t to, wb::Int id, WB_HERE) { wb::tell_and_settle("raw_flag", wb_site, "WaitFlag", from, to, id); }
 template <class... A> void dcci(A...) {}

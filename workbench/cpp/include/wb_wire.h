@@ -97,6 +97,13 @@ template <class T = Int, class... A> T ask(const char* name, Site site, const A&
     return T(answer);
 }
 
+// After a wait, the emulator must have caught up before a plain pointer looks at GM. The first look sees to that itself.
+inline volatile bool sees_changes;
+template <class... A> void tell_and_settle(const char* name, Site site, const A&... items) {
+    if (sees_changes) ask(name, site, items...);
+    else tell(name, site, items...);
+}
+
 constexpr Site nowhere{"", 0};
 inline Site address_given = nowhere;  // the last line that took a local tensor's address, which is only a number here
 
@@ -105,8 +112,9 @@ inline void on_signal(int number, siginfo_t* info, void*) {
     // GM starts out closed, so that the first load and the first store through a plain pointer make themselves known.
     if ((number == SIGSEGV || number == SIGBUS) && offset >= 0 && slot < slots) {
         char* middle = arena + slot * slot_size + slot_size / 2;
-        if (Int size = ask("plain_access", nowhere, offset))
-            if (!mprotect(middle, size, PROT_READ)) return;
+        Int readable = ask("plain_access", nowhere, offset);
+        sees_changes = ask("sees_changes", nowhere);
+        if (readable && !mprotect(middle, readable, PROT_READ)) return;
         if (Int size = ask("plain_store", nowhere, offset))
             if (!mprotect(middle, size, PROT_READ | PROT_WRITE)) return;
     }
