@@ -59,7 +59,7 @@ def _hover(buffer: Buffer, is_over: bool) -> str:
     )
     lines = [f"<b>{plain(buffer.name)}</b>", place]
     if is_over:
-        lines.append(say("figure/does-not-fit", "does not fit"))
+        lines.append(say("memory/does-not-fit", "does not fit"))
     return "<br>".join(lines)
 
 

@@ -143,7 +143,9 @@ def _strip(
         middle, wide = (start + end) / 2 * scale, (end - start) * scale
         if wide >= (1.8 if core >= 0 else 12) and middle >= free:
             name = (
-                say("figure/core", "core {number}", number=run.blocks[core].name) if wide >= 6 else str(core)
+                say("coverage/core", "core {number}", number=run.blocks[core].name)
+                if wide >= 6
+                else str(core)
             )
             text = say("coverage/several-cores", "several cores") if core < 0 else name
             labels.add(middle, lower + 8, text, colour=theme.FAINT)

@@ -69,7 +69,7 @@ def sweep(experiment: Callable[..., Runs], /, **settings: Any) -> Figure:
                     kind = say("sweep/time-incomplete", "time incomplete")
                     trouble[kind][i].append(plain(f"{where}: {variant} {run.summary}", 130))
     log_x = numeric and min(x) > 0 and max(x) >= 16 * min(x)
-    figure = lines(x, cycles, across, say("figure/cycles", "cycles (model estimate)"), log_x=log_x)
+    figure = lines(x, cycles, across, say("sweep/cycles", "cycles (model estimate)"), log_x=log_x)
     figure.update_xaxes(ticklabelstandoff=8)
     if numeric and len(x) <= 16:
         figure.update_xaxes(tickvals=x, ticktext=[text for text, _ in points])

@@ -319,7 +319,7 @@ class Timeline:
 
 def timed_layout(height: int, window: Window, yaxis: Spec) -> Spec:
     """The layout of a plot against time, `height` pixels tall inside its margins."""
-    text = say("figure/cycles", "cycles (model estimate)")
+    text = say("timeline/axis", "cycles (model estimate)")
     title = {"text": text, "standoff": 2, "font": {"size": 11, "color": theme.FAINT}}
     return theme.layout(
         height + 40,
