@@ -13,6 +13,7 @@ from kernels import compiler
 import workbench as wb
 from workbench import asc
 from workbench.asc.ops.printing import MOST_PRINTED
+from workbench.cpp import cache, toolchain
 
 STORE = "__global__ __aicore__ void k(int* x, int* y) { y[1] = x[0] + 7; }"
 
@@ -56,6 +57,38 @@ def test_a_damaged_build_is_made_again(tmp_path, monkeypatch, damage):
     kernel = wb.compile_cpp(source)
     damage(next(tmp_path.glob("*.bin")))
     assert stored(kernel) == stored(wb.compile_cpp(source)) == 8
+
+
+def test_a_precompiled_header_that_is_damaged_or_refused_stops_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(toolchain, "_not_precompiled", set())
+
+    def rules(number):
+        kernel = wb.compile_cpp(f"__global__ __aicore__ void k() {{ delete new int({number}); }}")
+        return [finding.rule for finding in kernel[1]().findings]
+
+    assert rules(0) == ["device-code"]
+    first = sorted(tmp_path.glob("*.?ch"))
+    assert first
+    for header in first:
+        header.write_bytes(header.read_bytes()[:5000])
+    assert rules(1) == ["device-code"]
+    again = sorted(tmp_path.glob("*.?ch"))
+    assert len(again) == len(first) and all(header.stat().st_size > 5000 for header in again)
+
+    for header in again:  # as another compiler's would be: it has the right checksum, and cannot be loaded
+        foreign = tmp_path / f"foreign{header.suffix}"
+        foreign.write_bytes(b"gpch+000" * 100)
+        header.unlink()
+        cache.keep_header(header.name.partition("-")[0], foreign)
+    assert rules(2) == ["device-code"]
+
+
+def test_what_is_left_out_of_the_headers_comes_when_it_is_named():
+    y = np.zeros(1, np.float32)
+    run = wb.compile_cpp("__global__ __aicore__ void k(float* y) { *y = std::hermitef(2, 3); }")[1](y)
+    assert y[0] == 4 * 3**2 - 2
+    assert [finding.rule for finding in run.findings] == ["device-code"]
 
 
 def test_a_cache_that_cannot_be_written_is_bypassed(tmp_path, monkeypatch):

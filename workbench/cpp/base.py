@@ -24,12 +24,10 @@ _texts: dict[str, str] = {}  # by checksum
 def including(header: str, files: Iterable[str]) -> str:
     """The text of a base. The costly parts of the standard library are in it only if the files may use them."""
     code = "\n".join(files)
-    lines = []
-    if not _SPECIAL_FUNCTION.search(code):
-        lines.append('#include "wb_plain_maths.h"')
-    if not _MORE_OF_STD.search(code):
-        lines.append("#define WB_LITTLE_OF_STD")
-    return "\n".join([*lines, f'#include "{header}"'])
+    # The lines keep their places, or else the same headers would give several bases.
+    maths = "" if _SPECIAL_FUNCTION.search(code) else '#include "wb_plain_maths.h"'
+    library = "" if _MORE_OF_STD.search(code) else "#define WB_LITTLE_OF_STD"
+    return f'{maths}\n{library}\n#include "{header}"'
 
 
 def folded(text: str) -> str:

@@ -81,7 +81,6 @@ namespace optiling {
 BEGIN_TILING_DATA_DEF(TCubeTiling) WB_CUBE_FIELDS(WB_CUBE_FIELD) END_TILING_DATA_DEF
 }  // namespace optiling
 
-#include "wb_planners.h"
 #include "wb_host_library.h"
 #pragma pop_macro("WB_NOTE")
 

@@ -15,4 +15,5 @@
 #define WB_HOST_NEVER_RUNS
 #pragma push_macro("assert")
 #include "wb_host.h"
+#include "wb_planners.h"
 #pragma pop_macro("assert")

@@ -28,6 +28,7 @@ struct Four {  // a field that is an array of four numbers
 }  // namespace wb
 
 // A constructor that takes from `least` to `most` of these fields, in order, and the code that sends them.
+// That is a template, so that it is compiled only for the structs that a kernel sends.
 #define WB_FIELDS(Name, least, most, names, ...)                                                              \
     constexpr Name() = default;                                                                               \
     template <class... A, class = std::enable_if_t<(sizeof...(A) >= least && sizeof...(A) <= most) &&         \
@@ -36,7 +37,7 @@ struct Four {  // a field that is an array of four numbers
         const wb::Number values[] = {wb::Number(given)...};                                                   \
         wb::assign(values, sizeof...(A), __VA_ARGS__);                                                        \
     }                                                                                                         \
-    void put(wb::Line& line) const { line.list("params", #Name, names, __VA_ARGS__); }
+    template <class Line> void put(Line& line) const { line.list("params", #Name, names, __VA_ARGS__); }
 
 namespace AscendC {
 using int4b_t = wb::Int4;

@@ -1,4 +1,4 @@
-// The planners of the Matmul object. Each call goes to the emulator, which does the planning. A part of wb_host.h.
+// The planners of the Matmul object. Each call goes to the emulator, which does the planning. It follows wb_host.h.
 #pragma once
 
 namespace matmul_tiling {

@@ -47,9 +47,12 @@ def parse(text: bytes, scratch: Path, folders: list[str]) -> TranslationUnit:
     if kept.exists() and (tree := with_precompiled(kept)):
         return tree
     with suppress(TranslationUnitLoadError, TranslationUnitSaveError):
-        index.parse(BASE_NAME, [*flags, "-xc++-header"], files[1:], TranslationUnit.PARSE_INCOMPLETE).save(
-            new
-        )
+        index.parse(
+            BASE_NAME,
+            [*flags, "-xc++-header", "-fpch-instantiate-templates"],
+            files[1:],
+            TranslationUnit.PARSE_INCOMPLETE,
+        ).save(new)
         if tree := with_precompiled(new):
             return tree
     return index.parse(NAME, [*flags, "-include", BASE_NAME], files)
