@@ -84,6 +84,12 @@ def test_a_precompiled_header_that_is_damaged_or_refused_stops_nothing(tmp_path,
     assert rules(2) == ["device-code"]
 
 
+def test_a_build_is_found_again_once_the_headers_are_precompiled(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
+    assert stored(wb.compile_cpp(STORE)) == stored(wb.compile_cpp(STORE)) == 8
+    assert len(list(tmp_path.glob("*.bin"))) == 1
+
+
 def test_what_is_left_out_of_the_headers_comes_when_it_is_named():
     y = np.zeros(1, np.float32)
     run = wb.compile_cpp("__global__ __aicore__ void k(float* y) { *y = std::hermitef(2, 3); }")[1](y)

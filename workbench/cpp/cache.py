@@ -16,6 +16,8 @@ from pathlib import Path
 _KEPT_BUILDS = 300
 _KEPT_HEADERS = 8  # for each of the compiler and libclang
 
+_checked: dict[Path, tuple[int, int, int]] = {}
+
 
 @cache
 def _spare_folder() -> Path:
@@ -97,16 +99,30 @@ def _header_name(key: str, header: Path, suffix: str) -> str:
     return f"{key}-{checksum:08x}{suffix}"
 
 
+def _state(file: Path) -> tuple[int, int, int]:
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _is_sound(key: str, header: Path) -> bool:
+    """A header is read again only if it has changed since this process last did."""
+    if _checked.get(header) != _state(header):
+        if header.name != _header_name(key, header, header.suffix):
+            return False
+        with suppress(OSError):
+            os.utime(header)  # the newest are kept
+        _checked[header] = _state(header)
+    return True
+
+
 def find_header(key: str, suffix: str) -> Path | None:
     """The precompiled header that was kept under this key."""
     for folder in _folders():
         with suppress(OSError):
             for header in folder.glob(f"{key}-*{suffix}"):
-                if header.name == _header_name(key, header, suffix):
-                    with suppress(OSError):
-                        os.utime(header)
+                if _is_sound(key, header):
                     return header
-                header.unlink()
+                discard(header)
     return None
 
 

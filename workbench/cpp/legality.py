@@ -235,7 +235,7 @@ def _cached_survey(text: str, meanwhile: Callable[[], None] = lambda: None) -> A
         digest, _, answer = path.read_bytes().partition(b"\n")
         if digest == _digest(answer):
             return json.loads(answer)
-    answer = _survey(data, base.of(text).encode("utf-8", "surrogateescape"), meanwhile)
+    answer = _survey(data, base.expansion(text).encode("utf-8", "surrogateescape"), meanwhile)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(_digest(answer) + b"\n" + answer)

@@ -41,6 +41,7 @@ _STAND_INS = {
     "graph/operator_reg.h": "wb_prototype.h",
 }
 
+_latest_base: dict[str, base.Base] = {}  # by the key of its source
 _not_precompiled: set[str] = set()  # the keys of bases that this compiler failed to write or to load
 
 
@@ -104,7 +105,9 @@ def preprocess(
 
     Ahead of them come one of our headers, as the text's base, and then the prelude.
     """
-    ahead = {base.FILE: base.including(header, [prelude, *files.values()]), "prelude.h": prelude}
+    ahead = base.opening_files(header, prelude, files.values())
+    recipe = _key(ahead[base.FILE])
+    known = _latest_base.get(recipe)
     command = [*_command(*compiler()), "-E", "-xc++", f"-I{INCLUDE}"]
     with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
         stubs = {
@@ -114,6 +117,9 @@ def preprocess(
         for name, text in (copies | stubs | ahead).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text + "\n", "utf-8")
+        if known and (precompiled := _kept_header(known)):
+            Path(folder, f"{base.FILE}.gch").symlink_to(precompiled)  # g++ looks for it beside the header
+            command += ["-g1", "-fno-working-directory", "-fpch-preprocess"]
         homes = dict.fromkeys(os.path.dirname(name) for name in (*mains, *files))
         command += [*(f"-I./{home}" for home in homes), f"-I{folder}/stubs"]
         command += [word for name in ahead for word in ("-include", f"{folder}/{name}")]
@@ -121,7 +127,10 @@ def preprocess(
         done = _execute([*command, f"./{mains[-1]}"], folder=f"{folder}/src")
     if done.returncode:
         raise compile_error(sources, done.stderr)
-    return base.folded(done.stdout.replace(folder, "/workbench"))
+    text = base.folded(done.stdout.replace(folder, "/workbench"), ahead[base.FILE], known)
+    if its_base := base.of(text):
+        _latest_base[recipe] = its_base
+    return text
 
 
 def _key(*texts: str) -> str:
@@ -129,18 +138,32 @@ def _key(*texts: str) -> str:
     return hashlib.sha256(repr((command, os.stat(command[0]).st_mtime, *texts)).encode()).hexdigest()[:32]
 
 
-def _precompiled(expanded: str, key: str) -> Path | None:
+@cache
+def _headers_checksum() -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(INCLUDE.rglob("*.h")))).hexdigest()
+
+
+def _header_key(its_base: base.Base) -> str:
+    """A precompiled header also holds the macros, which the base's expansion does not show."""
+    return _key(its_base.checksum, _headers_checksum())
+
+
+def _kept_header(its_base: base.Base) -> Path | None:
+    key = _header_key(its_base)
+    return None if key in _not_precompiled else builds.find_header(key, ".gch")
+
+
+def _new_header(its_base: base.Base) -> Path | None:
     """A base as g++ can load it. Other compilers read its text each time."""
-    if not expanded or key in _not_precompiled or "\ngcc version" not in self_description(*compiler()):
+    key = _header_key(its_base)
+    if key in _not_precompiled or "\ngcc version" not in self_description(*compiler()):
         return None
-    if kept := builds.find_header(key, ".gch"):
-        return kept
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
-        text = f'# 0 "<command-line>"\n{expanded}'
-        Path(scratch, "base.ii").write_text(text, "utf-8", "surrogateescape")
-        flags = ["-g1", "-fpreprocessed", "-xc++-header", "base.ii", "-o", "base.gch"]
-        done = _execute([*_command(*compiler()), *flags], folder=scratch)
-        header = None if done.returncode else builds.keep_header(key, Path(scratch, "base.gch"))
+        source, built = Path(scratch, base.FILE), Path(scratch, "base.gch")
+        source.write_text(its_base.source, "utf-8")
+        flags = ["-g1", "-ftrack-macro-expansion=0", f"-I{INCLUDE}", "-xc++-header", str(source)]
+        done = _execute([*_command(*compiler()), *flags, "-o", str(built)])
+        header = None if done.returncode else builds.keep_header(key, built)
     if header is None:
         _not_precompiled.add(key)
     return header
@@ -148,22 +171,22 @@ def _precompiled(expanded: str, key: str) -> Path | None:
 
 def _compile(texts: Sequence[str], scratch: str) -> subprocess.CompletedProcess[str]:
     """Make `program` in the scratch folder. If the precompiled base is refused, its text serves."""
-    expanded = base.of(texts[0])
-    key = _key(hashlib.sha256(expanded.encode("utf-8", "surrogateescape")).hexdigest())
-    if header := _precompiled(expanded, key):
+    shared = base.of(texts[0])
+    if shared and (header := _kept_header(shared) or _new_header(shared)):
         link = Path(scratch, "base.gch")  # the cache's own path may have any characters
         link.unlink(missing_ok=True)
         link.symlink_to(header)
         loading = '#pragma GCC pch_preprocess "base.gch"\n'
         units = [
-            base.replaced(text, loading if base.of(text) == expanded else base.of(text)) for text in texts
+            base.replaced(text, loading if base.of(text) == shared else base.expansion(text))
+            for text in texts
         ]
         done = _compile_units(units, scratch)
         if not done.returncode or not _HEADER_REFUSED.search(done.stderr):
             return done
         builds.discard(header)
-        _not_precompiled.add(key)
-    return _compile_units([base.replaced(text, base.of(text)) for text in texts], scratch)
+        _not_precompiled.add(_header_key(shared))
+    return _compile_units([base.replaced(text, base.expansion(text)) for text in texts], scratch)
 
 
 def _compile_units(texts: Sequence[str], scratch: str) -> subprocess.CompletedProcess[str]:

@@ -31,7 +31,7 @@ _FLAGS = (
 def parse(text: bytes, scratch: Path, folders: list[str]) -> TranslationUnit:
     base = (scratch / "base").read_bytes()
     flags = [*_FLAGS, *(f"-isystem{folder}" for folder in folders)]
-    if b"/wb_plain_maths.h" in base:
+    if b"/wb_plain_maths.h" in base + text:
         flags.append("-D_GLIBCXX_BITS_SPECFUN_H")
     files = [(NAME, _portable(text, folders)), (BASE_NAME, _portable(base, folders))]
     index = Index.create()
