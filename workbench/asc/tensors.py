@@ -18,6 +18,7 @@ from .enums import CacheMode, TPosition
 from .ops.polling import load, store
 from .ops.shapes import WithShape
 from .ops.suggestions import WithoutArithmetic
+from .ops.unbound import Unbound, mark_bound, mark_unbound
 from .positions import memory_of
 
 _CACHED_REGIONS = 4096  # for each buffer
@@ -43,16 +44,10 @@ class Tensor(WithShape, WithoutArithmetic):
         cls, buffer: Buffer, start: int, size: int, dtype: DType, allocation: Allocation | None = None
     ) -> Self:
         tensor = object.__new__(cls)
-        tensor._buffer, tensor._start, tensor._size, tensor._shape_info = buffer, start, size, None
-        tensor.dtype, tensor._allocation, tensor._bypasses_l2 = dtype, allocation, False
+        tensor._buffer, tensor._allocation = buffer, allocation
+        tensor._start, tensor._size, tensor.dtype = start, size, dtype
+        tensor._bypasses_l2, tensor._shape_info = False, None
         return tensor
-
-    def __getattr__(self, name: str) -> Any:
-        if name in Tensor.__slots__:  # an empty slot
-            enter(0)
-            unbound = mistakes.UNBOUND_GLOBAL if isinstance(self, GlobalTensor) else mistakes.UNBOUND_LOCAL
-            raise Fault(unbound())
-        raise AttributeError(mistakes.NO_ATTRIBUTE(kind=type(self).__name__, name=name))
 
     def __getitem__(self, where: slice | int) -> Self:
         """A view: `t[offset:]` starts so many elements in. Use `get_value` to read an element."""
@@ -73,7 +68,9 @@ class Tensor(WithShape, WithoutArithmetic):
         return self._view(start, last - first, self.dtype)
 
     def _view(self, start: int, size: int, dtype: DType) -> Self:
-        view = self._at(self._buffer, start, size, dtype, self._allocation)
+        view = object.__new__(type(self))
+        view._buffer, view._allocation = self._buffer, self._allocation
+        view._start, view._size, view.dtype = start, size, dtype
         view._bypasses_l2, view._shape_info = self._bypasses_l2, self._shape_info
         return view
 
@@ -101,23 +98,16 @@ class Tensor(WithShape, WithoutArithmetic):
         return self._view(self._start, size, other)
 
     def __repr__(self) -> str:
-        if not self._is_bound():
+        if isinstance(self, Unbound):
             return f"<{type(self).__name__} with no memory>"
         where = f"{self._buffer.name}, {self._buffer.memory} address {self._start}"
         return f"<{type(self).__name__} of {self._size} {self.dtype} in {where}>"
-
-    def _is_bound(self) -> bool:
-        try:
-            object.__getattribute__(self, "_buffer")
-        except AttributeError:
-            return False
-        return True
 
     def _name(self) -> str:
         """What the learner calls this tensor, or else the tensor that it is a view of, or else its buffer."""
 
         def is_kin(value: object) -> bool:
-            if not (isinstance(value, Tensor) and value._is_bound()):
+            if not isinstance(value, Tensor) or isinstance(value, Unbound):
                 return False
             return value._buffer is self._buffer and value._allocation is self._allocation
 
@@ -142,10 +132,10 @@ class Tensor(WithShape, WithoutArithmetic):
             raise self._freed(core, op)
         buffer.seen_as = self.dtype
         key = start, burst, dims, self._bypasses_l2, self.dtype.name
-        if type(buffer) is GlobalArray and self.dtype not in buffer.used_as:
-            buffer.used_as[self.dtype] = core.site
         region = buffer.regions.get(key)
         if region is None:
+            if type(buffer) is GlobalArray:
+                buffer.used_as.setdefault(self.dtype, core.site)
             if core.trace.overflowed and core.trace.overflowed.storage is buffer.storage:
                 raise Fault(mistakes.MEMORY_OVERFULL(memory=buffer.memory))
             region = Region.strided(buffer, start, burst, dims) if dims else Region(buffer, start, burst)
@@ -194,7 +184,7 @@ class LocalTensor(Tensor):
         """`tile_size` elements at byte `addr` of the position's memory. Nothing synchronises them for you."""
         self._shape_info = None
         if pos is None:
-            return
+            return mark_unbound(self)
         core = enter()
         if isinstance(dtype, TPosition):  # the C++ order, with the type last
             dtype, pos, addr, tile_size = tile_size, dtype, pos, addr
@@ -227,11 +217,16 @@ class GlobalTensor(Tensor):
 
     __slots__ = ()
 
+    def __init__(self) -> None:
+        self._shape_info = None
+        mark_unbound(self)
+
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
         """Point at an address. Without a size in elements, the tensor reaches to the end of its array."""
         enter()
         if not isinstance(buffer, GlobalAddress):
             raise ArgumentError(mistakes.NOT_AN_ADDRESS(kind=type(buffer).__name__))
+        mark_bound(self)
         array = buffer._array
         self._buffer, self._start, self.dtype, self._allocation = array, buffer._start, buffer.dtype, None
         self._bypasses_l2, self._shape_info = False, getattr(self, "_shape_info", None)

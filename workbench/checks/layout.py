@@ -172,11 +172,18 @@ class Layout(Check):
 
 def _tag_strips(tags: _Tags, target: Region, form: Strips) -> None:
     tags.matrices += form.matrices
-    matrix = (tags.matrices - np.arange(form.matrices)) % _MATRIX_NUMBERS
-    strip = np.arange(ceil_div(form.columns * form.dtype.itemsize, DATA_BLOCK))
-    row = np.arange(form.rows)
-    grid = (matrix[:, None, None] << 2 * _BITS) | strip[:, None] | (row << _BITS)  # in the order of the copy
-    tags.put(target, DATA_BLOCK, grid.ravel())
+    within = _within_matrix(form.rows, ceil_div(form.columns * form.dtype.itemsize, DATA_BLOCK))
+    if form.matrices == 1:
+        tags.put(target, DATA_BLOCK, within | (tags.matrices % _MATRIX_NUMBERS << 2 * _BITS))
+    else:
+        matrix = (tags.matrices - np.arange(form.matrices)) % _MATRIX_NUMBERS
+        tags.put(target, DATA_BLOCK, (within | (matrix[:, None] << 2 * _BITS)).ravel())
+
+
+@lru_cache(maxsize=64)
+def _within_matrix(rows: int, strips: int) -> Array:
+    """The row and the strip of each data block, in the order of the copy."""
+    return (np.arange(strips)[:, None] | (np.arange(rows) << _BITS)).ravel()
 
 
 def _loaded(tags: _Tags, source: Region, form: Fractals) -> Array:

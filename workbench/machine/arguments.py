@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..messages import Phrase, nouns, spelled_field
+from ..messages import Phrase
 from ..messages import engine as words
+from ..messages.fields import is_amount, worded
 from . import dtypes
 from .dtypes import Array, DType
 from .faults import Fault
@@ -19,35 +20,21 @@ class ArgumentError(TypeError):
     """A call was given what the vendor's compiler would refuse. Any other TypeError is a bug of the emulator."""
 
 
-def _worded(name: str | Phrase) -> str:
-    """A string is the name of a field or an argument, and a Phrase describes one."""
-    return spelled_field(name) if isinstance(name, str) else str(name)
-
-
-def _is_amount(name: str | Phrase) -> bool:
-    """Whether a field says how much work there is, so that several calls could share it."""
-    if isinstance(name, Phrase):
-        return name is nouns.COUNT
-    return name.endswith(
-        ("repeat_times", "block_count", "block_len", "nd_num", "n_value", "_size", ".m", ".n", ".k")
-    )
-
-
 def whole(value: Any, name: str | Phrase) -> int:
     """A whole number of any kind, as an int."""
     try:
         return operator.index(value)
     except TypeError:
         message = words.FRACTION if isinstance(value, float) else words.NOT_WHOLE
-        raise ArgumentError(message(name=_worded(name), value=value)) from None
+        raise ArgumentError(message(name=worded(name), value=value)) from None
 
 
 def ranged(value: Any, name: str | Phrase, high: int = 2**31 - 1, low: int = 0) -> int:
     """A whole number that must fit the field the chip keeps it in."""
     number = value if type(value) is int else whole(value, name)
     if not low <= number <= high:
-        mistake = words.TOO_MUCH if number > high and _is_amount(name) else words.OUT_OF_RANGE
-        raise Fault(mistake(name=_worded(name), number=number, low=low, high=high))
+        mistake = words.TOO_MUCH if number > high and is_amount(name) else words.OUT_OF_RANGE
+        raise Fault(mistake(name=worded(name), number=number, low=low, high=high))
     return number
 
 

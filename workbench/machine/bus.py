@@ -38,7 +38,10 @@ class Bus:
         region = copy.reads[0] if reads else copy.writes[0]
         allocation, shift = self._places[region.buffer]
         absent, written_back = self._l2.access(allocation, region.start + shift, region, not reads)
-        self._free = max(self._free, copy.start) + written_back * _WRITE_BACK / self._chip.bus_rate
+        if copy.start > self._free:
+            self._free = copy.start
+        if written_back:
+            self._free += written_back * _WRITE_BACK / self._chip.bus_rate
         bursts = 1 if region.offsets is None else len(region.offsets)
         load = copy.bus + bursts * _BURST_OVERHEAD
         if reads:
@@ -46,14 +49,14 @@ class Bus:
             # L2 fetches whole sectors, however little of each is asked for.
             unasked = 0 if region.bypasses_l2 else absent - copy.missed
             self._free += unasked / self._chip.bus_rate
-            served = self._read(copy, core, load, (allocation, (region.start + shift) // l2.SECTOR))
+            leaves = self._read(copy, core, load, (allocation, (region.start + shift) // l2.SECTOR))
         else:
             copy.missed, unasked = copy.nbytes if region.bypasses_l2 else 0, 0
-            served = self._write(copy, load)
+            leaves = max(copy.start + copy.cost, ceil(self._write(copy, load)))
         copy.hbm_bytes = copy.missed + unasked + written_back
-        return max(copy.start + copy.cost, ceil(served))
+        return leaves
 
-    def _read(self, copy: Instruction, core: int, load: float, line: tuple[int, int]) -> float:
+    def _read(self, copy: Instruction, core: int, load: float, line: tuple[int, int]) -> int:
         chip, missed = self._chip, copy.missed / copy.nbytes
         hit_rate = chip.l2_to_ub_rate if copy.writes[0].buffer.memory == "UB" else chip.l2_to_l1_rate
         copy.cost = max(copy.cost, ceil(copy.bus * (missed / chip.read_rate + (1 - missed) / hit_rate)))
@@ -69,8 +72,9 @@ class Bus:
         previous = self._last_read.get(core, line)
         if self._reads.get(previous, (None, 0))[0] == core:
             del self._reads[previous]
-        self._reads[line], self._last_read[core] = (core, max(served, copy.start + copy.cost)), line
-        return served
+        leaves = max(served, copy.start + copy.cost)
+        self._reads[line], self._last_read[core] = (core, leaves), line
+        return leaves
 
     def _write(self, copy: Instruction, load: float) -> float:
         if copy.missed:

@@ -94,7 +94,7 @@ class Core:
         """Drop all but the trace."""
         for memory in (*self.memories.values(), *self._lacking.values()):
             memory.release()
-        self.tpipe = None
+        self.tpipe, self.peers = None, []
 
     def read(self, region: Region, dtype: DType) -> tuple[Array, Taint]:
         """The region's elements, and the taint of each."""

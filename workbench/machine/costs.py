@@ -32,9 +32,9 @@ def _on_the_bus(gm: Region) -> tuple[int, int]:
     """
     start, spare = gm.start - gm.buffer.start, -gm.burst % _LINE  # an argument starts on a line
     if gm.offsets is None:
-        bursts, straddling = 1, int(start % _LINE > spare)
-    else:
-        bursts, straddling = len(gm.offsets), int(np.count_nonzero((start + gm.offsets) % _LINE > spare))
+        extra = min(gm.burst, _LINE) if start % _LINE > spare else 0
+        return _COPY_MINIMUM, gm.burst + extra
+    bursts, straddling = len(gm.offsets), int(np.count_nonzero((start + gm.offsets) % _LINE > spare))
     carried = bursts * gm.burst + straddling * min(gm.burst, _LINE)
     return max(_COPY_MINIMUM, math.ceil(bursts * _BURST_MINIMUM)), carried
 

@@ -51,6 +51,7 @@ def execute(launch: Launch, body: Body) -> Fault | None:
     if stop is None:
         for observer in launch.observers:
             observer.launch_ended()
+    launch.release()
     return stop
 
 

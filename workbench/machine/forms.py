@@ -1,6 +1,6 @@
 """How an instruction goes through its operands: what their addresses alone do not tell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -73,11 +73,11 @@ class Product:
     dtype: DType  # of the two operands
     accumulates: bool
     unit_flag: int = 0
+    fractals: tuple[int, int, int] = field(init=False)  # how many there are along m, n and k
 
-    @property
-    def fractals(self) -> tuple[int, int, int]:
-        """How many there are along m, n and k."""
-        return ceil_div(self.m, 16), ceil_div(self.n, 16), ceil_div(self.k * self.dtype.itemsize, DATA_BLOCK)
+    def __post_init__(self) -> None:
+        along_k = ceil_div(self.k * self.dtype.itemsize, DATA_BLOCK)
+        self.fractals = ceil_div(self.m, 16), ceil_div(self.n, 16), along_k
 
 
 @dataclass(slots=True)

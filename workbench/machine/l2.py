@@ -56,10 +56,10 @@ class L2:
         page_number, within = divmod(start, self._page_size * SECTOR)
         offsets = None if region.offsets is None else region.offsets.tobytes()
         absent = 0
-        for step, sectors in _sectors(within, region.burst, offsets, self._page_size):
+        for step, sectors, count in _sectors(within, region.burst, offsets, self._page_size):
             key = allocation, page_number + step
             page = self._pages.get(key) or _Page(key)
-            absent += (sectors & ~page.present).bit_count()
+            absent += count - (sectors & page.present).bit_count()
             if region.bypasses_l2:
                 continue
             if self._may_fill:
@@ -101,18 +101,18 @@ class L2:
 
 
 @lru_cache(maxsize=4096)
-def _sectors(start: int, burst: int, offsets: bytes | None, page_size: int) -> list[tuple[int, int]]:
-    """For each page that some bursts touch, its number and a bit for each sector that they touch in it."""
+def _sectors(start: int, burst: int, offsets: bytes | None, page_size: int) -> list[tuple[int, int, int]]:
+    """For each page that some bursts touch, its number, a bit for each sector that they touch, and how many."""
     if offsets is None:
         first, last = start // SECTOR, (start + burst - 1) // SECTOR
         bits = (2 << last) - (1 << first)
     else:
         bits = _pattern(start % SECTOR, burst, offsets) << start // SECTOR
     if bits.bit_length() <= page_size:
-        return [(0, bits)]
+        return [(0, bits, bits.bit_count())]
     packed, step = bits.to_bytes(bits.bit_length() // 8 + 1, "little"), page_size // 8
     pages = (int.from_bytes(packed[at : at + step], "little") for at in range(0, len(packed), step))
-    return [(number, sectors) for number, sectors in enumerate(pages) if sectors]
+    return [(number, sectors, sectors.bit_count()) for number, sectors in enumerate(pages) if sectors]
 
 
 @lru_cache(maxsize=256)

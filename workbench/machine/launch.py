@@ -68,3 +68,9 @@ class Launch:
         self.observers.append(observer)
         for pipe_id in observer.pipes:
             self.observers_by_pipe[pipe_id].append(observer)
+
+    def release(self) -> None:
+        """Drop what points back here, so that a trace goes with its Run and does not wait for the cycle collector."""
+        self.observers, self.observers_by_pipe = [], []
+        for array in self.arrays:
+            array.regions.clear()

@@ -125,6 +125,14 @@ def _grid(dims: Dims) -> Array:
 
 
 @lru_cache(maxsize=256)
+def _bursts(burst: int, dims: Dims) -> tuple[int, Array | None]:
+    dims = tuple(dim for dim in dims if dim[0] != 1)
+    while dims and dims[-1][1] == burst:  # bursts that touch are one longer burst
+        burst, dims = burst * dims[-1][0], dims[:-1]
+    return burst, _grid(dims) if dims else None
+
+
+@lru_cache(maxsize=256)
 def _void(nbytes: int) -> np.dtype[Any]:
     return np.dtype(f"V{nbytes}")
 
@@ -146,10 +154,7 @@ class Region:
     @classmethod
     def strided(cls, buffer: Buffer, start: int, burst: int, dims: Dims) -> Region:
         """Bursts on a grid. `dims` gives (count, pitch in bytes), outermost first."""
-        dims = tuple(dim for dim in dims if dim[0] != 1)
-        while dims and dims[-1][1] == burst:  # bursts that touch are one longer burst
-            burst, dims = burst * dims[-1][0], dims[:-1]
-        return cls(buffer, start, burst, _grid(dims) if dims else None)
+        return cls(buffer, start, *_bursts(burst, dims))
 
     @property
     def nbytes(self) -> int:
@@ -194,9 +199,15 @@ class Region:
             return None
         if self.offsets is None and other.offsets is None:
             return max(self.start, other.start), min(self.end, other.end)
-        mine, theirs = np.sort(self.starts()), np.sort(other.starts())
-        # For each of my bursts, the first of theirs that ends after mine begins.
-        nearest = theirs[np.minimum(np.searchsorted(theirs + other.burst, mine, "right"), len(theirs) - 1)]
-        low, high = np.maximum(mine, nearest), np.minimum(mine + self.burst, nearest + other.burst)
-        hits = np.flatnonzero(low < high)
-        return (int(low[hits[0]]), int(high[hits[0]])) if len(hits) else None
+        mine, theirs = np.asarray(self.starts(), np.int64), np.asarray(other.starts(), np.int64)
+        return _first_shared(mine.tobytes(), self.burst, theirs.tobytes(), other.burst)
+
+
+@lru_cache(maxsize=64)
+def _first_shared(starts: bytes, burst: int, their_starts: bytes, their_burst: int) -> tuple[int, int] | None:
+    mine, theirs = (np.sort(np.frombuffer(packed, np.int64)) for packed in (starts, their_starts))
+    # For each of my bursts, the first of theirs that ends after mine begins.
+    nearest = theirs[np.minimum(np.searchsorted(theirs + their_burst, mine, "right"), len(theirs) - 1)]
+    low, high = np.maximum(mine, nearest), np.minimum(mine + burst, nearest + their_burst)
+    hits = np.flatnonzero(low < high)
+    return (int(low[hits[0]]), int(high[hits[0]])) if len(hits) else None

@@ -4,6 +4,7 @@ The clocks give each instruction the work that it must wait for, which is all th
 show which conflicting accesses nothing orders, however the timing falls.
 """
 
+from bisect import insort
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -33,11 +34,12 @@ class Ordering:
         self.clocks: list[Clock] = [[0] * len(PIPES) for _ in PIPES]
         # What each pipe has been told to wait for since its last instruction, by the pipe that is waited for.
         self._new_waits: list[dict[int, Instruction]] = [{} for _ in PIPES]
+        self._in_use: list[int] = []  # the pipes that have had any work, in order
         self._histories: dict[object, list[History]] = defaultdict(list)
 
     def signal(self, pipe_id: int) -> Clock:
         """What a flag set on this pipe now would vouch for."""
-        clock = list(self.clocks[pipe_id])
+        clock = self.clocks[pipe_id].copy()
         clock[pipe_id] = len(self._by_pipe[pipe_id])
         return clock
 
@@ -45,10 +47,10 @@ class Ordering:
         """Hold a pipe until that work is complete. The scalar pipe issues everything, so it holds them all."""
         for held in range(len(PIPES)) if pipe_id == S else (pipe_id,):
             mine = self.clocks[held]
-            for pipe, complete in enumerate(clock):
-                if complete > mine[pipe]:
-                    mine[pipe] = complete
-                    self._new_waits[held][pipe] = self._by_pipe[pipe][complete - 1]
+            for pipe in self._in_use:
+                if clock[pipe] > mine[pipe]:
+                    mine[pipe] = clock[pipe]
+                    self._new_waits[held][pipe] = self._by_pipe[pipe][clock[pipe] - 1]
 
     def drain(self) -> None:
         """Hold every pipe until all work so far is complete."""
@@ -83,8 +85,10 @@ class Ordering:
             history.add(instruction, region)
 
         waits = self._new_waits[pipe_id]
-        instruction.after = tuple(waits.values())
+        instruction.after = tuple(waits.values()) if waits else ()
         waits.clear()
+        if not own:
+            insort(self._in_use, pipe_id)
         own.append(instruction)
         # A missing hand-over between pipes explains more than a clash within one. Of several, the latest comes
         # first: waiting for it often covers the rest, and waiting for an older one never covers it.

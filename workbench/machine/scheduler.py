@@ -104,6 +104,7 @@ class Scheduler:
                 self.ended.append(index)
         finally:
             self.over = True
+            del self._run_core  # it leads back to the launch
             for other in self._suspended.values():
                 other.abandon()
 

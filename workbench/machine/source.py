@@ -1,14 +1,14 @@
 """Where in the learner's code something happened."""
 
-import linecache
 import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from types import FrameType
-from typing import Any
 
 from ..messages import nouns
+from ..messages.cells import as_edited
 
 LIBRARY = os.path.dirname(os.path.dirname(__file__)) + os.sep  # any code outside this folder is the learner's
 _NOT_THE_LEARNERS = LIBRARY, "<frozen"
@@ -45,23 +45,8 @@ class Site:
 
 
 def python_site(filename: str, line: int) -> Site:
-    """The site of a Python line. A notebook cell goes by its number, never by its temporary path."""
-    source = linecache.getlines(filename)
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell is not None and (label := shell.compile.format_code_name(filename)):
-        if line and (blank := _dropped_lines(shell, filename)):
-            source, line = ["\n"] * blank + source, line + blank
-        if shell.execution_count == 1:  # nbval's cells are not counted, so number them as Run All would
-            label = label[0], f"In[{list(shell.compile._filename_map).index(filename) + 1}]"
-        filename = " ".join(label)
-    return Site(filename, line, source)
-
-
-def _dropped_lines(shell: Any, filename: str) -> int:
-    """The blank lines at the top of a cell. The editor numbers them, and IPython drops them."""
-    typed, number = shell.history_manager.input_hist_raw, shell.compile._filename_map[filename]
-    text = typed[number] if number < len(typed) else ""
-    return text.removesuffix(text.lstrip()).count("\n") if text.strip() else 0
+    """The site of a Python line."""
+    return Site(*as_edited(filename, line))
 
 
 def _outside_library(frame: FrameType) -> FrameType:
@@ -83,6 +68,7 @@ class Sites:
         # Working out a frame's line is slow, so it is remembered by the id of its code and its place in that.
         self.known: dict[tuple[int, int], Site] = {}
         self._by_line: dict[tuple[str, int], Site] = {}
+        self._first_line = cache(partial(python_site, line=1))  # so that each file is looked up once
         self._codes: dict[int, object] = {}  # kept alive, so that those ids stay theirs
 
     def find(self, frame: FrameType) -> Site:
@@ -93,7 +79,8 @@ class Sites:
             return site
         line = code.co_filename, frame.f_lineno
         if line not in self._by_line:
-            self._by_line[line] = python_site(*line)
+            top = self._first_line(code.co_filename)
+            self._by_line[line] = Site(top.file, top.line - 1 + frame.f_lineno, top.source)
         self.known[id(code), frame.f_lasti] = self._by_line[line]
         self._codes[id(code)] = code
         return self._by_line[line]

@@ -106,7 +106,9 @@ class Simulation:
     def complete(self, pipe: Pipe, instruction: Instruction, free: int) -> None:
         """The instruction leaves its pipe at `free`, and is complete one latency later."""
         pipe.free = free
-        pipe.reached = instruction.end = max(free + instruction.latency, pipe.reached)
+        if free + instruction.latency > pipe.reached:
+            pipe.reached = free + instruction.latency
+        instruction.end = pipe.reached
         pipe.next += 1
         if instruction in self.blocked:
             self.runnable += self.blocked.pop(instruction)

@@ -4,7 +4,7 @@ A block's memories are dropped when it ends, so what is not kept here is gone. T
 to a fixed amount, however long it runs.
 """
 
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 from ..machine.dtypes import Array
@@ -47,7 +47,7 @@ class ValueKeeper(Observer):
 
     def __init__(self) -> None:
         self.kept: dict[Instruction, Kept] = {}
-        self._by_line: Counter[object] = Counter()
+        self._by_line: dict[object, int] = defaultdict(int)
         self._room = _BUDGET
         self._seen = 0
 
@@ -55,13 +55,13 @@ class ValueKeeper(Observer):
         if self._room <= 0 or self._seen >= _MOST_SEEN:
             return
         self._seen += 1
+        line = instruction.site, instruction.op
+        if self._by_line[line] >= _MOST_OF_A_LINE:
+            return
         regions = instruction.reads + instruction.writes
         for region in regions:
             if region.end - region.start > LARGEST_OPERAND:
                 return
-        line = instruction.site, instruction.op
-        if self._by_line[line] >= _MOST_OF_A_LINE:
-            return
         self._by_line[line] += 1
         kept = Kept([_around(region) for region in regions], b"" if stored is None else stored.tobytes())
         self.kept[instruction] = kept

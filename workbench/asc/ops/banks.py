@@ -28,8 +28,8 @@ def with_conflicts(instruction: Instruction, least: int) -> Instruction:
         grid = instruction.form.grid
         is_cut_short = grid.count < grid.repeats * grid.bits.bit_count()
         needed = _cycles(grid.repeats, grid.count / grid.width if is_cut_short else 0, least, *shapes)
-        instruction.conflict = max(0, needed - instruction.cost)
-        instruction.cost += instruction.conflict
+        if needed > instruction.cost:
+            instruction.conflict, instruction.cost = needed - instruction.cost, needed
     return instruction
 
 

@@ -75,14 +75,15 @@ def data_copy(
     So may the destination's slices, followed by the source's and by how many axes they have, the innermost first.
     """
     core, op, how = enter(), "data_copy", repeat_params or intri_params or count
-    if isinstance(how, Sequence) or slice_list2 is not None:
-        return copy_slices(core, dst, src, slice_list1 or count, slice_list2, dim_value)
-    if isinstance(how, Nd2NzParams):
-        if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
-            raise lacking(_NZ_INTO_UB)
-        return nd_to_nz(core, dst, src, how)
-    if isinstance(how, DataCopyCO12DstParams):
-        return copy_result(core, dst, src, how)
+    if type(how) is not int or slice_list2 is not None:
+        if isinstance(how, Sequence) or slice_list2 is not None:
+            return copy_slices(core, dst, src, slice_list1 or count, slice_list2, dim_value)
+        if isinstance(how, Nd2NzParams):
+            if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
+                raise lacking(_NZ_INTO_UB)
+            return nd_to_nz(core, dst, src, how)
+        if isinstance(how, DataCopyCO12DstParams):
+            return copy_result(core, dst, src, how)
     require_route(core, op, dst, src, _ROUTES)
     if dst._buffer.memory == "FB":
         return copy_scales(core, dst, src, how)
@@ -107,9 +108,12 @@ def data_copy(
 
 
 def _copy(core: Core, source: Region, target: Region) -> None:
+    copy = costs.copy("data_copy", core.chip, source, target)
+    if not copy.bus:  # within UB, the vector unit makes it
+        with_conflicts(copy, 1)
     if source.buffer.storage is target.buffer.storage and core.chip.family == "310B":
         core.remark(_WITHIN_UB.rule, lambda: _WITHIN_UB(chip=core.chip))
-    move(core, with_conflicts(costs.copy("data_copy", core.chip, source, target), 1))
+    move(core, copy)
 
 
 def _report_lost_tail(core: Core, dst: Tensor, asked: int, moved: int) -> None:

@@ -4,6 +4,7 @@ Mmad takes no strides. It works out where each fractal is from its own m, n and 
 for another shape is misread here just as it is on the chip.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -66,10 +67,18 @@ def require_operands(dst: LocalTensor, fm: LocalTensor, weights: LocalTensor) ->
         raise Fault(_NO_PRODUCT(src=fm.dtype, dst=dst.dtype, pairs=pairs))
 
 
+@lru_cache(maxsize=256)
+def _row_order(grid: tuple[int, int], k_outside: bool) -> Array:
+    """For each row of a matrix, the numbers of the fractals' rows that make it up."""
+    ordered = np.arange(grid[0] * grid[1] * 16).reshape(*grid, 16)
+    ordered = ordered.transpose((1, 2, 0) if k_outside else (0, 2, 1))
+    return ordered.reshape(len(ordered) * 16, -1).copy()
+
+
 def along_k(fractals: Array, grid: tuple[int, int], k: int, k_outside: bool) -> Array:
     """Fractals as a plain matrix whose rows run along k: A itself, or B transposed."""
-    ordered = fractals.reshape(*grid, 16, -1).transpose((1, 2, 0, 3) if k_outside else (0, 2, 1, 3))
-    return ordered.reshape(ordered.shape[0] * 16, -1)[:, :k]
+    order = _row_order(grid, k_outside)
+    return fractals.reshape(order.size, -1).take(order, axis=0).reshape(len(order), -1)[:, :k]
 
 
 def _to_nz(matrix: Array) -> Array:
@@ -117,21 +126,32 @@ def mmad(
     def a_rows(flat: Array) -> Array:
         return np.broadcast_to(flat[: p.k], (16, p.k)) if gemv else along_k(flat, (m1, k1), p.k, False)
 
-    def b_rows(flat: Array) -> Array:
-        return along_k(flat, (k1, n1), p.k, True)
-
     (a, a_taint), (b, b_taint) = _numbers(core, left, fm.dtype), _numbers(core, right, fm.dtype)
     issued, modes = costs.mmad((left, right), target, form), core.state(CubeModes)
     if modes.hf32 and fm.dtype is float32:
         a, b = modes.to_hf32(a), modes.to_hf32(b)
         issued.cost -= m1 * n1 * k1  # one step for each pair of fractals, and not two
     product, taint = multiplied(
-        a_rows(a),
-        b_rows(b),
+        a_rows(a).astype(np.float64),
+        core.state(_LastRight).widened(b, (k1, n1), p.k),
         None if a_taint is None else a_rows(a_taint),
-        None if b_taint is None else b_rows(b_taint),
+        None if b_taint is None else along_k(b_taint, (k1, n1), p.k, True),
     )
     finish_product(core, issued, dst.dtype, table, product, taint)
+
+
+class _LastRight:
+    """A loop often multiplies by one B again and again, and to widen it takes about as long as the product."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+
+    def widened(self, fractals: Array, grid: tuple[int, int], k: int) -> Array:
+        """B transposed, in float64."""
+        key = fractals.dtype, grid, k, fractals.tobytes()
+        if key != self._key:
+            self._key, self._rows = key, along_k(fractals, grid, k, True).astype(np.float64)
+        return self._rows
 
 
 def _numbers(core: Core, operand: Region, dtype: DType) -> tuple[Array, Taint]:
@@ -142,11 +162,13 @@ def _numbers(core: Core, operand: Region, dtype: DType) -> tuple[Array, Taint]:
 
 
 def multiplied(a: Array, b: Array, a_taint: Taint, b_taint: Taint) -> tuple[Array, Taint]:
-    """The product in NZ order, and its taint. The rows of all four run along k."""
+    """The product in NZ order, and its taint. The rows of all four run along k, and the numbers are float64."""
     k = a.shape[1]
     # A stack of fractal-sized products keeps BLAS on one thread, which on a busy machine is many times faster.
-    columns = b.astype(np.float64).reshape(-1, 1, 16, k).swapaxes(2, 3)
-    product = (a.astype(np.float64).reshape(-1, 16, k) @ columns).ravel()
+    columns = b.reshape(-1, 1, 16, k).swapaxes(2, 3)
+    product = (a.reshape(-1, 16, k) @ columns).ravel()
+    if a_taint is None and b_taint is None:
+        return product, None
     taint = shadow.worst(
         None if a_taint is None else a_taint.max(axis=1)[:, None],
         None if b_taint is None else b_taint.max(axis=1),

@@ -123,6 +123,8 @@ def drain(
         return rows.reshape(p.nd_num, p.m_size, -1)[..., :columns]
 
     def laid_out(matrices: Array) -> Array:
+        if width >= columns:
+            return matrices.ravel()
         pieces = [
             matrices[..., first : first + width].reshape(p.nd_num, -1) for first in range(0, columns, width)
         ]

@@ -142,8 +142,8 @@ def mmad_with_sparse(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, par
     _check_indices(core, op, filter, np.where(b_rows(index_taint), 0, indices)[: p.n], right)
     b_taint = shadow.worst(b_taint, index_taint)
     product, taint = multiplied(
-        a_rows(a),
-        _spread(b_rows(b), indices)[:, : p.k],
+        a_rows(a).astype(np.float64),
+        _spread(b_rows(b), indices)[:, : p.k].astype(np.float64),
         None if a_taint is None else a_rows(a_taint),
         None if b_taint is None else b_rows(b_taint),
     )

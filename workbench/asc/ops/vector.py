@@ -142,7 +142,9 @@ def lanewise(
     """Make one element in each lane. `compute` gets inputs, and which elements they are."""
     if not lanes.count:
         return
-    reads = tuple([lanes.region(core, op, source, i) for i, source in enumerate(sources, 1)])
+    reads: tuple[Region, ...] = ()
+    for operand, source in enumerate(sources, 1):
+        reads += (lanes.region(core, op, source, operand),)
     target = lanes.region(core, op, dst, 0)
     given = len(sources)
     if accumulates:
@@ -163,7 +165,10 @@ def lanewise(
             target.put(witness, before)
         taint = marks if marks.any() else None
     else:
-        values, taint = compute([core.read(r, sources[i].dtype) for i, r in enumerate(reads)], _ALL)
+        inputs = []
+        for operand, region in enumerate(reads):
+            inputs.append(core.read(region, sources[operand].dtype))
+        values, taint = compute(inputs, _ALL)
     finish(core, op, lanes, reads + also_reads, target, values, taint, cycles, lanewise_sources=given)
 
 
@@ -203,20 +208,25 @@ def elementwise(
         _refuse_running_result(core, op, lanes, dst, sources[1])
     if operation.shifts:
         ranged(scalars[0], nouns.SHIFT, 8 * dtype.itemsize)
-    constants = [scalar_of(value, given) for value in scalars]
+    constants = [scalar_of(value, given) for value in scalars] if scalars else []
 
     def compute(inputs: list[Input], part: slice) -> Input:
-        operands = [values for values, _ in inputs] + constants
         if not inputs:
-            return np.full(lanes.count, operation.compute(*operands)), None
+            return np.full(lanes.count, operation.compute(*constants)), None
+        operands, taint = [], None
+        for values, marks in inputs:
+            operands.append(values)
+            if marks is not None:
+                taint = shadow.worst(taint, marks)
+        operands += constants
         if core.chip.saturates and operation.clamps and not dtype.is_float:
             limits = np.iinfo(dtype.dtype)
             wide = operation.compute(*[operand.astype(np.int64) for operand in operands])
             result = wide.clip(limits.min, limits.max)
         else:
             result = operation.compute(*operands)
-        taint = shadow.worst(*[taint for _, taint in inputs])
-        result = result.astype(dtype.dtype, copy=False)
+        if result.dtype is not dtype.dtype:
+            result = result.astype(dtype.dtype)
         if core.launch.float_error and dtype.is_float:
             taint = taint_overflow(core, op, result, operands, taint)
         return saturate(core, result), taint

@@ -89,15 +89,19 @@ def _with_two(steps: list[Step], refills: dict[Instruction, Buffer], keep_barrie
             wrote[buffer] = {}
         after = []
         for region in instruction.reads:
-            after += [writer for other, writer in wrote[region.buffer].items() if other != pipe]
+            for other, writer in wrote[region.buffer].items():
+                if other != pipe:
+                    after.append(writer)
             touched[region.buffer][pipe] = place
         for region in instruction.writes:
             if not region.buffer.storage.is_global:
-                after += [user for other, user in touched[region.buffer].items() if other != pipe]
+                for other, user in touched[region.buffer].items():
+                    if other != pipe:
+                        after.append(user)
             wrote[region.buffer][pipe] = touched[region.buffer][pipe] = place
         if instruction.op == "sync_all" or (instruction.op == "pipe_barrier" and keep_barriers):
             after += latest.values()
-        elif instruction.op != "pipe_barrier":
+        elif step.after and instruction.op != "pipe_barrier":
             after += _own_waits(steps, step)
         latest[pipe] = place
         changed.append(Step(*step[:6], tuple(after), step.accesses))

@@ -177,7 +177,9 @@ def _with_larger_tiles(
             cost /= factor
         steps.append(Step(instruction, pipe, issue / factor, cost, latency / factor, on_bus, after, accesses))
     cycles = study.time(steps)
-    in_turn = sum(max(step.cost, step.bus * study.crowd) + step.latency for step in steps)
+    in_turn = 0.0
+    for step in steps:
+        in_turn += (max(step.cost, step.bus * study.crowd) if step.bus else step.cost) + step.latency
     overlapped = max(
         in_turn - cycles, 0
     )  # the first and the last tile overlap with nothing, and they have grown

@@ -102,8 +102,10 @@ def time(steps: list[Step], crowd: float) -> Timing:
         if on_bus:
             served += on_bus * crowd
             if pipe == MTE2:  # a store does not wait for its turn
-                served = max(served, start + on_bus)
-                leaves = max(leaves, served)
+                if start + on_bus > served:
+                    served = start + on_bus
+                if served > leaves:
+                    leaves = served
                 first_load = first_load or leaves + latency
         free[pipe] = leaves
         if leaves + latency > reached[pipe]:
