@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from statistics import median
 from typing import Any
 from unittest import mock
@@ -88,7 +88,7 @@ def compare(work: Work, ours: Implementation, speedup: int | None, full: bool) -
     """The target is `speedup` times faster than Pallas or, without one, to be near the loop."""
     own = work.time(ours)
     loop = work.time(getattr(numpy_loops, ours.__name__))
-    target = ("", "") if speedup else ("within 15x", own <= 15 * loop)
+    target = ("", "") if speedup else ("within 8x", own <= 8 * loop)
     row(work.name, ms(own), f"NumPy loop: {ms(loop)}", f"{own / loop:.1f}x its time", *target)
     if not speedup and not full:
         return row(work.name, ms(own), "Pallas: skipped without `--full`", "", "", "")
@@ -124,10 +124,56 @@ def compare_matmul_object() -> None:
     )
 
 
-def growth(small: Work, large: Work, ours: Implementation) -> None:
-    for what, measure, show in (("time", Work.time, ms), ("peak allocation", Work.peak_bytes, mb)):
+@cache
+def system_workspace() -> np.ndarray:
+    """Made once, so that its size does not hide how the emulator's own memory grows."""
+    return np.zeros(16 << 20, np.uint8)
+
+
+def mixed(a: np.ndarray, b: np.ndarray, c: np.ndarray, tile: int) -> wb.Run:
+    """The Matmul object's kernel, with an eighth of the rows for each vector core however many there are."""
+    plan = matmul_kernels.plan(len(a), b.shape[1], len(b), (len(a) // 8, b.shape[1]), (tile, 128, 64))
+    case = matmul_kernels.Case(plan, "ub", activation=True)
+    bias = np.zeros(1, np.float32)
+    return wb.launch(matmul_kernels.product, a, b, bias, c, system_workspace(), plan, case, cores=4)
+
+
+def mixed_work(rows: int) -> Work:
+    a, b = kernels.random((rows, 256), seed=1), kernels.random((256, 256), seed=2)
+    expected = np.maximum(a.astype(float) @ b.astype(float), 0).astype(np.float32)
+    return Work(f"mixed Matmul object with ReLU, {rows} x 256 x 256", (a, b), expected, 64)
+
+
+@cache
+def attention_chapter() -> dict[str, Any]:
+    with redirect_stdout(None):
+        return dict(kernels.chapter("12_attention", until="def blocked("))
+
+
+def attention(q: np.ndarray, k_and_v: np.ndarray, o: np.ndarray, ahead: int) -> wb.Run:
+    """Chapter 12's blocked kernel on one group. Its blocks are fixed, so `ahead` is what changes between calls."""
+    chapter, (k, v), slots = attention_chapter(), k_and_v, ahead + 1
+    side, plan = chapter["BLOCK"], chapter["plan"]
+    s, p, part = (np.zeros(slots * side * side, dtype) for dtype in (np.float32, np.float16, np.float32))
+    plans = plan(side, side, q.shape[1], transposed=True), plan(side, q.shape[1], side)
+    deal = (range(0, len(q), side),)
+    return wb.launch(chapter["blocked"], q, k, v, None, o, s, p, part, plans, len(k), deal, ahead, slots)
+
+
+def attention_work(queries: int, keys: int) -> Work:
+    """The work is the number of steps: one for each block of scores."""
+    chapter = attention_chapter()
+    q, k, v = chapter["tokens"](keys)
+    q, steps = q[:queries], queries * keys // chapter["BLOCK"] ** 2
+    expected = chapter["attention"](q, k, v)
+    return Work(f"blocked attention, {steps} steps", (q, np.stack([k, v])), expected, 2, other_tile=1)
+
+
+def growth(small: Work, large: Work, ours: Implementation, repeats: int = 7) -> None:
+    duration = partial(Work.time, repeats=repeats)
+    for what, measure, show in (("time", duration, ms), ("peak allocation", Work.peak_bytes, mb)):
         one, ten = measure(small, ours), measure(large, ours)
-        cells = show(ten), f"a tenth of the tiles: {show(one)}", f"{ten / one:.1f}x"
+        cells = show(ten), f"a tenth of the work: {show(one)}", f"{ten / one:.1f}x"
         row(f"{large.name}: {what}", *cells, "at most 13x", ten <= 13 * one)
 
 
@@ -198,12 +244,14 @@ def report(options: Namespace) -> None:
     table(*COMPARISON)
     compare(add_work(16384, 128), add, 50, options.full)
     compare(add_work(1048576, 1024), add, None, options.full)
-    compare(matmul_work(1984), matmul, 20, options.full)
+    compare(matmul_work(1984), matmul, 50, options.full)
     compare_matmul_object()
     cache_share(add_work(1048576, 1024), add)
     cache_share(matmul_work(1984), matmul)
     growth(add_work(65536, 128), add_work(655360, 128), add)
     growth(matmul_work(1984), matmul_work(19840), matmul)
+    growth(mixed_work(1024), mixed_work(10240), mixed, repeats=3)
+    growth(attention_work(256, 640), attention_work(1280, 1280), attention, repeats=3)
     (own, peak) = in_subprocess(full_add, True)
     (loop, floor) = in_subprocess(full_add, False)
     name = "half Add, 8192 x 8192 on 48 cores in tiles of 16,384"
