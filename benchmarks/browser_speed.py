@@ -3,6 +3,9 @@
 import sys
 import tempfile
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -11,10 +14,15 @@ from typing import Any
 import nbformat
 from measuring import COMPARISON, chapters, ms, row, table
 
-PRESSES = 7
+WINDOW = (1280, 720)
+BARE_PRESSES = 7
+FEWEST_MOVES = 3  # of each lab: its chapter is run again, in a new kernel, until there are so many
+TARGET = 3
+# A lab of finished runs has no control of its own, so its row starts with the menu of cores and then a button.
+LABS = ".wb-lab:has(.wb-controls > :nth-child(2):not(button))"
 BARE = """
 import ipywidgets, numpy as np, plotly.graph_objects as go
-figure, slider = go.FigureWidget([go.Bar(y=np.arange(64.0))]), ipywidgets.IntSlider(5, 0, 10)
+figure, slider = go.FigureWidget([go.Bar(y=np.arange(64.0))]), ipywidgets.IntSlider(0, 0, 10)
 def move(change):
     figure.data[0].y = np.random.default_rng(change.new).random(64)
 slider.observe(move, "value")
@@ -54,18 +62,43 @@ PLAY = """lab => new Promise(resolve => {
 })"""
 
 
-def key_to_repaint(box: Any, plots: str) -> float:
-    """The median time of a step from the neighbouring position of the first slider to its default."""
-    handle = box.locator(".noUi-handle").first
-    handle.evaluate("handle => handle.scrollIntoView({block: 'start'})")
-    at_end = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
-    times = []
-    for key in (["ArrowLeft", "ArrowRight"] if at_end else ["ArrowRight", "ArrowLeft"]) * PRESSES:
-        box.evaluate(WATCH, plots)
-        handle.press(key)
-        seen = box.page.evaluate("window.watched")
-        times.append((seen["painted"] - seen["input"]) / 1000)
-    return median(times[1::2])
+def key_to_repaint(box: Any, plots: str, control: Any, key: str) -> float:
+    box.evaluate(WATCH, plots)
+    control.press(key)
+    seen = box.page.evaluate("window.watched")
+    return float(seen["painted"] - seen["input"]) / 1000
+
+
+def moves_of(lab: Any) -> Iterator[tuple[Any, str, str]]:
+    """Each step that leads off the defaults, as a control, its key and the key back. With no slider, use a menu."""
+    handles = lab.locator(".noUi-handle").all()
+    for handle in handles:
+        now, lowest, highest = (handle.get_attribute(f"aria-value{end}") for end in ("now", "min", "max"))
+        if now != lowest:
+            yield handle, "ArrowLeft", "ArrowRight"
+        if now != highest:
+            yield handle, "ArrowRight", "ArrowLeft"
+    if not handles:
+        menu = lab.locator("select").first
+        now, count = menu.evaluate("menu => [menu.selectedIndex, menu.length]")
+        if now > 0:
+            yield menu, "ArrowUp", "ArrowDown"
+        if now < count - 1:
+            yield menu, "ArrowDown", "ArrowUp"
+
+
+@dataclass
+class Times:
+    """Of one lab: the steps to settings that its kernel had never run, and those back to its defaults."""
+
+    new: list[float] = field(default_factory=list)
+    back: list[float] = field(default_factory=list)
+
+    def measure(self, lab: Any) -> None:
+        lab.evaluate("lab => lab.scrollIntoView({block: 'start'})")
+        for control, there, back in moves_of(lab):
+            self.new.append(key_to_repaint(lab, ".wb-canvas", control, there))
+            self.back.append(key_to_repaint(lab, ".wb-canvas", control, back))
 
 
 def drag(lab: Any) -> tuple[int, dict[str, Any]]:
@@ -98,18 +131,17 @@ def bare_widget(server: Any) -> float:
         nbformat.write(
             nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(BARE)], metadata=kernel), path
         )
-        with server.open(path) as notebook:
+        with server.open(path, WINDOW) as notebook:
             notebook.run_all()
             notebook.page.wait_for_selector(".bare .bars .point", state="attached")
-            return key_to_repaint(notebook.page.locator(".bare"), ".js-plotly-plot")
+            box = notebook.page.locator(".bare")
+            handle = box.locator(".noUi-handle")
+            return median(
+                key_to_repaint(box, ".js-plotly-plot", handle, "ArrowRight") for _ in range(BARE_PRESSES)
+            )
 
 
-def measure_lab(notebook: Any, name: str, bare: float) -> None:
-    notebook.run_all()
-    lab = notebook.page.locator(".wb-lab:has(.noUi-handle)").first
-    own = key_to_repaint(lab, ".wb-canvas")
-    cells = ms(own), f"bare FigureWidget: {ms(bare)}", f"{own / bare:.1f}x its time"
-    row(f"{name}: key to last repaint", *cells, "within 4x; aim for 2x", own <= 4 * bare)
+def play_and_drag(lab: Any, name: str) -> None:
     frames = lab.evaluate(PLAY)
     rate = 1000 * (len(frames) - 1) / (frames[-1] - frames[0])
     longest = max(after - before for before, after in pairwise(frames)) / 1000
@@ -120,8 +152,31 @@ def measure_lab(notebook: Any, name: str, bare: float) -> None:
     said = f"{seen['scenes']} repaints, {late} after release, the last after {ms(wait)}"
     # At release, one scene may be painting, one running in the kernel, and one value waiting to be sent.
     row(f"{name}: drag over {moves} values", said, "", "", "at most 3 after release", late <= 3)
-    if errors := notebook.errors():
-        print(f"Errors in {name}: {errors}", file=sys.stderr)
+
+
+def measure_chapter(server: Any, path: Path) -> None:
+    bare = bare_widget(server)  # beside each chapter, since a machine's speed drifts
+    times: dict[int, Times] = defaultdict(Times)
+    for turn in range(FEWEST_MOVES):
+        with server.open(path, WINDOW) as notebook:
+            notebook.run_all()
+            labs = notebook.page.locator(LABS).all()
+            for number, lab in enumerate(labs, 1):
+                if len(times[number].new) < FEWEST_MOVES:
+                    times[number].measure(lab)
+            playable = notebook.page.locator(".wb-lab:has(.noUi-handle):has(.wb-timeline)")
+            if turn == 0 and playable.count():
+                play_and_drag(playable.first, path.stem)
+            if errors := notebook.errors():
+                print(f"Errors in {path.stem}: {errors}", file=sys.stderr)
+        if all(len(each.new) >= FEWEST_MOVES for each in times.values()):
+            break
+    for number, each in times.items():
+        own = median(each.new)
+        work = f"{path.stem}, lab {number}: key to last repaint, median of {len(each.new)} new settings"
+        said = f"{ms(own)}; slowest {ms(max(each.new))}; back to the defaults {ms(median(each.back))}"
+        ratio = f"{own / bare:.1f}x its time"
+        row(work, said, f"bare FigureWidget: {ms(bare)}", ratio, f"within {TARGET}x", own <= TARGET * bare)
 
 
 def report(options: Namespace) -> None:
@@ -132,8 +187,6 @@ def report(options: Namespace) -> None:
     if not driver.find_chromium():
         return print("\nSkipped: there is no Chromium. Run `playwright install chromium`.")
     with driver.jupyterlab() as server:
-        bare = bare_widget(server)
         table(*COMPARISON)
-        for path in chapters(options.chapter or [1, 3, 5]):
-            with server.open(path) as notebook:
-                measure_lab(notebook, path.stem, bare)
+        for path in chapters(options.chapter):
+            measure_chapter(server, path)
