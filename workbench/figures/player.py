@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from ..machine.source import Site
+from ..machine.trace import Instruction
 from ..messages import say
 from ..results.lineage import tile_of
 from .rows import Row, shown_until
@@ -36,11 +38,14 @@ def periods(row: Row, window: Window, merged: bool) -> Iterator[Period]:
     shown_ends = [shown_until(instruction) for instruction in row.instructions]
     bar_starts = [bar.start for bar in row.bars]
     changes = moments(window) if merged else sorted({*starts, *shown_ends})
+    newest: Instruction | None = None
+    tile = None
     for time, until in zip(changes, [*changes[1:], window[1] + 1], strict=False):
         begun = bisect_right(starts, time)
         if begun > bisect_right(shown_ends, time):
-            newest = row.instructions[begun - 1]
-            tile = tile_of(row.view.block, newest) if newest.reads or newest.writes else None
+            if newest is not row.instructions[begun - 1]:
+                newest = row.instructions[begun - 1]
+                tile = tile_of(row.view.block, newest) if newest.reads or newest.writes else None
             bar = bisect_right(bar_starts, time) - 1
             in_flight = max(0, begun - 1 - bisect_right(ends, time))
             yield Period(time, until, bar, newest.site, tile, in_flight)
@@ -63,26 +68,36 @@ def _hint(stride: int) -> str:
     )
 
 
-def _remark(period: Period) -> str:
-    if not period.in_flight:
+def _remark(in_flight: int) -> str:
+    if not in_flight:
         return ""
-    return say("player/in-flight", "+{count} in flight", count=period.in_flight)
+    return say("player/in-flight", "+{count} in flight", count=in_flight)
 
 
-def player_spec(views: list[View], rows: list[Row], window: Window, merged: bool) -> Spec:
+def player_spec(
+    views: list[View], rows: list[Row], busy: list[list[Period]], window: Window, merged: bool
+) -> Spec:
     """The player's script. A period is [start, end, line, bar, tile, remark], and a step is [cycle, row].
 
-    Bars are numbered through all rows, as the timeline's highlights are.
+    `busy` has the periods of each row. Bars are numbered through all rows, as the timeline's highlights are.
     """
     lines: dict[Site, int] = {}
     scripts = []
     first_bar = 0
-    for row in rows:
+    remark = cache(_remark)  # only for this script, as the language may change
+    for row, its_periods in zip(rows, busy, strict=True):
         script = []
-        for period in periods(row, window, merged):
+        for period in its_periods:
             line = lines.setdefault(period.site, len(lines))
             script.append(
-                [period.start, period.end, line, first_bar + period.bar, period.tile, _remark(period)]
+                [
+                    period.start,
+                    period.end,
+                    line,
+                    first_bar + period.bar,
+                    period.tile,
+                    remark(period.in_flight),
+                ]
             )
         scripts.append({"variant": row.variant, "name": row.pipe, "periods": script})
         first_bar += len(row.bars)

@@ -38,7 +38,7 @@ class Bar:
         return self.instructions[0].start
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     """One pipe of one view. `variant` is the view's place among those compared."""
 

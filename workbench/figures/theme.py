@@ -2,12 +2,14 @@
 
 Plots are built as plain dicts, because Plotly's validation costs more than a run. Beside `data` and
 `layout`, a plot's dict has a `name`, and may have `highlights`: outlines that light up at certain times.
+In a lab most plots are drawn by marks.js, which must learn any attribute that is new to their traces.
 """
 
 from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ..messages import widths
@@ -40,7 +42,12 @@ DASHES = ("solid", "dash", "dot", "dashdot")
 
 def plain(text: object, limit: int = 110) -> str:
     """Text that Plotly shows as it is: not as markup, a template or TeX."""
-    short = widths.cut(str(text), limit)
+    return _escaped(str(text), limit)
+
+
+@lru_cache(maxsize=1024)  # the bars of a timeline quote the same few lines
+def _escaped(text: str, limit: int) -> str:
+    short = widths.cut(text, limit)
     return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 

@@ -14,7 +14,7 @@ from . import theme
 from .call_spans import TRACK, CallSpans, key_lines, letters_of_key, spans_of
 from .finding_marks import FindingMarks, findings_of, instructions_at_fault
 from .flag_arrows import flag_arrows, without_signals
-from .player import periods, player_spec
+from .player import Period, periods, player_spec
 from .rows import Bar, Row, leaves_pipe, shown_until
 from .theme import Outline, Spec, plain
 from .views import PIPE_COLOURS, View, Window
@@ -114,8 +114,8 @@ def _heading(view: View, key: dict[str, str], is_alone: bool) -> tuple[str, int,
 class _Drawing:
     """The rows of a timeline as they are drawn: x is in cycles, and y in pixels."""
 
-    def __init__(self, window: Window, thick: int, merged: bool) -> None:
-        self.window, self.thick, self.merged = window, thick, merged
+    def __init__(self, window: Window, thick: int) -> None:
+        self.window, self.thick = window, thick
         self.pixel = (window[1] - window[0]) / _PIXELS  # in cycles
         self.bars: dict[str, list[object]] = defaultdict(list)
         self.tails: dict[str, list[Outline]] = defaultdict(list)
@@ -123,9 +123,9 @@ class _Drawing:
         self.barriers: list[Outline] = []
         self.highlights: list[Spec] = []
 
-    def add_row(self, row: Row, y: int) -> None:
+    def add_row(self, row: Row, busy: list[Period], y: int) -> None:
         tracks = row.tracks
-        lit = self._lit(row)
+        lit = self._lit(row, busy)
         for number, bar in enumerate(row.bars):
             colour = _colour(row, bar)
             tall = self.thick if bar.share is None else round(max(2, self.thick * bar.share), 1)
@@ -139,8 +139,9 @@ class _Drawing:
                     self.tails[colour].append(theme.rectangle(start, end, high, low))
                 xs[2:2] = [bar.solid_end, bar.end, bar.end, bar.solid_end]
                 ys[2:2] = [high, high, low, low]
-            in_window = [min(max(x, self.window[0]), self.window[1]) for x in xs]
-            self.highlights.append(theme.highlight((in_window, ys), colour, lit[number]))
+            if bar.start < self.window[0] or max(xs) > self.window[1]:
+                xs = [min(max(x, self.window[0]), self.window[1]) for x in xs]
+            self.highlights.append(theme.highlight((xs, ys), colour, lit[number]))
             if first.waited_for and bar.idle_since < bar.start:
                 self.waits.append(([bar.idle_since, bar.start], [y, y]))
 
@@ -150,12 +151,12 @@ class _Drawing:
         if len(times) <= _MOST_BARRIERS:
             self.barriers += [([time, time], [top, bottom]) for time in times]
 
-    def _lit(self, row: Row) -> list[list[tuple[int, int]]]:
+    def _lit(self, row: Row, busy: list[Period]) -> list[list[tuple[int, int]]]:
         """When each bar is lit. One that is merged has idle cycles in it, and stays dark for those."""
         if all(bar.share is None for bar in row.bars):
             return [[(bar.start, shown_until(bar.instructions[-1]))] for bar in row.bars]
         lit: list[list[tuple[int, int]]] = [[] for _ in row.bars]
-        for period in periods(row, self.window, self.merged):
+        for period in busy:
             lit[period.bar].append((period.start, period.end))
         return lit
 
@@ -217,11 +218,12 @@ class Timeline:
                 row.draw_merged(bars, longest_gap=gap * (window[1] - window[0]))
             else:
                 row.draw_singly(thinnest=(window[1] - window[0]) / _PIXELS)
+        self._busy = {row: list(periods(row, window, self.merged)) for row in self.rows}
 
     def plot(self) -> Spec:
         """The timeline, with a highlight for each bar."""
         pitch, thick = next(sizes for most, sizes in _ROW_SIZES.items() if len(self.rows) <= most)
-        drawing = _Drawing(self.window, thick, self.merged)
+        drawing = _Drawing(self.window, thick)
         labels, finding_marks = theme.Labels(), FindingMarks(*self.window)
         calls = CallSpans(self.window, labels)
         ticks = {}
@@ -247,7 +249,7 @@ class Timeline:
             for row in rows:
                 y = top + pitch // 2
                 ticks[y], levels[row.pipe] = row.pipe, y
-                drawing.add_row(row, y)
+                drawing.add_row(row, self._busy[row], y)
                 drawing.add_barriers(row, y, bottom)
                 top += pitch
             top += self._mark_findings(view, levels, finding_marks, top)
@@ -274,7 +276,7 @@ class Timeline:
 
     def player(self) -> Spec:
         """What the player needs to follow this timeline."""
-        return player_spec(self.views, self.rows, self.window, self.merged)
+        return player_spec(self.views, self.rows, list(self._busy.values()), self.window, self.merged)
 
     def _key(self, has_arrows: bool) -> str:
         if self.merged and has_arrows:

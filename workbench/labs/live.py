@@ -31,6 +31,7 @@ from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
 from ..machine.budget import sizing_only
+from ..machine.execution import without_collection
 from ..messages import say, translate
 from ..results.errors import KernelError
 from ..results.profiling import profile
@@ -185,11 +186,12 @@ class Lab(Lasting, ipywidgets.VBox):
         self.runs, stops = perform(self._call)
         self.error = stops[0] if stops else None
         remedy = self._largest_fit(moved) if any(map(banner.overflowed, self.runs.values())) else ""
-        self._head = banner.banners(self.runs, remedy)
-        self._take_stock()
-        self._offer_cores()
-        self._opening.rewind()
-        self._show()
+        with without_collection():  # the collector would scan the new traces while the learner waits
+            self._head = banner.banners(self.runs, remedy)
+            self._take_stock()
+            self._offer_cores()
+            self._opening.rewind()
+            self._show()
 
     def _take_stock(self) -> None:
         """Note which definitions the result came from."""
@@ -218,15 +220,19 @@ class Lab(Lasting, ipywidgets.VBox):
         self._rerun.layout.display = None if can_rerun else "none"
         notice = banner.warning(self._notice.text) if self._notice.text else ""
         if self._notice.hides_result:
-            self._canvas.draw([], notice)
+            self._write(notice)
         elif self.runs and self.tab.value == "profile":
             lone = self.runs.get("") if len(self.runs) == 1 else None
             shown = profile(lone) if lone else profile(self.runs)
-            self._canvas.draw([], notice + self._head + shown._repr_html_())
+            self._write(notice + self._head + shown._repr_html_())
         elif self.runs:
             self._draw(notice + self._head, zoom)
         else:
-            self._canvas.draw([], notice + self._head)
+            self._write(notice + self._head)
+
+    def _write(self, head: str) -> None:
+        """Show words and no plots."""
+        self._canvas.draw([], head)
         self._update_note()
 
     def _largest_fit(self, moved: str | None) -> str:
@@ -288,23 +294,23 @@ class Lab(Lasting, ipywidgets.VBox):
         first, *others = self.runs.values()  # a lone run's label stands in its verdict alone
         views = views_of(self.runs if others else first, self.core.value)
         window = zoom or whole(views)
-        plots = [memory_plot(views, window)]
+        opened = self._opening.plots(views)
+        self._update_note()  # first, so that the browser takes it in while the plots are made
+        is_busy = any(view.block.instructions for view in views)
+        plots = []
         player = None
-        if any(view.block.instructions for view in views):
+        if is_busy and "dataflow" in self._views:
+            plots.append(flow_plot(views, window))
+        if "memory_map" in self._views:
+            plots.append(memory_plot(views, window))
+        if is_busy and "timeline" in self._views:
             timeline = Timeline(views, window)
-            plots = [
-                flow_plot(views, window),
-                *plots,
-                stacked(timeline.plot(), use_plot(views, window, in_lab=True)),
-            ]
-            if (
-                any("L1" in view.memories for view in views)
-                and (tiles := tile_plot(views, window))["highlights"]
-            ):
-                plots.append(tiles)
+            plots.append(stacked(timeline.plot(), use_plot(views, window, in_lab=True)))
             player = timeline.player() | {"zoomed": zoom is not None}
-        plots += coverage_plots(self.runs)
-        plots = [plot for plot in plots if plot["name"] in self._views] + self._opening.plots(views)
-        if "timeline" not in self._views:
-            player = None
-        self._canvas.draw(plots, head + plans(self.runs), player)
+        if is_busy and "tile_map" in self._views and any("L1" in view.memories for view in views):
+            tiles = tile_plot(views, window)
+            if tiles["highlights"]:
+                plots.append(tiles)
+        if "coverage" in self._views:
+            plots += coverage_plots(self.runs)
+        self._canvas.draw(plots + opened, head + plans(self.runs), player)

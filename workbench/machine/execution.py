@@ -22,7 +22,7 @@ class EndOfKernel(BaseException):
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def without_collection() -> Iterator[None]:
     """A trace is all live objects, so the cycle collector would only scan it again and again."""
     enabled = gc.isenabled()
     gc.disable()
@@ -33,7 +33,7 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collection()
+@without_collection()
 def execute(launch: Launch, body: Body) -> Fault | None:
     """Run `body` on every core, and return the fault that stopped it, if any. Either way the trace is timed."""
 
