@@ -132,3 +132,65 @@ def test_no_exception_is_worded_outside_a_template(part):
         if file.partition("/")[0] == part and has_prose(node)
     ]
     assert not raw, " ".join(raw)
+
+
+SPEAKING = ("checks", "cli", "cpp", "exercises", "figures", "host", "labs", "results")
+# Their texts are code, or are looked up by their English.
+NOT_SPEAKING = (
+    "cli/starter/host.py", "cli/starter/kernel.py", "cli/starter/words.py", "exercises/tasks/",
+    "cpp/generate.py", "cpp/vendor_names.py", "cpp/survey/", "cli/parsing.py",
+)  # fmt: skip
+CODE = re.compile(
+    r"[;#\\=&*]|::|\w\(|\b(class|const|struct|template|namespace|import|static)\b|wb[-_]|sans-serif"
+    r'|^(top|middle|bottom) (left|center|right)$|--[a-z]|^\{\s*"'
+)
+# Keys, the names of traces that no legend shows, and what a compiler or a file format says.
+KEYS = {
+    "write it", "mend it", "make it faster", "Open the lab", "Show the answer", "system workspace",
+    "data blocks", "bytes at fault", "behind titles", "row wrap", "known when the kernel is compiled",
+    "workbench check", "{} core {}", "{} result", "End of search list", "\ngcc version",
+}  # fmt: skip
+
+
+def literals(node):
+    """Each string outside templates and docstrings. An f-string is one, with {} for its fields."""
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return
+    if isinstance(node, ast.Call) and callee(node) in WORDED_AT_ONCE + WORDED_LATER:
+        children = [child for child in children if getattr(child, "value", None) not in strings_of(node)]
+        children = [child for child in children if child not in strings_of(node)]
+    elif isinstance(node, ast.JoinedStr):
+        yield "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in node.values)
+        children = [part for part in children if not isinstance(part, ast.Constant)]
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    for child in children:
+        yield from literals(child)
+
+
+def loose_words(tree):
+    """The strings in which a word stands beside another, or beside a field."""
+    bare = {text: re.sub(r"<[^>]*>", "", text) for text in literals(tree)}
+    beside = re.compile(r"[a-z]{2}:? [a-z{]|\} [a-z]{2}|^ [a-z]{2,} $")
+    return {text for text, words in bare.items() if beside.search(words) and not CODE.search(words)}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('labels.add(f"<b>{name}</b> · no buffers", "middle right")', {"<b>{}</b> · no buffers"}),
+        ('f"{used} of {size}"', {"{} of {}"}),
+        ('" and ".join(names)', {" and "}),
+        ('say("a/b", "{what} is too big", what="the tile")', {"the tile"}),
+        ('f"const uint64_t {name} = 0;"', set()),
+    ],
+)
+def test_loose_words_are_recognised(source, expected):
+    assert loose_words(ast.parse(source)) == expected
+
+
+def test_no_prose_stands_outside_a_template():
+    files = [file for file in TREES if file.startswith(SPEAKING) and not file.startswith(NOT_SPEAKING)]
+    loose = {(file, text) for file in files for text in loose_words(TREES[file]) - KEYS}
+    assert files and not sorted(loose)

@@ -11,9 +11,14 @@ from typing import Any
 from ..machine.memory import Region
 from ..machine.source import Site
 from ..machine.trace import BlockTrace, Instruction
-from ..messages import Statement, say, say_count
+from ..messages import Phrase, Statement, say, say_count
 
 SEVERITIES = ("error", "warning", "advice")
+_SEVERITY_NAMES = {
+    "error": Phrase("severity/error", "error"),
+    "warning": Phrase("severity/warning", "warning"),
+    "advice": Phrase("severity/advice", "advice"),
+}
 _COLOURS = {"error": "#d55e00", "warning": "#e69f00", "advice": "#0072b2"}
 
 
@@ -55,6 +60,9 @@ class Finding:
         consequence.cause = self
         self.consequences.append(consequence)
 
+    def _title(self) -> str:
+        return f"{_SEVERITY_NAMES[self.severity]()}[{self.rule}]"
+
     def _results(self) -> list[str]:
         return [
             say(
@@ -95,7 +103,7 @@ class Finding:
 
     def __repr__(self) -> str:
         quoted = [f"  {text}" for _, text in self._quoted()]
-        head = f"{self.severity}[{self.rule}] {self.site}: {self._story()}"
+        head = f"{self._title()} {self.site}: {self._story()}"
         return "\n".join([head, *quoted, *(f"  {text}" for text in (self.hint, *self._results()))])
 
     def _repr_html_(self) -> str:
@@ -107,7 +115,7 @@ class Finding:
         results = "".join(f'<div style="opacity:.75">{escape(text)}</div>' for text in self._results())
         return (
             f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};'
-            f'padding:2px 10px;margin:6px 0;line-height:1.45"><b>{self.severity}[{self.rule}]</b> '
+            f'padding:2px 10px;margin:6px 0;line-height:1.45"><b>{self._title()}</b> '
             f"{escape(str(self.site))}: {escape(self._story())}"
             f'<div style="font-family:monospace;white-space:pre-wrap;margin:4px 0">{lines}</div>'
             f"{escape(self.hint)}{results}</div>"

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..messages import languages, say
 from . import check, init, lab, new, run
+from .parsing import Formatter, translated_argparse
 
 _COMMANDS = {"init": init, "lab": lab, "new": new, "run": run, "check": check}
 
@@ -35,22 +36,42 @@ def _split_options(words: list[str]) -> tuple[list[str], list[str]]:
     return words, []
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line and return its exit status."""
+def _follow_flag(words: list[str]) -> None:
+    """Help and errors are worded before `--language` is parsed, and must follow it too."""
+    flags = " ".join(words).replace("--language=", "--language ").split()
+    if "--language" in flags[:-1]:
+        language = languages.named(flags[flags.index("--language") + 1])
+        if language and language != languages.current():
+            languages.choose(language)
+
+
+def _parse(words: list[str], options: list[str], from_environment: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="workbench", description=say("command/summary", "Learn Ascend C kernels in Jupyter.")
+        prog="workbench",
+        formatter_class=Formatter,
+        description=say("command/summary", "Learn Ascend C kernels in Jupyter."),
     )
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, command in _COMMANDS.items():
         summary = command.summary()
-        command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
-    if language := os.environ.get(languages.VARIABLE):
+        command.add_arguments(
+            subparsers.add_parser(name, help=summary, description=summary, formatter_class=Formatter)
+        )
+    if from_environment:
         try:
-            init.language_argument(language)
+            init.language_argument(from_environment)
         except argparse.ArgumentTypeError as error:
             parser.error(f"{languages.VARIABLE}: {error}")
+    return parser.parse_args(words, argparse.Namespace(options=options))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
     words, options = _split_options(list(sys.argv[1:] if argv is None else argv))
-    args = parser.parse_args(words, argparse.Namespace(options=options))
+    from_environment = os.environ.get(languages.VARIABLE)
+    _follow_flag(words)
+    with translated_argparse():
+        args = _parse(words, options, from_environment)
     try:
         return _COMMANDS[args.command].execute(args)
     except OSError as error:

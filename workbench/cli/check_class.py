@@ -16,7 +16,7 @@ from typing import Any
 from ..checks.findings import causes
 from ..host.report import Report
 from ..host.trials import Data
-from ..messages import say, say_count
+from ..messages import say, say_count, widths
 from ..results.errors import KernelError
 from ..results.profiling import profile
 from ..results.run import Run
@@ -165,7 +165,7 @@ def _sheets(args: argparse.Namespace) -> list[Sheet]:
 def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         text = say("check/progress", "checked {done} of {total}", done=done, total=total)
-        print(text if done < total else " " * len(text), end="\r", file=sys.stderr, flush=True)
+        print(text if done < total else " " * widths.width(text), end="\r", file=sys.stderr, flush=True)
 
 
 def check_class(args: argparse.Namespace, roll: Roll) -> int:

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..messages import say
+from ..messages import Phrase, say, widths
 
 COLUMNS = (
     "submission",
@@ -26,8 +26,15 @@ COLUMNS = (
     "advice",
     "problem",
 )
-_LONGEST_PROBLEM = 100  # characters in the terminal
+_LONGEST_PROBLEM = 100  # columns in the terminal
 _LONGEST_CELL = 2000
+_STATUSES = {  # for the terminal. The files keep the keys
+    "pass": Phrase("check/status-pass", "pass"),
+    "fail": Phrase("check/status-fail", "fail"),
+    "error": Phrase("check/status-error", "error"),
+    "timeout": Phrase("check/status-timeout", "timeout"),
+    "unchecked": Phrase("check/status-unchecked", "unchecked"),
+}
 _JSON_START = '{\n "written_by": "workbench check",'
 _CSV_START = ",".join(COLUMNS) + "\n"
 
@@ -85,10 +92,6 @@ def one_line(text: str) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
 
 
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
-
-
 def table(rows: list[Row]) -> str:
     lines = [
         [
@@ -101,20 +104,18 @@ def table(rows: list[Row]) -> str:
     ]
     for row in rows:
         cells = row.cells()
-        problem = one_line(row.problem)
-        if len(problem) > _LONGEST_PROBLEM:
-            problem = problem[: _LONGEST_PROBLEM - 1] + "…"
+        problem = widths.cut(one_line(row.problem), _LONGEST_PROBLEM)
         cycles = "" if cells["cycles"] is None else f"{cells['cycles']:,}"
         lines.append(
-            [one_line(row.submission), row.status, f"{cells['passed']}/{cells['cases']}", cycles, problem]
+            [
+                one_line(row.submission),
+                _STATUSES[row.status](),
+                f"{cells['passed']}/{cells['cases']}",
+                cycles,
+                problem,
+            ]
         )
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
-        ).rstrip()
-        for line in lines
-    )
+    return "\n".join(widths.table(lines))
 
 
 def _as_text(value: Any) -> Any:

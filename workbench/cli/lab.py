@@ -19,7 +19,9 @@ def summary() -> str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--language en|zh] [DIR] [JupyterLab options]"
+    parser.usage = "%(prog)s [-h] [--language en|zh] [DIR] " + say(
+        "lab-command/options", "[JupyterLab options]"
+    )
     parser.epilog = say(
         "lab-command/epilog",
         "Options after DIR go to JupyterLab, as in: workbench lab --no-browser --port 8890",

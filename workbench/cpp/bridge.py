@@ -396,6 +396,8 @@ class Bridge(Child, ListCalls):
         raise Fault(mistakes.NO_SUBS(chip=self._core.chip))
 
     def on_unsupported(self, name: str) -> None:
+        if name.endswith("::GetPhyAddr"):
+            name = say("unsupported/local-pointer", "a pointer from LocalTensor::GetPhyAddr")
         raise unsupported(name)
 
     def on_assert(self, macro: str, text: str) -> None:

@@ -10,7 +10,7 @@ from ..asc.ops.kernel_types import KernelType
 from ..checks.findings import Finding
 from ..machine.launch import Grouping
 from ..machine.source import Site
-from ..messages import Mistake
+from ..messages import Mistake, say
 from .diagnostics import Sources
 from .gaps import bare_code
 
@@ -157,8 +157,12 @@ def _declared(head: str, body: str) -> list[tuple[int | None, str]]:
         name = given.rpartition("::")[2].strip()
         if number := re.fullmatch(r"[\s(]*(0x[0-9a-f]+|\d+)[ul]*[\s)]*", key, re.IGNORECASE):
             declared.append((int(number[1], 16 if "x" in number[1].lower() else 10), name))
+        elif key.strip():
+            declared.append(
+                (None, say("noun/type-for-key", "{name} for the key {key}", name=name, key=key.strip()))
+            )
         else:
-            declared.append((None, f"{name} for the key {key.strip()}" if key.strip() else name))
+            declared.append((None, name))
     return declared
 
 

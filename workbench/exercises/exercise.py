@@ -22,7 +22,7 @@ from ..host.starters import Untouched
 from ..host.unbuilt import Unbuilt
 from ..host.verifier import poisoned, random_array, widened
 from ..machine.source import Site
-from ..messages import Mistake, say
+from ..messages import Mistake, Phrase, say, translate
 from ..results.errors import KernelError, host_error
 from ..results.run import Run, story_html
 from .bans import Ban
@@ -42,6 +42,12 @@ from workbench.exercises import kit
 
 # Where the numbers match, these warnings did no harm, as when 1 / inf is the right 0. Any other is a mistake.
 _HARMLESS = ("overflow",)
+
+_KINDS = {
+    "write it": Phrase("exercise/kind-write", "write it"),
+    "mend it": Phrase("exercise/kind-mend", "mend it"),
+    "make it faster": Phrase("exercise/kind-faster", "make it faster"),
+}
 
 _NOT_BEGUN = Mistake(
     "compile/not-begun", "Nothing is written yet. Edit the cell above, run it, and run this one."
@@ -99,8 +105,13 @@ class Result:
             return say("exercise/solved", "✓ {name}: solved", name=self.exercise.name)
         return say("exercise/not-solved", "✗ {name}: not solved yet", name=self.exercise.name)
 
+    def _sentence(self) -> str:
+        return say("exercise/headline", "{headline}.", headline=self.headline)
+
     def __repr__(self) -> str:
-        return "\n".join([f"{self.headline}. {self.reason}", *([repr(self.finding)] if self.finding else [])])
+        return "\n".join(
+            [f"{self._sentence()} {self.reason}", *([repr(self.finding)] if self.finding else [])]
+        )
 
     def lab(self) -> Any:
         """The lab on that run."""
@@ -113,14 +124,14 @@ class Result:
 
         return Panel(
             name=self.exercise.name,
-            headline=self.headline,
+            headline=self._sentence(),
             reason=self.reason,
             passed=self.passed,
             finding=self.finding,
             story="" if self.finding else story_html(self.run.verdict),
             rules=self._rules(),
-            hints=self.exercise.hints,
-            reasoning=self.exercise.reasoning,
+            hints=[translate(hint) for hint in self.exercise.hints],
+            reasoning=translate(self.exercise.reasoning),
             answer=self.exercise.answer,
             make_lab=self.lab if self._has_run else None,
             record=self.exercise._record,
@@ -198,7 +209,10 @@ class Exercise:
         self._allowances: dict[object, dict[str, int]] = {}  # those that follow from the answer
 
     def __repr__(self) -> str:
-        return f"<exercise {self.name} ({self.kind}): {self.task}>"
+        kind, task = _KINDS.get(self.kind, self.kind), translate(self.task)
+        return say(
+            "exercise/repr", "<exercise {name} ({kind}): {task}>", name=self.name, kind=kind, task=task
+        )
 
     @property
     def _is_cpp(self) -> bool:
@@ -256,7 +270,7 @@ class Exercise:
             "Hint {number} of {total}: {hint}",
             number=self._hints_given,
             total=len(self.hints),
-            hint=self.hints[self._hints_given - 1],
+            hint=translate(self.hints[self._hints_given - 1]),
         )
 
     def check(self, kernel: Any) -> Result:

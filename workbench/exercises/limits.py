@@ -4,11 +4,17 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from ..messages import say
+from ..messages import Phrase, say
 from .budgets import MEASURES
 
 SCALAR = "scalar"  # accesses to single elements: a limit that every exercise has, and no budget
 FREE_SCALAR_ACCESSES = 64
+_NAMES = {
+    "transfers": Phrase("exercise/measure-transfers", "transfers"),
+    "bytes": Phrase("exercise/measure-bytes", "bytes"),
+    "ub": Phrase("exercise/measure-ub", "ub"),
+    "cycles": Phrase("exercise/measure-cycles", "cycles"),
+}
 
 
 class Limits:
@@ -50,7 +56,7 @@ class Limits:
     def in_words(self) -> str:
         """For the card. Empty if there are none."""
         listed = [
-            f"{measure} {' / '.join(f'{number:,}' for number in numbers)}"
+            f"{_NAMES[measure]()} {' / '.join(f'{number:,}' for number in numbers)}"
             for measure, numbers in self._numbers.items()
             if measure != SCALAR
         ]

@@ -27,7 +27,7 @@ def _prose(text: str, style: str = "") -> str:
 def _verdict(headline: str, reason: str, colour: str) -> str:
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};background:{colour}1c;'
-        f'padding:3px 10px;line-height:1.45"><b>{escape(headline)}.</b> {escape(reason)}</div>'
+        f'padding:3px 10px;line-height:1.45"><b>{escape(headline)}</b> {escape(reason)}</div>'
     )
 
 
@@ -52,7 +52,7 @@ class Panel(Lasting, ipywidgets.VBox):
         standing: Callable[[], str],
         kernel: Any,
     ) -> None:
-        self._text = f"{headline}. {reason}"
+        self._text = f"{headline} {reason}"
         self._name, self._record, self._standing = name, record, standing
         self._hints = list(hints)
         self._reasoning = reasoning
@@ -69,8 +69,12 @@ class Panel(Lasting, ipywidgets.VBox):
         self._hint_button = _button(say("exercise/hint-button", "Hint"), self._hint)
         self._lab_button = _button(say("exercise/lab-button", "Open the lab"), self._lab)
         answer_button = _button(say("exercise/answer-button", "Show the answer"), self._answer)
-        offered = [(self._hint_button, hints), (self._lab_button, True), (answer_button, answer)]
-        self.buttons = {button.description: button for button, content in offered if content}
+        offered = {  # the keys are the same in every language
+            "Hint": (self._hint_button, hints),
+            "Open the lab": (self._lab_button, True),
+            "Show the answer": (answer_button, answer),
+        }
+        self.buttons = {key: button for key, (button, content) in offered.items() if content}
         self._lab_button.disabled = make_lab is None
 
         self._progress, self._given = ipywidgets.HTML(), ipywidgets.HTML()
@@ -97,11 +101,11 @@ class Panel(Lasting, ipywidgets.VBox):
         if not names:
             return
         self._watch.end()
-        headline = say("exercise/out-of-date", "Out of date")
+        headline = say("exercise/out-of-date", "Out of date.")
         reason = say(
             "exercise/changed", "{names} changed after this check. Run this cell again.", names=names
         )
-        self._text = f"{headline}. {reason}"
+        self._text = f"{headline} {reason}"
         self._head.value = _verdict(headline, reason, _OUT_OF_DATE)
         self._lab_button.disabled = True
         if self._opened_lab is not None:

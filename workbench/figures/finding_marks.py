@@ -35,7 +35,7 @@ def instructions_at_fault(finding: Finding, block: BlockTrace) -> list[Instructi
 
 
 def _hover(finding: Finding) -> str:
-    title = f"<b>{plain(f'{finding.severity}[{finding.rule}]')}</b> {plain(finding.site)}"
+    title = f"<b>{plain(finding._title())}</b> {plain(finding.site)}"
     return "<br>".join([title, *map(plain, widths.wrap(finding.message, 70))])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..machine.trace import M
-from ..messages import say, translate
+from ..messages import say, translate_keys
 from ..results.run import Run
 from . import theme
 from .charts import frame
@@ -72,7 +72,7 @@ def _bandwidths(run: Run, from_hbm: int) -> dict[str, int]:
 
 def roofline(run: Runs) -> Figure:
     """Each run's Mmad operations per byte read from GM and per cycle, under the roofs of the cores that it used."""
-    runs = {translate(label) or each.name: each for label, each in labelled(run).items()}
+    runs = {label or each.name: each for label, each in translate_keys(labelled(run)).items()}
     left_out = {name: obstacle for name, each in runs.items() if (obstacle := _obstacle(name, each))}
     points = {name: _measure(each) for name, each in runs.items() if name not in left_out}
     if all(not each.stopped and each.blocks[-1].kind == "vector" for each in runs.values()):

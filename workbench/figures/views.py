@@ -13,7 +13,7 @@ from ..checks.findings import Finding
 from ..machine.chips import LOCAL_MEMORIES
 from ..machine.memory import Buffer, ceil_div
 from ..machine.trace import BlockTrace
-from ..messages import say, translate
+from ..messages import say, translate_keys
 from ..results.run import Run
 from . import theme
 
@@ -119,7 +119,7 @@ def at_fault(runs: Iterable[Run]) -> int | None:
 
 def views_of(runs: Runs, core: int | None = None) -> list[View]:
     """Block `core` of each run, or its last if it has fewer, with its group. By default the first, or the one at fault."""
-    named = labelled(runs)
+    named = translate_keys(labelled(runs))
     count = max(len(run.blocks) for run in named.values())
     if core is not None and not 0 <= core < count:
         raise ValueError(
@@ -130,7 +130,7 @@ def views_of(runs: Runs, core: int | None = None) -> list[View]:
         index = core
         if index is None:
             index = at_fault([run] if run.stopped else named.values()) or 0
-        views += _group_of(translate(label), run, run.blocks[min(index, len(run.blocks) - 1)])
+        views += _group_of(label, run, run.blocks[min(index, len(run.blocks) - 1)])
     return views
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..checks.findings import Finding, causes
 from ..machine.memory import DATA_BLOCK
-from ..messages import say, say_count
+from ..messages import say, say_count, widths
 from ..results.run import Run, story_html
 from ..results.verdict import Verdict
 from .cases import JUST_OVER
@@ -197,9 +197,7 @@ class Report:
         return "", None
 
     def __repr__(self) -> str:
-        rows = self._rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines = widths.table(self._rows())
         lines += self.notes
         lines += [f"\n{where} {found!r}" for where, found in self._findings()]
         where, verdict = self._first_wrong()

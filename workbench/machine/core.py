@@ -190,7 +190,7 @@ class Core:
         for region in (*instruction.reads, *instruction.writes):
             if region.buffer.memory in self._lacking:
                 if not self.launch.is_mixed:
-                    memory, kind = region.buffer.memory, self.trace.kind
+                    memory, kind = region.buffer.memory, words.CORE_KINDS[self.trace.kind]
                     raise Fault(words.WRONG_CORE(call=instruction.op, memory=memory, kind=kind))
                 instruction.awaited = 0
                 return True

@@ -5,7 +5,7 @@ one hold the words of the core. Everything else keeps its own beside the code th
 """
 
 from .spelling import cpp_call, cpp_field, in_cpp, speaking_cpp, spelled, spelled_field
-from .templates import Mistake, Phrase, Statement, say, say_count, translate
+from .templates import Mistake, Phrase, Statement, say, say_count, translate, translate_keys
 
 __all__ = [
     "Mistake",
@@ -20,4 +20,5 @@ __all__ = [
     "spelled",
     "spelled_field",
     "translate",
+    "translate_keys",
 ]

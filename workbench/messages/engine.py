@@ -84,6 +84,7 @@ MIXED_KERNEL = Mistake(
     "Declare the kernel type MIX_AIC_1_2, and give each kind of core its own branch. The vendor's compiler can infer "
     "that type, and this emulator cannot.",
 )
+CORE_KINDS = {"cube": Phrase("noun/cube-kind", "cube"), "vector": Phrase("noun/vector-kind", "vector")}
 WRONG_CORE = Mistake(
     "position/wrong-core",
     "{call} uses {memory}, and this kernel's type gives it only {kind} cores, which lack that. The work would never run.",

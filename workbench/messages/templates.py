@@ -8,13 +8,15 @@ field hold names of the API, and are spelled in the learner's language:
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .languages import look_up
 from .spelling import spelled, spelled_field
+
+T = TypeVar("T")
 
 
 class _Names:
@@ -58,6 +60,12 @@ def translate(text: str, /, **fields: Any) -> str:
     """
     translation = look_up("", text) or text
     return translation.format(**fields) if fields else translation
+
+
+def translate_keys(labelled: Mapping[str, T]) -> dict[str, T]:
+    """The same with its labels as they are shown. If two would read alike, all stay as they are."""
+    shown = {translate(label): value for label, value in labelled.items()}
+    return shown if len(shown) == len(labelled) else dict(labelled)
 
 
 class Statement(NamedTuple):

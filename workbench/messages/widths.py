@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from unicodedata import east_asian_width
 
 _CLOSING = "，。、：；！？）”’》」"
@@ -33,14 +34,14 @@ def cut(text: str, columns: int, ending: str = "…") -> str:
     return _start(text, max(columns - width(ending), 0)) + ending
 
 
-def left(text: str, columns: int) -> str:
-    """As `str.ljust`."""
-    return text + " " * (columns - width(text))
-
-
-def right(text: str, columns: int) -> str:
-    """As `str.rjust`."""
-    return " " * (columns - width(text)) + text
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A line for each row, with the cells of a column under one another."""
+    widest = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = [cell + " " * (room - width(cell)) for cell, room in zip(row, widest, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
 def wrap(text: str, columns: int, indent: str = "", later_indent: str = "") -> list[str]:

@@ -354,7 +354,7 @@ class MatmulApiTiling:
             mdl=True,
         )
         if broken:
-            raise NoPlanError(broken.message.removesuffix("."))
+            raise NoPlanError(broken.message.rstrip(".。"))
         remember(plan, operands)
         self._counts = share_counts(request, (plan.single_core_m, plan.single_core_n, plan.single_core_k))
         return plan

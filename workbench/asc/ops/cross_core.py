@@ -12,6 +12,7 @@ from ...machine.memory import DATA_BLOCK
 from ...machine.scheduler import Wait
 from ...machine.trace import PIPES, Instruction, S
 from ...messages import Mistake, nouns, spelled
+from ...messages.engine import CORE_KINDS
 from ...messages.sync import TOO_MANY_BLOCKS
 from ..call import enter
 from ..enums import PipeID
@@ -137,7 +138,7 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     require_all_at_once(core, op)
     kind = core.trace.kind
     if pipe_name not in _PIPES_OF[kind]:
-        raise Fault(_BAD_PIPE(kind=kind, pipe=pipe_name))
+        raise Fault(_BAD_PIPE(kind=CORE_KINDS[kind], pipe=pipe_name))
     _exchange(core).own_ids.setdefault(flag_id, str(core.site))
     _warn_if_taken(core, flag_id)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import overload
 
-from ...messages import say
+from ...messages import say, translate_keys
 from ..run import Run
 from .changes import Changes
 from .single import Profile
@@ -23,10 +23,12 @@ def profile(first: Run | Mapping[str, Run], second: Run | None = None, /) -> Pro
     Given two runs, or `{"label": Run, ...}`, it shows what changed.
     """
     if second is not None:
-        before, after = say("profile/before", "before"), say("profile/after", "after")
-        return Changes({before: _of(first), after: _of(second)})
+        before, after = _of(first), _of(second)
+        shown = {say("profile/before", "before"): before, say("profile/after", "after"): after}
+        return Changes({"before": before, "after": after}, shown)
     if isinstance(first, Mapping) and first:
-        return Changes({str(label): _of(run) for label, run in first.items()})
+        profiles = {str(label): _of(run) for label, run in first.items()}
+        return Changes(profiles, translate_keys(profiles))
     return _of(first)
 
 

@@ -37,9 +37,10 @@ class _Figure(NamedTuple):
 class Changes:
     """`profiles` has the profile of each run, by label."""
 
-    def __init__(self, profiles: dict[str, Profile]) -> None:
+    def __init__(self, profiles: dict[str, Profile], shown: dict[str, Profile]) -> None:
         self.profiles = profiles
-        self._timed = {label: each for label, each in profiles.items() if not each.problem}
+        self._shown = shown  # the same, by their labels in the learner's language
+        self._timed = {label: each for label, each in self._shown.items() if not each.problem}
 
     def _headline(self) -> str:
         (before, first), *_, (after, last) = self._timed.items()
@@ -65,7 +66,7 @@ class Changes:
         )
 
     def _doubts(self) -> list[str]:
-        said = {label: each.problem or words.doubt(each) for label, each in self.profiles.items()}
+        said = {label: each.problem or words.doubt(each) for label, each in self._shown.items()}
         return [f"{label}: {text}" for label, text in said.items() if text]
 
     def _figures(self) -> list[_Figure]:
@@ -122,7 +123,7 @@ class Changes:
 
     def __repr__(self) -> str:
         if len(self._timed) < 2:
-            return "\n".join(f"{label}: {each!r}" for label, each in self.profiles.items())
+            return "\n".join(f"{label}: {each!r}" for label, each in self._shown.items())
         figures = [figure for figure in self._figures() if len(set(figure.values)) > 1]
         lines = [self._headline(), *self._doubts()]
         for figure in figures:
@@ -142,7 +143,7 @@ class Changes:
     def _repr_html_(self) -> str:
         if len(self._timed) < 2:
             return page(
-                *(join([tag("p", tag("b", label)), body(each)]) for label, each in self.profiles.items())
+                *(join([tag("p", tag("b", label)), body(each)]) for label, each in self._shown.items())
             )
         *_, last = self._timed.values()
         return page(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from ...machine.source import Site
-from ...messages import say
+from ...messages import say, widths
 from . import words
 from .markup import Html, path_bar, row, section, table, tag
 from .measures import Measures
@@ -121,5 +121,4 @@ def _indent(text: str) -> int:
 
 def quoted(site: Site) -> str:
     """A line in a text form: its number and its text, cut short. A cell's number would change with every run."""
-    text = site.text if len(site.text) <= 70 else site.text[:69] + "…"
-    return f"{site.line:>3} | {text}"
+    return f"{site.line:>3} | {widths.cut(site.text, 70)}"
