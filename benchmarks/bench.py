@@ -12,6 +12,7 @@ from measuring import ROOT
 SECTIONS = {
     "emulator": "emulator_speed",
     "endless": "endless_speed",
+    "scalar": "scalar_speed",
     "chapters": "chapter_speed",
     "browser": "browser_speed",
 }

@@ -14,6 +14,8 @@ def enter(calls: int = 1) -> Core:
     core = running.get()
     if core is None:
         raise RuntimeError(words.OUTSIDE_KERNEL())
+    if core.stretch:
+        core.end_stretch()
     launch = core.launch
     if not core.site_is_given:
         frame = _getframe(2)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Self
 
 from ..host.names import learner_frames, variable_name
-from ..machine.arguments import ArgumentError, element_type, member, ranged, scalar_of, whole
+from ..machine.arguments import ArgumentError, element_type, member, ranged, whole
 from ..machine.core import Core
 from ..machine.dtypes import DType
 from ..machine.faults import Fault
@@ -15,7 +15,7 @@ from ..messages import nouns
 from ..messages import tensors as mistakes
 from .call import enter
 from .enums import CacheMode, TPosition
-from .ops.polling import load, store
+from .ops.elements import WithElements
 from .ops.shapes import WithShape
 from .ops.suggestions import WithoutArithmetic
 from .ops.unbound import Unbound, mark_bound, mark_unbound
@@ -24,7 +24,7 @@ from .positions import memory_of
 _CACHED_REGIONS = 4096  # for each buffer
 
 
-class Tensor(WithShape, WithoutArithmetic):
+class Tensor(WithElements, WithShape, WithoutArithmetic):
     """What global and local tensors have in common.
 
     Operations reach a tensor's bytes only through `_region`, which stops the run unless they are live, aligned
@@ -80,16 +80,6 @@ class Tensor(WithShape, WithoutArithmetic):
         """The number of elements."""
         return self._size
 
-    def get_value(self, index: int) -> Any:
-        """One element as a Python number, read by the scalar unit."""
-        core = enter()
-        return load(core, "get_value", self._element(core, "get_value", index), self.dtype)
-
-    def set_value(self, index: int, value: Any) -> None:
-        """Store one element, by the scalar unit."""
-        core = enter()
-        store(core, "set_value", self._element(core, "set_value", index), scalar_of(value, self.dtype))
-
     def reinterpret_cast(self, dtype: Any) -> Self:
         """The same bytes, read as another type."""
         enter(0)
@@ -114,14 +104,6 @@ class Tensor(WithShape, WithoutArithmetic):
         frames = learner_frames()
         name = variable_name(lambda value: value is self, frames) or variable_name(is_kin, frames)
         return name or self._buffer.group
-
-    def _element(self, core: Core, op: str, index: int) -> Region:
-        if self._buffer.memory not in ("GM", "UB"):
-            raise Fault(
-                mistakes.OUT_OF_SCALAR_REACH(call=op, tensor=self._name(), memory=self._buffer.memory)
-            )
-        size = self.dtype.itemsize
-        return self._region(core, op, size, skip=whole(index, nouns.INDEX) * size, align=1)
 
     def _region(
         self, core: Core, op: str, burst: int, dims: Dims = (), skip: int = 0, align: int = DATA_BLOCK

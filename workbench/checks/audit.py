@@ -10,6 +10,7 @@ from ..machine.memory import Buffer, GlobalArray, Region
 from ..machine.observer import Observer
 from ..machine.trace import PIPES, BlockTrace, Instruction
 from ..messages import Mistake
+from .batches import Batch
 from .findings import Finding, Log
 
 CHANGED = Mistake(
@@ -53,7 +54,13 @@ class Audit(Observer):
         for array in launch.arrays:
             array.storage.witness = array.storage.data.copy()
 
+    def guards(self, buffer: Buffer) -> bool:
+        """Whether it must see each store to this buffer."""
+        return buffer in self._inputs
+
     def instruction(self, block: BlockTrace, instruction: Instruction, stored: Array | None) -> None:
+        if type(instruction) is Batch:  # each of its reads was compared as it was made
+            return
         for region in instruction.reads + instruction.writes:
             storage = region.buffer.storage
             if storage.witness is None:

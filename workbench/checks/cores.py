@@ -1,15 +1,19 @@
 """Blocks that get in each other's way in GM. Only sync_all orders one block against another."""
 
 from collections import defaultdict
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from ..machine.costs import SCALAR_ACCESS
 from ..machine.dtypes import Array
 from ..machine.memory import Memory
 from ..machine.trace import FIX, MTE3, BlockTrace, Instruction, S
 from ..messages import Mistake, Statement
 from .base import Check
+from .batches import Batch, Interleaving
+from .contested import one_by_one
 from .findings import Finding
 from .linked_cores import are_linked
 from .places import describe
@@ -78,14 +82,20 @@ class CoreConflicts(Check):
     def launch_started(self) -> None:
         self._furthest: dict[Memory, int] = defaultdict(int)  # where the writes so far end
         self._changed: dict[Instruction, Array] = {}  # a bit for each byte that a write altered
+        self._furthest_before: dict[tuple[Interleaving, Memory], int] = {}  # as each stretch began
 
     def instruction(self, block: BlockTrace, instruction: Instruction, stored: Array | None) -> None:
         """Whether two writes agree shows only now, while the first is still in memory."""
-        if stored is None or not instruction.writes[0].buffer.storage.is_global:
+        if (stored is None and type(instruction) is not Batch) or not instruction.writes:
             return
         region = instruction.writes[0]
         storage = region.buffer.storage
-        if len(self.launch.blocks) > 1 and region.start < self._furthest[storage]:
+        if not storage.is_global:
+            return
+        if type(instruction) is Batch:
+            if len(self.launch.blocks) > 1:
+                self._furthest_before.setdefault((instruction.interleaving, storage), self._furthest[storage])
+        elif len(self.launch.blocks) > 1 and region.start < self._furthest[storage]:
             self._changed[instruction] = np.packbits(region.take(storage.data) != stored)
         self._furthest[storage] = max(self._furthest[storage], region.end)
 
@@ -101,9 +111,11 @@ class CoreConflicts(Check):
 
     def _examine(self, accesses: list[Access]) -> None:
         """These are the accesses to one stretch of GM between two barriers."""
-        writes = [access for access in accesses if access.writes]
-        if not writes or accesses[0].block is accesses[-1].block:
+        if accesses[0].block is accesses[-1].block or not any(access.writes for access in accesses):
             return
+        accesses = one_by_one(accesses)
+        writes = [access for access in accesses if access.writes]
+        self._note_changes(writes)
         reads = [access for access in accesses if not access.writes]
         clashes = _clashes(writes, reads, self._changed) if _may_clash(writes, reads) else []
         if all(clash.mistake is VALUES_AGREE for clash in clashes):
@@ -114,6 +126,28 @@ class CoreConflicts(Check):
                 details = {"other": first.instruction.site, "marks": (first.mark, second.mark)}
                 finding = Finding.of(_worded(clash), second.instruction.site, region=second.region, **details)
                 self.log.add(finding, second.block.index)
+
+    def _note_changes(self, writes: list[Access]) -> None:
+        """Do for the stores that came out of batches what `instruction` does for all others."""
+        for stretch, group in groupby(writes, lambda write: write.origin and write.origin[0].interleaving):
+            stores = list(group)
+            storage = stores[0].region.buffer.storage
+            if stretch and (stretch, storage) in self._furthest_before:
+                furthest = _furthest_so_far(stretch, storage, self._furthest_before[stretch, storage])
+                start = stretch.batches[0].start
+                for store in stores:
+                    assert store.origin and store.origin[0].altered is not None
+                    if store.region.start < furthest[(store.instruction.start - start) // SCALAR_ACCESS]:
+                        self._changed[store.instruction] = store.origin[0].altered[store.origin[1]]
+
+
+def _furthest_so_far(stretch: Interleaving, storage: Memory, at_first: int) -> Array:
+    """For each access of a stretch, where the writes to a memory before it end."""
+    ends = np.full(len(stretch.keys) + 1, at_first)
+    for batch in stretch.batches:
+        if batch.writes and batch.element.buffer.storage is storage:
+            ends[batch.positions() + 1] = batch.addresses() + batch.element.burst
+    return np.maximum.accumulate(ends)
 
 
 def _worded(clash: Clash) -> Statement:

@@ -15,6 +15,7 @@ from ..machine.memory import Memory
 from ..machine.trace import FIX, MTE3, PIPES, BlockTrace, Instruction, S
 from ..messages import Mistake, Phrase
 from .base import Check
+from .contested import one_by_one
 from .findings import Finding
 from .places import describe
 from .traffic import CACHE_LINE, Access, is_cached
@@ -113,7 +114,7 @@ class LinkedCores(Check):
         knowledge, known_by = _knowledge(self.launch.blocks)
         agreeing = []
         for accesses in self.traffic.values():
-            for write, other, only_cached in _unordered(accesses, knowledge, known_by):
+            for write, other, only_cached in _unordered(one_by_one(accesses), knowledge, known_by):
                 if self._agree(write, other):
                     agreeing.append((write, other))
                 else:
@@ -227,7 +228,7 @@ def _unordered(
             a.block.index,
             a.instruction.pipe_id,
             a.instruction.seq,
-            known_by[a.instruction],
+            known_by[a.in_trace],
             a.phase,
         )
         for a in accesses

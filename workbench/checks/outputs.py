@@ -1,12 +1,13 @@
 """Parts of an output that nobody wrote."""
 
-from collections import Counter
+from itertools import groupby
 
 import numpy as np
 
 from ..machine.memory import GlobalArray, Region
 from ..messages import Mistake, Phrase
 from .base import Check
+from .batches import Batch, numbered_writes
 from .findings import Finding
 from .places import describe
 from .traffic import Access, spans, union
@@ -88,11 +89,10 @@ class Outputs(Check):
         """Only what the trace shows. An empty hint leaves the general one."""
         if not writes:
             return self._why_nothing()
-        places = Counter((write.block, write.region.start, write.region.end) for write in writes)
-        (_, start, end), times = places.most_common(1)[0]
+        start, end, times = _most_written(writes)
         if times > 1 and not any(write.instruction.atomic for write in writes):
             return _SAME_PLACE(bytes=describe(array, start, min(end, array.end)), times=times)
-        tile = max(write.region.nbytes for write in writes) // array.dtype.itemsize
+        tile = max(map(_nbytes, writes)) // array.dtype.itemsize
         writers = len({write.block for write in writes})
         size, missing = array.nbytes // array.dtype.itemsize, sum(map(len, gaps))
         at_the_ends = gaps[0].start > 0 and gaps[-1].stop == size and len(gaps) <= writers
@@ -111,6 +111,34 @@ class Outputs(Check):
                 if 0 < len(zeros) <= _MOST_ZEROS:
                     return _ZERO_FIELDS(fields=", ".join(zeros))
         return _NO_WORK()
+
+
+def _nbytes(write: Access) -> int:
+    return write.instruction.element.nbytes if isinstance(write.instruction, Batch) else write.region.nbytes
+
+
+def _most_written(writes: list[Access]) -> tuple[int, int, int]:
+    """The start and end of the place that one block writes most often, and how often. The earliest wins a tie."""
+    best, storage = (0, 0, 0), writes[0].region.buffer.storage
+    for _, own in groupby(writes, lambda write: write.block):
+        instructions = (write.instruction for write in own)
+        plain, batched = [], []
+        for instruction, region, number in numbered_writes(
+            instructions, lambda r: r.buffer.storage is storage
+        ):
+            if isinstance(instruction, Batch):
+                batched.append(np.column_stack([region.starts(), region.starts() + region.burst, number]))
+            else:
+                plain.append((region.start, region.end, number))
+        table = np.concatenate([np.array(plain, np.int64).reshape(-1, 3), *batched])
+        starts, ends, numbers = table[np.lexsort(table.T[::-1])].T
+        firsts = np.flatnonzero(np.diff(starts, prepend=-1) | np.diff(ends, prepend=-1))
+        times = np.diff(firsts, append=len(starts))
+        most = firsts[times == times.max()]
+        earliest = most[numbers[most].argmin()]
+        if times.max() > best[2]:
+            best = int(starts[earliest]), int(ends[earliest]), int(times.max())
+    return best
 
 
 def gaps_in(array: GlobalArray, writes: list[Access]) -> list[range]:

@@ -15,6 +15,7 @@ from ..machine.memory import Memory, Region
 from ..machine.trace import BlockTrace, Instruction
 from ..messages import Mistake
 from .base import Check
+from .contested import one_by_one
 from .findings import Finding
 from .places import describe
 from .traffic import CACHE_LINE, Access, is_cached
@@ -76,7 +77,7 @@ class ScalarCache(Check):
             scalar = [is_cached(access.instruction) for access in accesses]
             only_one_cache = all(scalar) and len({access.phase for access in accesses}) == 1
             if any(scalar) and not only_one_cache and any(access.writes for access in accesses):
-                for conflict in _Caches().follow(storage, accesses):
+                for conflict in _Caches().follow(storage, one_by_one(accesses)):
                     self._report(*conflict)
 
     def _report(self, mistake: Mistake, first: Access, second: Access, shared: tuple[int, int]) -> None:
@@ -100,7 +101,9 @@ Event = tuple[BlockTrace, Access | Instruction]  # an access or a flush
 
 def _phases(accesses: list[Access]) -> list[list[Event]]:
     """The accesses and the flushes of their blocks, from one barrier to the next and then block by block."""
-    by_instruction = {access.instruction: access for access in accesses}
+    by_instruction: dict[Instruction, list[Access]] = defaultdict(list)
+    for access in accesses:
+        by_instruction[access.in_trace].append(access)
     phases: dict[int, list[Event]] = defaultdict(list)
     for block in dict.fromkeys(access.block for access in accesses):
         phase = 0
@@ -108,7 +111,7 @@ def _phases(accesses: list[Access]) -> list[list[Event]]:
             if instruction.op == "sync_all":
                 phase += 1
             elif instruction in by_instruction:
-                phases[phase].append((block, by_instruction[instruction]))
+                phases[phase] += [(block, access) for access in by_instruction[instruction]]
             elif isinstance(instruction.form, Flush):
                 phases[phase].append((block, instruction))
     return [phases[phase] for phase in sorted(phases)]

@@ -9,6 +9,7 @@ import numpy as np
 from ..machine.dtypes import Array
 from ..machine.memory import Memory, Region
 from ..machine.trace import BlockTrace, Instruction, S
+from .batches import Batch
 
 CACHE_LINE = 64  # of the scalar unit's data cache
 
@@ -26,6 +27,12 @@ class Access(NamedTuple):
     instruction: Instruction
     region: Region
     writes: bool
+    origin: tuple[Batch, int] | None = None  # if it was taken out of a batch, that and its row there
+
+    @property
+    def in_trace(self) -> Instruction:
+        """Its instruction, or else the batch with which its stretch begins."""
+        return self.origin[0].interleaving.batches[0] if self.origin else self.instruction
 
     @property
     def mark(self) -> tuple[int, Instruction]:

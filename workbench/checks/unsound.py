@@ -11,6 +11,7 @@ from ..machine.source import Site
 from ..machine.trace import BlockTrace
 from ..messages import Mistake, Phrase, Statement, nouns, spelled
 from .base import Check
+from .contested import one_by_one
 from .findings import Finding
 from .places import describe
 from .traffic import Access
@@ -100,7 +101,7 @@ class UnsoundValues(Check):
             if array.role == "workspace" or array.storage.shadow is None:
                 continue
             writes = [a for a in self.traffic.get(array.storage, []) if a.writes and a.region.buffer is array]
-            for write, taint, values in reversed(list(_lasting(array, writes))):
+            for write, taint, values in reversed(list(_lasting(array, one_by_one(writes)))):
                 if origin := self.launch.origins.by_taint.get(taint):
                     self.unsound(write.block, write.instruction.site, origin, values, nouns.IN_GM, array.name)
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..host.arrays import map_arrays
 from ..machine.dtypes import Array
 from ..machine.memory import Buffer, GlobalArray, Memory, round_up
+from .desk import Desk
 
 SLOT = 1 << 35  # as in wb_wire.h
 
@@ -21,9 +22,16 @@ class Arena:
     def __init__(self, arrays: dict[str, GlobalArray], descriptor: int) -> None:
         self.arrays, self.descriptor = arrays, descriptor
         self.storages: list[Memory] = list(dict.fromkeys(array.storage for array in arrays.values()))
+        self._desk: Desk | None = None
         self.sizes = [
             round_up(len(storage.data) + 1, mmap.ALLOCATIONGRANULARITY) for storage in self.storages
         ]
+
+    def desk(self, ub_size: int) -> Desk:
+        """Made at the first scalar access. Blocks take turns, so one serves them all."""
+        sizes = dict(zip(self.storages, self.sizes, strict=True))
+        self._desk = self._desk or Desk(self.descriptor, sizes, ub_size)
+        return self._desk
 
     def address(self, array: GlobalArray) -> int:
         return self.storages.index(array.storage) * SLOT + SLOT // 2 + array.start

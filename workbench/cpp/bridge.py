@@ -16,6 +16,7 @@ from ..asc.ops.missing import unsupported
 from ..asc.ops.pools import TBufPool
 from ..asc.ops.printing import print_for
 from ..asc.ops.shapes import DataFormat, ShapeInfo
+from ..asc.ops.stretches import Stretch
 from ..asc.queues import MAX_BUFFERS
 from ..asc.tensors import Tensor
 from ..checks.findings import Finding
@@ -30,6 +31,7 @@ from ..messages import cpp_call, say
 from . import mistakes
 from .arena import Arena
 from .child import Child, text_of
+from .desk import Desk
 from .diagnostics import Sources
 from .host_library import tiling_of
 from .kernel_types import VECTOR_WORK_SKIPPED, Cores
@@ -116,6 +118,8 @@ class Bridge(Child, ListCalls):
         self._tensors: dict[int, Tensor] = {}
         self._queues: dict[int, Any] = {}
         self._lists = {}
+        self._desk: Desk | None = None
+        self._offered: Stretch | None = None  # the stretch whose windows the program knows of
         self._pools: dict[int, TBufPool] = {}
         self._places: dict[int, list[Any]] = {}  # by queue, where a pool of the kernel's own puts its buffers
         self._allocators: dict[int, LocalMemAllocator] = {}
@@ -351,11 +355,43 @@ class Bridge(Child, ListCalls):
             raise unsupported(say("unsupported/one-int4", "a single int4b_t"))
         return tensor
 
-    def on_GetValue(self, tensor: list[Any], index: int) -> Any:
-        return self._of_elements(tensor).get_value(index)
+    def on_desk(self) -> int:
+        """Where the desk starts in the arena's file."""
+        self._desk = self._gm.desk(self._core.chip.ub)
+        return self._desk.start
 
-    def on_SetValue(self, tensor: list[Any], index: int, value: float) -> None:
-        self._of_elements(tensor).set_value(index, value)
+    def on_file_size(self) -> int:
+        assert self._desk
+        return self._desk.file_size
+
+    def on_GetValue(self, item: list[Any], index: int) -> Any:
+        tensor = self._of_elements(item)
+        value = tensor.get_value(index)
+        self._offer_windows(item, tensor)
+        return value
+
+    def on_SetValue(self, item: list[Any], index: int, value: float) -> None:
+        tensor = self._of_elements(item)
+        tensor.set_value(index, value)
+        self._offer_windows(item, tensor)
+
+    def _offer_windows(self, item: list[Any], tensor: Tensor) -> None:
+        assert self._desk
+        self._offered = self._core.stretch
+        self._desk.offer(self._offered, tensor, offset=item[2])
+
+    def catch_up(self, name: str) -> None:
+        stretch = self._core.stretch
+        if stretch is None:
+            return
+        is_offered, self._offered = stretch is self._offered, None  # or else a call of `asc` began it
+        if is_offered and self._desk and (site := self._desk.collect(stretch)):
+            self.moved_to(site)
+        if not is_offered or name not in ("GetValue", "SetValue"):
+            self._core.end_stretch()
+
+    def has_worked(self) -> bool:
+        return bool(self._desk and self._desk.has_new_notes())
 
     def on_printf(self, *items: Any) -> None:
         self._apply(asc.printf, [text_of(item) if type(item) is str else item for item in items])

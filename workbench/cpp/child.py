@@ -95,6 +95,8 @@ class Child:
         poll.register(calls, select.POLLIN)
         while True:
             if not _is_ready(poll, 1 if self._hung else MAX_SILENCE):
+                if not self._hung and self.has_worked():
+                    continue
                 if self._hung:
                     raise self._endless(self.site)
                 self._hung = True
@@ -122,6 +124,7 @@ class Child:
                 wants_answer, name, file, number, *items = json.loads(line.decode())
             except ValueError:
                 break
+            self.catch_up(name)
             if file:
                 self.moved_to(self.sources.site(text_of(file), number) or self.site)
             if name not in handlers:
@@ -138,7 +141,15 @@ class Child:
                     self._share_a_cpu(stack)
             with suppress(BrokenPipeError):
                 os.write(answers, _packed(answer))
+        self.catch_up("")
         raise Fault(mistakes.ENDED_EARLY(), site=self.site)
+
+    def catch_up(self, name: str) -> None:
+        """Take in what the program did without a message, before the message of this name."""
+
+    def has_worked(self) -> bool:
+        """Whether it did any such thing since this was last asked."""
+        return False
 
     def moved_to(self, site: Site) -> None:
         self.site = site

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
+from ..checks.batches import Batch, count_of
 from ..machine.trace import S
 from ..messages import say
 from ..results.run import Run
@@ -53,4 +56,11 @@ def over_budget(measure: str, case: str, used: int, budget: int) -> str:
 
 
 def scalar_accesses(run: Run) -> int:
-    return sum(bool(i.reads or i.writes) for block in run.blocks for i in block.by_pipe[S])
+    """Reads that turned out to be a wait for another core do not count."""
+    accesses = [each for block in run.blocks for each in block.by_pipe[S] if each.reads or each.writes]
+    polls = [
+        np.isin(each.addresses(), each.polled).sum()
+        for each in accesses
+        if type(each) is Batch and each.polled
+    ]
+    return count_of(accesses) - int(sum(polls))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..checks.batches import Batch, count_of
 from ..machine.memory import DATA_BLOCK
 from ..machine.trace import Instruction
 from ..messages import say, say_count
@@ -17,13 +18,13 @@ def place(view: View, instruction: Instruction) -> str:
     alike = [each for each in view.block.instructions if each.op == instruction.op]
     parts = [view.variant, view.place, instruction.pipe]
     if len(alike) > 1:
-        number = alike.index(instruction)
+        number = count_of(alike[: alike.index(instruction)])
         parts.append(
             say(
                 "instruction/occurrence",
                 "occurrence {number:,} of 0..{last:,}",
                 number=number,
-                last=len(alike) - 1,
+                last=count_of(alike) - 1,
             )
         )
     if instruction.parent:
@@ -63,6 +64,8 @@ def shape(instruction: Instruction) -> str:
                 dst=dst,
             )
         )
+    elif type(instruction) is Batch:
+        parts.append(say("instruction/batch", "{count:,} accesses of a long loop", count=instruction.count))
     elif not (instruction.reads or instruction.writes):
         parts.append(say("instruction/no-data", "touches no data"))
     cost = say("instruction/cost", "{cycles:,} cycles on its pipe (model estimate)", cycles=instruction.cost)

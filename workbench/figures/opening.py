@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from itertools import accumulate
 from numbers import Integral
 from typing import NamedTuple
 
+from ..checks.batches import count_of
 from ..machine.trace import Instruction
 from ..messages import say
 from .instructions import Picture
@@ -45,8 +48,10 @@ class Named(NamedTuple):
         """In the first of these views that has any of that name. A LookupError says what they have instead."""
         for view in sorted(views, key=lambda view: view.is_twin):
             alike = [each for each in view.block.instructions if self._matches(each)]
-            if -len(alike) <= self.occurrence < len(alike):
-                return view, alike[self.occurrence]
+            total = count_of(alike)
+            if -total <= self.occurrence < total:  # in a long scalar loop, it is the batch that has it
+                so_far = list(accumulate(count_of([each]) for each in alike))
+                return view, alike[bisect_right(so_far, self.occurrence % total)]
             if alike:
                 raise LookupError(
                     say(
@@ -54,7 +59,7 @@ class Named(NamedTuple):
                         "the occurrences of {name} on {core} are 0..{last}, so there is no {occurrence}",
                         name=self.name,
                         core=view.place,
-                        last=len(alike) - 1,
+                        last=total - 1,
                         occurrence=self.occurrence,
                     )
                 )

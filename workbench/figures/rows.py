@@ -7,9 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from ..checks.batches import Batch, by_stretch, singles
+from ..machine.costs import SCALAR_ACCESS
+from ..machine.dtypes import Array
 from ..machine.memory import ceil_div
 from ..machine.trace import Instruction, busy_cycles
 from .views import View, Window
+
+_MOST_SINGLES = 5000  # scalar accesses in view, up to which batches are taken apart
 
 
 def leaves_pipe(instruction: Instruction) -> int:
@@ -55,7 +60,10 @@ class Row:
         first = bisect_left(on_pipe, window[0], key=lambda instruction: instruction.end)
         last = bisect_right(on_pipe, window[1], key=lambda instruction: instruction.start)
         idle_since = on_pipe[first - 1].end if first else view.block.start
-        return cls(variant, view, on_pipe[0].pipe, on_pipe[first:last], idle_since)
+        inside = on_pipe[first:last]
+        if any(type(each) is Batch for each in inside) and _accesses_within(window, inside) <= _MOST_SINGLES:
+            inside = list(_singly(window, inside))
+        return cls(variant, view, on_pipe[0].pipe, inside, idle_since)
 
     @property
     def tracks(self) -> int:
@@ -116,6 +124,27 @@ class Row:
             else:
                 bar.track = len(taken_until)
                 taken_until.append(bar.end)
+
+
+def _accesses_within(window: Window, instructions: list[Instruction]) -> float:
+    spans = (
+        min(each.end, window[1]) - max(each.start, window[0]) for each in instructions if type(each) is Batch
+    )
+    return sum(spans) / SCALAR_ACCESS
+
+
+def _singly(window: Window, instructions: list[Instruction]) -> Iterator[Instruction]:
+    """The same work, with the accesses of a long scalar loop each at its own time."""
+
+    def is_inside(batch: Batch, addresses: Array) -> Array:
+        starts = batch.interleaving.batches[0].start + batch.positions() * SCALAR_ACCESS
+        return (starts + SCALAR_ACCESS >= window[0]) & (starts <= window[1])
+
+    for item in by_stretch(instructions):
+        if isinstance(item, Instruction):
+            yield item
+        else:
+            yield from (single for single, _, _ in singles(item[0].interleaving.batches, is_inside))
 
 
 def _neighbours(instructions: list[Instruction], most: int, longest_gap: float) -> list[list[Instruction]]:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..checks.batches import numbered_writes
 from ..machine.dtypes import Array
 from ..machine.memory import GlobalArray, ceil_div
 from ..messages import Phrase, say, translate, widths
@@ -43,18 +44,17 @@ def _writes(run: Run, array: GlobalArray) -> Array:
     """Rows of first element, element after the last, core, tile and whether atomic, in order of address."""
     rows, size = [np.empty((0, 5), np.int64)], array.dtype.itemsize
     for block in run.blocks:
-        mine = [(i, region) for i in block.instructions for region in i.writes if region.buffer is array]
-        for tile, (instruction, region) in enumerate(mine):
+        for instruction, region, tile in numbered_writes(block.instructions, lambda r: r.buffer is array):
             starts = region.starts() - array.start
             part = np.empty((len(starts), 5), np.int64)
             part[:, 0] = starts // size
             part[:, 1] = ceil_div(starts + region.burst, size)
-            part[:, 2:] = block.index, tile, bool(instruction.atomic)
+            part[:, 2], part[:, 3], part[:, 4] = block.index, tile, bool(instruction.atomic)
             rows.append(part)
     writes = np.concatenate(rows)
     writes[:, :2] = writes[:, :2].clip(0, array.nbytes // size)
     writes = writes[writes[:, 0] < writes[:, 1]]
-    return writes[np.argsort(writes[:, 0], kind="stable")]
+    return writes[np.lexsort((writes[:, 3], writes[:, 2], writes[:, 0]))]
 
 
 def _faults(writes: Array, length: int) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 
+from ..checks.batches import Batch, count_of
 from ..checks.findings import Finding
 from ..machine.forms import Link
 from ..machine.trace import PIPES, BlockTrace, Instruction
@@ -45,14 +46,23 @@ def _name(block: BlockTrace, instruction: Instruction) -> str:
     )
 
 
+def _bytes_written(instruction: Instruction) -> int:
+    if type(instruction) is Batch and instruction.writes:
+        return instruction.count * instruction.element.nbytes
+    return instruction.nbytes or sum(region.nbytes for region in instruction.writes)
+
+
 def _hover(block: BlockTrace, bar: Bar) -> str:
     first, last = bar.instructions[0], bar.instructions[-1]
-    nbytes = sum(i.nbytes or sum(region.nbytes for region in i.writes) for i in bar.instructions)
+    nbytes = sum(map(_bytes_written, bar.instructions))
     amount = f"{nbytes:,} B · " if nbytes else ""
     cycles = amount + say("timeline/cycles", "cycles {start:,} to {end:,}", start=first.start, end=last.end)
     if bar.share is not None:
         count = say_count(
-            "timeline/merged-bar", "{count:,} instruction", "{count:,} instructions", len(bar.instructions)
+            "timeline/merged-bar",
+            "{count:,} instruction",
+            "{count:,} instructions",
+            count_of(bar.instructions),
         )
         busy = say("timeline/busy", "busy {share:.0%}", share=bar.share)
         return f"<b>{count}</b> · {busy}<br>{cycles}"
@@ -65,7 +75,7 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
             latency=bar.end - bar.solid_end,
         )
     sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
-    times = "" if first is last else f" × {len(bar.instructions):,}"
+    times = "" if count_of(bar.instructions) == 1 else f" × {count_of(bar.instructions):,}"
     name = f"<b>{plain(first.site.spelled(first.op))}</b>{times}"
     rows = [
         say("timeline/on-pipe", "{name} on {pipe}", name=name, pipe=_name(block, first)),
@@ -76,6 +86,10 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
         rows.insert(1, plain(f"{sources} → {targets}"))
     if isinstance(first.form, Link):
         rows[0] += f" · {plain(first.form.label)}"
+    if type(first) is Batch:
+        rows.append(
+            say("timeline/batch", "a long loop's accesses are gathered by line: zoom in for their order")
+        )
     if first.parent:
         rows.append(
             say("timeline/part-of", "part of {call}", call=plain(first.site.spelled(first.parent[0])))

@@ -41,6 +41,7 @@ class Core:
         self.parent: tuple[str, int] | None = None  # the library call being made: see Instruction.parent
         self.atomic: tuple[str, DType] | None = None  # while set, how copies to GM combine with what is there
         self.tpipe: Any = None  # the live TPipe
+        self.stretch: Any = None  # the scalar loop under way: see asc/ops/stretches.py
         self._tick = 0  # the scalar unit's own work so far, in cycles
         self._scalar: Instruction | None = None  # the last instruction on the scalar pipe
         self._awaited = [0] * len(PIPES)  # for each pipe's next instruction: see Instruction.awaited
@@ -184,6 +185,12 @@ class Core:
         for hazard in self.ordering.place(instruction):
             for observer in self.launch.observers:
                 observer.hazard(trace, instruction, hazard)
+
+    def end_stretch(self) -> None:
+        """Bring the trace up to date with a scalar loop."""
+        stretch, self.stretch = self.stretch, None
+        if stretch:
+            stretch.record()
 
     def _is_for_other_kind(self, instruction: Instruction) -> bool:
         """Both kinds of core run all of a mixed kernel, and each skips the instructions that it has no unit for."""

@@ -102,7 +102,10 @@ class _Cores:
             self._make(self._blocks[index])
         core = self._ready.pop(index)
         with acting_as(core), suppress(EndOfKernel):
-            self._body(core)
+            try:
+                self._body(core)
+            finally:
+                core.end_stretch()
         self._unfinished.remove(core)
         if self._unfinished.isdisjoint(core.peers):
             for peer in core.peers:

@@ -96,6 +96,15 @@ class Ordering:
             hazards.sort(key=lambda hazard: (hazard.earlier.pipe_id == pipe_id, -hazard.earlier.tick))
         return hazards
 
+    def unfinished(self, region: Region, writing: bool) -> Region | None:
+        """Bytes of other pipes' work that a scalar access to this region would have to wait for, if there are any."""
+        for history in self._histories.get(region.buffer.aliases, ()):
+            complete = self.clocks[S][history.pipe_id]
+            may_clash = history.last > complete and (writing or history.writes)
+            if may_clash and (found := history.unfinished(region, complete)):
+                return found[1]
+        return None
+
     def _covered(self, later: Instruction, earlier: Instruction) -> bool:
         """Whether the compiler or the hardware orders these two. The compiler's wait is put in here."""
         pipe_id = later.pipe_id

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..checks.batches import Batch
 from ..machine.chips import Chip
 from ..machine.trace import PIPES, BlockTrace
 from ..messages import say
@@ -52,6 +53,8 @@ def _events(chip: Chip, blocks: Sequence[BlockTrace]) -> Iterator[dict[str, Any]
                     "code": i.site.text,
                     "awaited": i.flags,
                 }
+                if type(i) is Batch:
+                    details["accesses"] = i.count
                 place = {
                     "pid": block.core + 1,
                     "tid": pipe_id + 1,

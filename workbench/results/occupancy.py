@@ -4,6 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from ..checks.batches import last_end
 from ..machine.memory import Buffer
 from ..machine.trace import BlockTrace
 
@@ -36,7 +37,7 @@ def _follow_tiles(block: BlockTrace) -> list[Occupancy]:
     found: list[Occupancy] = []
     current: dict[Buffer, tuple[int, bool, Occupancy]] = {}  # allocation number, whether read yet, occupancy
     for index, instruction in enumerate(block.instructions):
-        read = {region.buffer for region in instruction.reads}
+        read, end = {region.buffer for region in instruction.reads}, last_end(instruction)
         for region in (*instruction.reads, *instruction.writes):
             buffer = region.buffer
             if buffer.storage.is_global:
@@ -51,9 +52,9 @@ def _follow_tiles(block: BlockTrace) -> list[Occupancy]:
                 found.append(held)
             was_read = was_read or buffer in read
             if not was_read:
-                held.filled = max(held.filled, instruction.end)
+                held.filled = max(held.filled, end)
             held.start = min(held.start, instruction.start)
-            held.end = max(held.end, instruction.end)
+            held.end = max(held.end, end)
             current[buffer] = allocation, was_read, held
     for buffer, (allocation, _, held) in current.items():
         if buffer.holder and allocation == len(buffer.allocations):  # never freed, so in use past the end

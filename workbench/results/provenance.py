@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..checks.batches import Batch, by_stretch, singles
 from ..machine.dtypes import Array
 from ..machine.forms import LaneWise
 from ..machine.memory import Memory, Region
@@ -16,9 +17,7 @@ def provenance(block: BlockTrace, element: Region) -> list[Instruction]:
         element.buffer.storage: element.addresses()
     }  # whose writers are still to find
     made = []
-    for instruction in reversed(block.instructions):
-        if not instruction.writes:
-            continue
+    for instruction in _backwards(block, wanted):
         target = instruction.writes[0]
         sought = wanted.get(target.buffer.storage)
         if sought is None or not len(sought) or sought[0] >= target.end or sought[-1] < target.start:
@@ -32,6 +31,20 @@ def provenance(block: BlockTrace, element: Region) -> list[Instruction]:
             for storage, addresses in _sources(instruction, hit):
                 wanted[storage] = np.union1d(wanted.get(storage, addresses), addresses)
     return made[::-1]
+
+
+def _backwards(block: BlockTrace, wanted: dict[Memory, Array]) -> Iterator[Instruction]:
+    """The block's instructions from the last. Of a batch, only the single stores to bytes that are wanted by then."""
+
+    def is_wanted(batch: Batch, addresses: Array) -> Array:
+        sought = wanted.get(batch.element.buffer.storage, np.empty(0))
+        return np.searchsorted(sought, addresses) < np.searchsorted(sought, addresses + batch.element.burst)
+
+    for item in reversed(list(by_stretch(each for each in block.instructions if each.writes))):
+        if isinstance(item, Instruction):
+            yield item
+        else:
+            yield from reversed([single for single, _, _ in singles(item, is_wanted)])
 
 
 def _sources(instruction: Instruction, hit: Array) -> Iterator[tuple[Memory, Array]]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..checks.batches import numbered_writes
 from ..checks.findings import Finding, causes, causes_first
 from ..checks.outputs import gaps_in
 from ..checks.traffic import collect
@@ -234,12 +235,16 @@ class Run:
     def _writer(self, element: Region) -> tuple[int | None, int | None]:
         found: tuple[int | None, int | None] = None, None
         for block in self.blocks:
-            writes = (
-                r for i in block.instructions for r in i.writes if r.buffer.storage is element.buffer.storage
-            )
-            for tile, region in enumerate(writes):
-                if region.shared(element):
-                    found = block.index, tile
+            tiles: list[int] = []
+            writes = numbered_writes(block.instructions, lambda r: r.buffer.storage is element.buffer.storage)
+            for _, region, number in writes:
+                if not isinstance(number, int):  # a batch
+                    starts = region.starts()
+                    tiles += number[(starts < element.end) & (starts + region.burst > element.start)].tolist()
+                elif region.shared(element):
+                    tiles.append(number)
+            if tiles:
+                found = block.index, max(tiles)
         return found
 
     @property

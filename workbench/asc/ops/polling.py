@@ -6,24 +6,34 @@ lets the others run. And a first read gets the old value, as it may on the chip:
 that it waits, and does not merely race.
 """
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from typing import Any
 
-from ...checks.traffic import CACHE_LINE, is_cached
+from ...checks.traffic import is_cached
 from ...machine import costs
 from ...machine.core import Core
 from ...machine.dtypes import Array, DType
 from ...machine.forms import Flush, Link
 from ...machine.launch import Launch
-from ...machine.memory import Memory, Region
+from ...machine.memory import Region
 from ...machine.scheduler import Wait
-from ...machine.source import Site
 from ...machine.trace import Instruction, S
 from ...messages import Mistake, nouns
-from .links import Knowledge, known_to, vouched, wait_for
+from .ledger import (
+    Loop,
+    Own,
+    Reader,
+    Sending,
+    Shared,
+    Store,
+    can_be_flag,
+    line_of,
+    phase_of,
+    place_of,
+    reader_at,
+    stores_at,
+)
+from .links import known_to, vouched, wait_for
 
-Place = tuple[Memory, int]  # an address in GM, or the number of a cache line
 _FENCES = ("data_sync_barrier", "pipe_barrier", "sync_all")
 
 _OVERTAKEN = Mistake(
@@ -34,79 +44,12 @@ _OVERTAKEN = Mistake(
 )
 
 
-@dataclass
-class _Store:
-    """A scalar store to GM."""
-
-    core: Core
-    instruction: Instruction
-    before: Array  # the bytes that it replaced
-    sent_by: Instruction | None = None  # what took it to GM: a flush, or the store itself
-    link: Link | None = None  # what its core knew then
-    phase: int = 0  # how many sync_all calls came before that
-
-
 class _FlushAndSignal(Link, Flush):
     """A flush that another core turns out to wait for."""
 
 
-@dataclass
-class _Loop:
-    """The reads that one line makes of one address, while its core does only scalar work."""
-
-    progress: tuple[int, int]  # see _progress
-    flushes: int = 0  # those of its cache line, as of the last read
-    reads: list[Instruction] = field(default_factory=list)
-    is_wait: bool = False  # it has seen another core's store arrive
-
-
-class _Scalar:
-    """One core's side."""
-
-    def __init__(self) -> None:
-        self.unflushed: dict[Place, list[_Store]] = defaultdict(list)  # by cache line
-        self.flushes: Counter[Place | None] = Counter()  # None stands for the whole cache
-        self.loops: dict[tuple[Site, Place], _Loop] = {}
-        self.flags: dict[Core, list[_Store]] = defaultdict(
-            list
-        )  # those that it has waited for, by their setter
-
-
-class _Shared:
-    """The launch's side."""
-
-    def __init__(self) -> None:
-        self.stores: dict[Place, list[_Store]] = defaultdict(list)  # by address
-        self.polls: dict[int, Wait] = {}  # by core, oldest first: each is ready once its place has changed
-
-
-def _can_be_flag(core: Core, region: Region) -> bool:
-    """It takes GM, and several cores that run at the same time."""
-    launch = core.launch
-    if not region.buffer.storage.is_global or launch.core_count == 1:
-        return False
-    return launch.block_count <= core.chip.cores(core.trace.kind)
-
-
-def _place(region: Region) -> Place:
-    return region.buffer.storage, region.start
-
-
-def _line(region: Region) -> Place:
-    return region.buffer.storage, region.start // CACHE_LINE
-
-
 def _bytes(region: Region) -> Array:
     return region.take(region.buffer.storage.data).copy()
-
-
-def _phase(core: Core) -> int:
-    return core.launch.state(Knowledge).arrivals[core.block]
-
-
-def _progress(core: Core) -> tuple[int, int]:
-    """This stays the same while a core does nothing but scalar work."""
-    return _phase(core), len(core.trace.instructions) - len(core.trace.by_pipe[S])
 
 
 # The side that sets
@@ -114,32 +57,39 @@ def _progress(core: Core) -> tuple[int, int]:
 
 def store(core: Core, op: str, region: Region, value: Array) -> None:
     instruction = Instruction(op, S, (), (region,), costs.SCALAR_ACCESS)
-    if not _can_be_flag(core, region):
+    if not can_be_flag(core, region):
         return core.issue(instruction, value)
-    stored = _Store(core, instruction, _bytes(region))
+    shared = core.launch.state(Shared)
+    stored = Store(core, instruction, _bytes(region), next(shared.turns))
     core.issue(instruction, value)
-    core.launch.state(_Shared).stores[_place(region)].append(stored)
+    shared.stores[place_of(region)].append(stored)
+    shared.widen(core, region)
     if is_cached(instruction):
-        core.state(_Scalar).unflushed[_line(region)].append(stored)
+        core.state(Own).unflushed[line_of(region)].append(stored)
     else:
-        _send(core, [stored], instruction)
+        stored.sent = _sending(core, instruction)
 
 
 def flush(core: Core, op: str, where: Region | None) -> None:
     """Write back and forget the line of this byte, or else all lines."""
     instruction = Instruction(op, S, (), (), costs.SCALAR_ACCESS, form=Flush(where))
     core.issue(instruction)
-    own, line = core.state(_Scalar), None if where is None else _line(where)
-    own.flushes[line] += 1
-    for each in [line] if line else list(own.unflushed):
-        if each in own.unflushed:
-            _send(core, own.unflushed.pop(each), instruction)
+    own, line = core.state(Own), None if where is None else line_of(where)
+    own.flushes += 1
+    own.last_flush[line] = own.flushes
+    lines = [line] if line else list(own.unflushed)
+    stores = [stored for each in lines for stored in own.unflushed.pop(each, [])]
+    if stores or own.has_batches:
+        sending = _sending(core, instruction)
+        for stored in stores:
+            stored.sent = sending
+        if own.has_batches:
+            own.sendings[line].append(sending)
 
 
-def _send(core: Core, stores: list[_Store], sent_by: Instruction) -> None:
-    link = Link("GM", core.block, vouched(core, S), waits=False)
-    for each in stores:
-        each.sent_by, each.link, each.phase = sent_by, link, _phase(core)
+def _sending(core: Core, by: Instruction) -> Sending:
+    core.state(Own).sent_in = phase_of(core)
+    return Sending(by, Link("GM", core.block, vouched(core, S), waits=False), phase_of(core))
 
 
 # The side that waits
@@ -148,7 +98,7 @@ def _send(core: Core, stores: list[_Store], sent_by: Instruction) -> None:
 def load(core: Core, op: str, region: Region, dtype: DType) -> Any:
     """One element as a Python number."""
     instruction = Instruction(op, S, (region,), (), costs.SCALAR_ACCESS)
-    old = _meet_stores(core, instruction, region) if _can_be_flag(core, region) else None
+    old = _meet_stores(core, instruction, region) if can_be_flag(core, region) else None
     values, taint = core.read(region, dtype)
     if old is not None:
         values = old.view(dtype.dtype)
@@ -159,56 +109,66 @@ def load(core: Core, op: str, region: Region, dtype: DType) -> Any:
 
 def _meet_stores(core: Core, read: Instruction, region: Region) -> Array | None:
     """Wait, if this read is a further turn of a loop. Returns the old bytes, if it is to get those."""
-    own, key = core.state(_Scalar), (core.site, _place(region))
-    flushes = own.flushes[None] + own.flushes[_line(region)]
-    loop, old = own.loops.get(key), None
-    if loop is None or loop.progress != _progress(core):
-        loop = own.loops[key] = _Loop(_progress(core))
+    own, reader = core.state(Own), reader_at(core, core.site)
+    last_flush = max(own.last_flush.get(None, 0), own.last_flush.get(line_of(region), 0))
+    loop, old = reader.loops.get(place_of(region)), None
+    if loop is None and reader.flushes < own.flushes and reader.has_in_batches(region):
+        loop = reader.loops[place_of(region)] = Loop(reader.flushes)
+    if loop is None:
+        loop = reader.loops[place_of(region)] = Loop(own.flushes)
         if news := _news(core, region):
             old = news[0].before
         else:
             _tell_if_overtaken(core, read.op, region)
-    elif flushes > loop.flushes or not is_cached(read):
+    elif last_flush > loop.flushes or not is_cached(read):
         if not _news(core, region):
             _let_others_run(core, read.op, region)
         if news := _news(core, region):
             _wait_for_store(core, read.op, news[-1])
+            _mark_in_batches(reader, region)
             loop.is_wait = True
-    loop.flushes = flushes
+    loop.flushes = own.flushes
     loop.reads.append(read)
     while loop.is_wait and loop.reads:  # they are meant to race with the store, so no check is to see them
         loop.reads.pop().reads = ()
     return old
 
 
-def _news(core: Core, region: Region) -> list[_Store]:
+def _mark_in_batches(reader: Reader, region: Region) -> None:
+    for batch in reader.batches:
+        if batch.element.buffer.storage is region.buffer.storage and region.start not in batch.polled:
+            batch.polled += (region.start,)
+
+
+def _news(core: Core, region: Region) -> list[Store]:
     """The latest stores here that other cores have sent, and that nothing orders before this core's read."""
-    news: list[_Store] = []
-    for each in reversed(core.launch.state(_Shared).stores.get(_place(region), [])):
+    news: list[Store] = []
+    for each in reversed(stores_at(core, region)):
         if each.core is core or len(each.before) != region.nbytes:
             break
-        if each.sent_by:
-            if each.phase < _phase(core) or known_to(core)[each.core.block, S] >= each.instruction.seq:
+        if each.sent:
+            if each.sent.phase < phase_of(core) or known_to(core)[each.core.block, S] >= each.instruction.seq:
                 break
             news.append(each)
     return news[::-1]
 
 
-def _wait_for_store(core: Core, op: str, flag: _Store) -> None:
-    sent_by, link = flag.sent_by, flag.link
-    assert sent_by and link
+def _wait_for_store(core: Core, op: str, flag: Store) -> None:
+    assert flag.sent
+    sent_by, link, _ = flag.sent
     if isinstance(sent_by.form, Flush):
         link = _FlushAndSignal(link.label, link.core, link.known, waits=False)
         link.line = sent_by.form.line
     sent_by.form = link
     wait_for(core, op, [sent_by], link.label)
-    core.state(_Scalar).flags[flag.core].append(flag)
+    core.state(Own).flags[flag.core].append(flag)
 
 
 def _let_others_run(core: Core, op: str, region: Region) -> None:
     """Until these bytes change. The loop may have another way out, so it also goes on when no other core can."""
+    core.end_stretch()  # its windows rest on what the others have done so far
     launch, seen = core.launch, _bytes(region).tobytes()
-    polls = launch.state(_Shared).polls
+    polls = launch.state(Shared).polls
 
     def has_changed() -> bool:
         return _bytes(region).tobytes() != seen
@@ -222,18 +182,20 @@ def _let_others_run(core: Core, op: str, region: Region) -> None:
 
 
 def _all_are_stuck(launch: Launch) -> bool:
-    waits = launch.scheduler.waits | launch.state(_Shared).polls
+    waits = launch.scheduler.waits | launch.state(Shared).polls
     unfinished = set(range(launch.core_count)) - set(launch.scheduler.ended)
     return all(index in waits and not waits[index].ready() for index in unfinished)
 
 
 def _tell_if_overtaken(core: Core, op: str, region: Region) -> None:
     """Stores that go past the cache may land in any order, unless a barrier stands between them."""
-    stores = core.launch.state(_Shared).stores.get(_place(region))
-    if not stores or stores[-1].phase < _phase(core) or is_cached(stores[-1].instruction):
+    stores = stores_at(core, region)
+    if not stores or is_cached(stores[-1].instruction):
+        return
+    if stores[-1].sent and stores[-1].sent.phase < phase_of(core):
         return
     setter, data = stores[-1].core, stores[-1].instruction
-    flags = [flag.instruction for flag in core.state(_Scalar).flags[setter]]
+    flags = [flag.instruction for flag in core.state(Own).flags[setter]]
     if not flags or data in flags or flags[-1].seq < data.seq:
         return
     if not any(each.op in _FENCES for each in setter.trace.by_pipe[S][data.seq : flags[-1].seq]):

@@ -297,6 +297,7 @@ class _Turns:
                 if pool._overlays(other):
                     self._tell(core, instruction, region, other, _MIXED if other in pools else _NO_RESET)
                     self.end(other)  # one switch is one finding
+                    core.end_stretch()  # so that a scalar loop's switch back is seen too
                     break
             self._since.setdefault(pool, core.site)
 

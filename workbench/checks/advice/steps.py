@@ -9,6 +9,7 @@ from ...machine import bus, costs, l2
 from ...machine.chips import Chip
 from ...machine.memory import round_up
 from ...machine.trace import FIX, MTE2, PIPES, BlockTrace, Instruction, S
+from ..batches import Batch
 
 _WINDOWS = 3  # a long block is sampled in this many stretches
 _ACCESSES = ("get_value", "set_value")
@@ -76,7 +77,7 @@ def _rows(block: BlockTrace) -> list[tuple[Instruction, int]]:
     for instruction in block.instructions:
         if instruction.op in _ACCESSES:
             first = first or instruction
-            accesses += 1
+            accesses += instruction.count if type(instruction) is Batch else 1
             continue
         if first:
             rows.append((first, accesses))

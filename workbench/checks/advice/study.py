@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from ...machine.costs import SCALAR_ACCESS
 from ...machine.launch import Launch
 from ...machine.memory import Buffer, Region
 from ...machine.source import Site
-from ...machine.trace import MTE2, PIPES, BlockTrace, Instruction
+from ...machine.trace import MTE2, PIPES, BlockTrace, Instruction, S
 from ...messages import Statement
+from ..batches import count_of
 from ..traffic import Traffic
 from .steps import Step, bus_cycles, sample, time
 
@@ -49,14 +51,15 @@ class Study:
     def __init__(self, launch: Launch, traffic: Traffic) -> None:
         self.chip, self.blocks, self.arrays, self.traffic = launch.chip, launch.blocks, launch.arrays, traffic
         self.cycles = max(block.end for block in self.blocks)
-        self.work = {block: self._weigh(block.instructions) for block in self.blocks}
+        self._counts = {block: count_of(block.instructions) for block in self.blocks}
+        self.work = {block: self._weigh(block.instructions, self._counts[block]) for block in self.blocks}
         self.work_by_core: dict[int, float] = defaultdict(float)
         for block, work in self.work.items():
             self.work_by_core[block.core] += work
         self.block = max(self.blocks, key=self._rank)
         self.needless: set[Stream] = set()  # the copies that earlier advice does away with
 
-        affordable = round(sum(len(block.instructions) for block in self.blocks) * _SAMPLE_SHARE)
+        affordable = round(sum(self._counts.values()) * _SAMPLE_SHARE)
         self.steps, sampled = self._sample(max(_LEAST_SAMPLE[self.block.kind], affordable))
         self.scale = self.work_by_core[self.block.core] / sampled  # from the steps to all of that core's work
 
@@ -65,17 +68,20 @@ class Study:
         steps = sample(self.chip, self.block, most)
         by_pipe: list[list[Instruction]] = [[] for _ in PIPES]
         for step in steps:
-            by_pipe[step.pipe] += [step.instruction] * (step.accesses or 1)
-        sampled = [self._weigh(instructions) for instructions in by_pipe]
+            if not step.accesses:
+                by_pipe[step.pipe].append(step.instruction)
+        sampled = [self._weigh(instructions, len(instructions)) for instructions in by_pipe]
+        sampled[S] += sum(step.accesses for step in steps) * (SCALAR_ACCESS + _START_UP)
         for part, instructions in zip(sampled, self.block.by_pipe, strict=True):
-            if abs(part / sum(sampled) - self._weigh(instructions) / self.work[self.block]) > _SKEW:
+            whole = self._weigh(instructions, count_of(instructions))
+            if abs(part / sum(sampled) - whole / self.work[self.block]) > _SKEW:
                 return self._sample(most * 3)
         return steps, sum(sampled)
 
-    def _weigh(self, instructions: Iterable[Instruction]) -> float:
+    def _weigh(self, instructions: Iterable[Instruction], count: int) -> float:
         """A measure of work that does not depend on who had to wait, or on who found its data in L2."""
         rate = self.chip.read_rate
-        return sum([(each.bus / rate if each.bus else each.cost) + _START_UP for each in instructions])
+        return sum([each.bus / rate if each.bus else each.cost for each in instructions]) + count * _START_UP
 
     def _rank(self, block: BlockTrace) -> tuple[int, int, int]:
         return round(self.work_by_core[block.core]), round(self.work[block]), block.end

@@ -3,6 +3,7 @@
 from ...machine import costs
 from ...machine.trace import Instruction, S, V
 from ...messages import Mistake
+from ..batches import count_of
 from .steps import Step
 from .study import Study, Tip
 
@@ -28,7 +29,7 @@ def scalar_loop(study: Study) -> Tip | None:
     if not loops:
         return None
     steps = [_as_vector_work(study, step) if step.accesses >= _LOOP else step for step in study.steps]
-    looping = {block.core for block in study.blocks if len(block.by_pipe[S]) >= _LOOP}
+    looping = {block.core for block in study.blocks if count_of(block.by_pipe[S]) >= _LOOP}
     others = max((block.end for block in study.blocks if block.core not in looping), default=0)
     if not (saves := study.worth(min(study.gain(study.time(steps)), study.cycles - others))):
         return None

@@ -1,5 +1,6 @@
 // Tensors and queues. Here they are only numbers that name the emulator's own objects.
 #pragma once
+#include "wb_desk.h"
 #include "wb_shapes.h"
 #include "wb_wire.h"
 #include "generated/enums.h"
@@ -31,14 +32,23 @@ template <class T> struct Reference {
     Tensor tensor;
     Int index;
     Site site;
-    T get() const { return ask<T>("GetValue", site, tensor, index); }
+    Access access(bool writes) const { return {site, tensor.type_, tensor.handle_, tensor.offset_, index, sizeof(T), writes}; }
+    T get() const {
+        if constexpr (fits_window<T>)
+            if (std::remove_cv_t<T> value; read_in_window(access(false), &value)) return as_answered(value);
+        map_desk();
+        T value = ask<T>("GetValue", site, tensor, index);
+        return take_windows(access(false)), value;
+    }
     operator std::conditional_t<std::is_class_v<T>, float, T>() const { return get(); }
     const Reference& operator=(const Reference& other) const { return *this = other.get(); }
     template <class U> const Reference& operator=(const U& value) const {
-        // A store to GM waits for its answer, so that a plain pointer sees it next.
-        if (tensor.handle_ < 0) ask("SetValue", site, tensor, index, Number(value));
-        else tell("SetValue", site, tensor, index, Number(value));
-        return *this;
+        Number number(value);
+        if constexpr (fits_window<T>)
+            if (std::remove_cv_t<T> element; convert(number, element) && write_in_window(access(true), &element)) return *this;
+        map_desk();
+        ask("SetValue", site, tensor, index, number);
+        return take_windows(access(true)), *this;
     }
 #define WB_UPDATE(op) template <class U> const Reference& operator op##=(const U& value) const { return *this = T(+get() op value); }
     WB_UPDATE(+) WB_UPDATE(-) WB_UPDATE(*) WB_UPDATE(/) WB_UPDATE(%) WB_UPDATE(&) WB_UPDATE(|) WB_UPDATE(^)

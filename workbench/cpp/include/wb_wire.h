@@ -28,6 +28,7 @@ inline bool is_host;  // this process runs a whole program's main
 inline void (*after_fault)();  // lets that host go on from an access that the emulator has only noted
 inline char* arena;  // GM: each group of arrays lies in the middle of a slot, far from the others
 inline Int slots;
+inline Int open_windows;  // see wb_desk.h. Any message closes them
 constexpr Int slot_size = Int(1) << 35;
 
 class Line {
@@ -82,6 +83,7 @@ public:
 };
 
 template <class... A> void send(bool answered, const char* name, Site site, const A&... items) {
+    open_windows = 0;
     Line line;
     line.raw(answered ? "[1" : "[0"), line.item(name), line.item(site.file), line.item(site.line);
     (line.item(items), ...), line.raw("]\n"), line.flush();

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...checks.batches import Batch
 from ...machine.source import Site
 from ...machine.trace import PIPES, BlockTrace, Instruction, S
 from ..run import Run
@@ -81,7 +82,7 @@ def by_line(run: Run, path: list[Step]) -> list[Line]:
             if key not in lines:
                 lines[key] = Line(each.site)
             line = lines[key]
-            line.instructions += 1
+            line.instructions += each.count if type(each) is Batch else 1
             line.nbytes += each.nbytes
             line.hbm_bytes += each.hbm_bytes
             line.busy[each.pipe] = line.busy.get(each.pipe, 0) + busy.get(each, 0) / cores

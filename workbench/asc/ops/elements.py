@@ -1,0 +1,185 @@
+"""get_value and set_value. Each first tries a window of its core's stretch: see stretches.py."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable
+from sys import _getframe
+from types import FrameType
+from typing import Any, Literal
+
+import numpy as np
+
+from ...machine import dtypes, shadow
+from ...machine.arguments import scalar_of, whole
+from ...machine.core import Core, running
+from ...machine.dtypes import DType
+from ...machine.faults import Fault
+from ...machine.memory import Allocation, Buffer, Region, ceil_div
+from ...messages import nouns
+from ...messages import tensors as mistakes
+from ..call import enter
+from .polling import load, store
+from .stretches import MOST_WINDOWS, Stretch, Window
+
+_UNSIGNED: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
+_NUMBERS = (int, float, np.number, np.bool_, dtypes.bfloat16.dtype.type)
+_MOST_CURSORS = 1024  # a loop may make a new view in each turn
+
+
+class WithElements:
+    """The part of a tensor that the scalar unit uses. The quick ways are written out, since each call would show."""
+
+    __slots__ = ()
+    _buffer: Buffer
+    _allocation: Allocation | None
+    _size: int
+    _start: int
+    dtype: DType
+    _name: Callable[[], str]
+    _region: Callable[..., Region]
+
+    def _element(self, core: Core, op: str, index: int) -> Region:
+        if self._buffer.memory not in ("GM", "UB"):
+            raise Fault(
+                mistakes.OUT_OF_SCALAR_REACH(call=op, tensor=self._name(), memory=self._buffer.memory)
+            )
+        size = self.dtype.itemsize
+        return self._region(core, op, size, skip=whole(index, nouns.INDEX) * size, align=1)
+
+    def get_value(self, index: int) -> Any:
+        """One element as a Python number, read by the scalar unit."""
+        core, caller = running.get(), _getframe(1)
+        if core and (stretch := core.stretch):
+            cursor = stretch.readers.get((caller.f_lasti, id(self)))
+            if cursor is None or cursor.code is not caller.f_code:
+                cursor = self._cursor(stretch, stretch.readers, caller, "get_value")
+            if type(index) is not int and isinstance(index, np.integer):
+                index = int(index)
+            if (
+                cursor
+                and type(index) is int
+                and cursor.first <= index < cursor.stop
+                and len(stretch.notes) < stretch.room
+                and (cursor.taints is None or not cursor.taints[index])
+                and (cursor.witness is None or cursor.witness[index] == cursor.bits[index])
+            ):
+                stretch.notes.append(cursor.note + index * cursor.step)
+                return cursor.values.item(index)
+        core, region = self._begin("get_value", index)
+        value = load(core, "get_value", region, self.dtype)
+        if not shadow.is_sound(region):
+            core.end_stretch()
+        self._finish(core, caller, "get_value", region)
+        return value
+
+    def set_value(self, index: int, value: Any) -> None:
+        """Store one element, by the scalar unit."""
+        core, caller = running.get(), _getframe(1)
+        if core and (stretch := core.stretch):
+            cursor = stretch.writers.get((caller.f_lasti, id(self)))
+            if cursor is None or cursor.code is not caller.f_code:
+                cursor = self._cursor(stretch, stretch.writers, caller, "set_value")
+            if type(index) is not int and isinstance(index, np.integer):
+                index = int(index)
+            if (
+                cursor
+                and type(index) is int
+                and cursor.first <= index < cursor.stop
+                and len(stretch.notes) < stretch.room
+                and isinstance(value, _NUMBERS)
+            ):
+                before = cursor.bits[index]
+                if type(value) is cursor.kind and cursor.least <= value <= cursor.most:
+                    cursor.values[index] = value
+                else:
+                    cursor.values[index : index + 1] = scalar_of(value, self.dtype)
+                if cursor.taints is not None:
+                    cursor.taints[index] = 0
+                if cursor.witness is not None:
+                    cursor.witness[index] = cursor.bits[index]
+                if cursor.changes is not None:
+                    cursor.changes += before, cursor.bits[index]
+                stretch.notes.append(cursor.note + index * cursor.step)
+                return
+        core, region = self._begin("set_value", index)
+        store(core, "set_value", region, scalar_of(value, self.dtype))
+        self._finish(core, caller, "set_value", region)
+
+    # The exact way
+
+    def _begin(self, op: str, index: int) -> tuple[Core, Region]:
+        core = running.get()
+        stretch = core.stretch if core and core.stretch and not core.stretch.is_full() else None
+        core = enter()  # which brings the trace up to date
+        region = self._element(core, op, index)
+        if not core.parent:  # a library call's accesses are few
+            core.stretch = stretch or Stretch(core)
+        return core, region
+
+    def _finish(self, core: Core, caller: FrameType, op: str, region: Region) -> None:
+        stretch = core.stretch
+        window = stretch.open_window(region) if stretch else None
+        if (
+            window
+            and not core.site_is_given
+            and (id(caller.f_code), caller.f_lasti) in core.launch.sites.known
+        ):
+            stretch.by_caller[self._key(caller, op)] = window
+            (stretch.writers if op == "set_value" else stretch.readers).pop((caller.f_lasti, id(self)), None)
+
+    def _key(self, caller: FrameType, op: str) -> Hashable:
+        """What the accesses through one window have in common. A tensor's views share it."""
+        return id(caller.f_code), caller.f_lasti, op, self._buffer, self._allocation, self.dtype.name
+
+    def _cursor(
+        self, stretch: Stretch, known: dict[Hashable, Any], caller: FrameType, op: str
+    ) -> _Cursor | None:
+        window = stretch.by_caller.get(self._key(caller, op)) if stretch.by_caller else None
+        if window is None or self._start > window.high:
+            return None
+        if len(known) > _MOST_CURSORS:
+            known.clear()
+        cursor = known[caller.f_lasti, id(self)] = _Cursor(self, window, caller)
+        return cursor
+
+
+class _Cursor:
+    """A window as one tensor sees it from one place in the code. All its arrays go by that tensor's indices."""
+
+    __slots__ = (
+        "bits", "changes", "code", "first", "kind", "least", "most", "note", "step", "stop", "taints", "tensor",
+        "values", "witness",
+    )  # fmt: skip
+
+    def __init__(self, tensor: WithElements, window: Window, caller: FrameType) -> None:
+        self.tensor, self.code = (
+            tensor,
+            caller.f_code,
+        )  # the tensor is kept alive, so that its id stays its own
+        storage, start, dtype, size = tensor._buffer.storage, tensor._start, tensor.dtype, window.size
+        self.first = max(0, ceil_div(window.low - start, size))
+        self.stop = min(tensor._size, (window.high - start) // size + 1)
+        self.note, self.step = start * MOST_WINDOWS + window.number, size * MOST_WINDOWS
+        self.changes = window.changes
+        span = slice(start, start + self.stop * size)
+
+        def by_element(memory: Any) -> Any:
+            return None if memory is None else memoryview(memory)[span].cast(_UNSIGNED[size])
+
+        self.values = storage.data[span].view(dtype.dtype)
+        self.bits, self.taints = by_element(storage.data), by_element(storage.shadow)
+        self.witness = by_element(storage.witness)
+        self.kind, self.least, self.most = _PLAIN.get(dtype.name, (None, 0, 0))
+
+
+def _plain(dtype: DType) -> tuple[type, float, float]:
+    if dtype.is_float:
+        return float, -math.inf, math.inf
+    if dtype is dtypes.bool_:
+        return bool, False, True
+    return int, int(np.iinfo(dtype.dtype).min), int(np.iinfo(dtype.dtype).max)
+
+
+# By element type, the Python numbers that NumPy stores just as `scalar_of` would.
+_PLAIN: dict[str, tuple[Any, float, float]] = {dtype.name: _plain(dtype) for dtype in dtypes.ALL}

@@ -1,0 +1,158 @@
+"""Scalar loops, made cheap. A stretch is a core's scalar accesses from one other call to the next.
+
+An access normally goes the exact way, as an instruction of its own that every check sees. Once a loop is plainly
+long, such an access also opens a *window*: the addresses at which its line may do the same again with nothing to find
+and nothing to wait for. An access inside a window only moves its bytes and is noted, and the notes become batches in
+the trace (see checks/batches.py). All else, such as an element that is unsound or out of bounds, goes the exact way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from ...checks.audit import Audit
+from ...checks.batches import Batch, Interleaving
+from ...machine.core import Core
+from ...machine.dtypes import Array
+from ...machine.memory import Region
+from ...machine.source import Site
+from ...machine.trace import Instruction, S
+from . import ledger
+
+# So many accesses go the exact way first. A short loop thus has an instruction, and a picture, for each.
+EXACT_IN_LAUNCH, EXACT_IN_CORE, EXACT_IN_STRETCH = 2048, 128, 8
+ACCESSES_PER_CALL = 6  # how many inside windows count as one call towards the limit
+MOST_NOTES = 1 << 15  # before they go into the trace
+MOST_WINDOWS = 256  # so that a byte can tell them apart
+_REACH = 1 << 18  # of a window to either side, in bytes, where each access must look at a shadow
+
+
+class Window:
+    """Accesses like `model` may start at the addresses from `low` to `high`."""
+
+    def __init__(self, model: Instruction, bounds: range, number: int, is_shared: bool) -> None:
+        self.model, self.number = model, number
+        self.region = (model.reads or model.writes)[0]
+        self.size = self.region.burst
+        self.low, self.high = bounds.start, bounds.stop - self.size
+        # If it stores where other cores may meet it: each element's bits before the store, and after.
+        self.changes: list[int] | None = [] if is_shared else None
+
+    def batch(self, addresses: Array, interleaving: Interleaving) -> Batch:
+        batch = Batch(self.model, self.region, addresses, interleaving, self.number)
+        if self.changes:
+            both = np.array(self.changes, np.uint64).view(np.uint8).reshape(-1, 2, 8)[:, :, : self.size]
+            batch.before, batch.altered = both[:, 0].copy(), np.packbits(both[:, 0] != both[:, 1], axis=1)
+            self.changes.clear()
+        return batch
+
+
+class _Experience:
+    """What a launch has seen of its scalar loops."""
+
+    def __init__(self) -> None:
+        self.exact = 0  # accesses that went the exact way
+        self.long_loops: set[Site] = set()  # the lines whose last window was well used
+
+
+class Stretch:
+    """It is `core.stretch` while it lasts."""
+
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.windows: list[Window] = []
+        self.notes: list[
+            int
+        ] = []  # of the accesses that are not in the trace yet: address * MOST_WINDOWS + window
+        self.room = 0  # how many of those there may be
+        self._exact = 0
+        # How a Python kernel finds the windows: see elements.py.
+        self.by_caller: dict[Hashable, Window] = {}
+        self.readers: dict[Hashable, Any] = {}
+        self.writers: dict[Hashable, Any] = {}
+
+    def is_full(self) -> bool:
+        return 0 < self.room <= len(self.notes) or len(self.windows) == MOST_WINDOWS
+
+    def record(self) -> None:
+        """Put the noted accesses into the trace."""
+        if not self.notes:
+            return
+        core, long_loops = self.core, self.core.launch.state(_Experience).long_loops
+        addresses, numbers = np.divmod(np.array(self.notes), MOST_WINDOWS)
+        self.notes.clear()
+        interleaving = Interleaving(numbers.astype(np.uint8))
+        used = {self.windows[n]: np.flatnonzero(numbers == n) for n in np.flatnonzero(np.bincount(numbers))}
+        given = core.site
+        for window, rows in sorted(used.items(), key=lambda item: item[1][-1]):
+            core.site, window.region.buffer.seen_as = window.model.site, window.region.dtype
+            core.issue(window.batch(addresses[rows], interleaving))
+            if len(rows) >= EXACT_IN_STRETCH:
+                long_loops.add(core.site)
+        if core.site_is_given:
+            core.site = given
+        ledger.note_batches(core, interleaving.batches)
+        core.launch.budget.calls += _as_calls(interleaving)
+
+    def open_window(self, region: Region) -> Window | None:
+        """After a plain access that went the exact way: a window for more like it, if it is time for one."""
+        core, experience = self.core, self.core.launch.state(_Experience)
+        scalar_work = core.trace.by_pipe[S]
+        if not scalar_work or region not in (*scalar_work[-1].reads, *scalar_work[-1].writes):
+            core.end_stretch()  # this kind of core has skipped it, or it was a wait
+            return None
+        self._exact += 1
+        experience.exact += 1
+        if experience.exact < EXACT_IN_LAUNCH or len(scalar_work) < EXACT_IN_CORE:
+            return None
+        if self._exact < EXACT_IN_STRETCH and not self.windows and core.site not in experience.long_loops:
+            return None
+        experience.long_loops.discard(core.site)
+        model, budget = scalar_work[-1], core.launch.budget
+        if not (bounds := _quiet_bounds(core, model)):
+            core.end_stretch()
+            return None
+        is_shared = bool(model.writes) and region.buffer.storage.is_global and core.launch.core_count > 1
+        self.windows.append(Window(model, bounds, len(self.windows), is_shared))
+        self.room = min(MOST_NOTES, (budget.next_review - budget.calls + 1) * ACCESSES_PER_CALL)
+        return self.windows[-1]
+
+
+def _as_calls(stretch: Interleaving) -> int:
+    """How much it counts towards the limit. Where each line only reads one element over and over, that is a call each."""
+    is_polling = all(
+        batch.reads and batch.reads[0].nbytes == batch.element.nbytes for batch in stretch.batches
+    )
+    return len(stretch.keys) if is_polling else len(stretch.keys) // ACCESSES_PER_CALL
+
+
+def _quiet_bounds(core: Core, model: Instruction) -> range | None:
+    """The bytes around an access that no other pipe may be busy with, and to which no other core has sent news."""
+    element, writing = (model.reads or model.writes)[0], bool(model.writes)
+    buffer = element.buffer
+    if core.trace.overflowed or element.end > buffer.end:
+        return None
+    if writing and any(isinstance(each, Audit) and each.guards(buffer) for each in core.launch.observers):
+        return None
+    if not writing and ledger.may_be_polling(core, element):
+        return None
+    bounds: range | None = range(buffer.start, buffer.end)
+    if buffer.storage.shadow is not None:
+        bounds = range(max(buffer.start, element.start - _REACH), min(buffer.end, element.end + _REACH))
+    for news in () if writing else ledger.sent_by_others(core, buffer.storage):
+        bounds = _clear_of(bounds, element, news)
+    while bounds and (busy := core.ordering.unfinished(Region(buffer, bounds.start, len(bounds)), writing)):
+        bounds = _clear_of(bounds, element, range(busy.start, busy.end))
+    return bounds
+
+
+def _clear_of(bounds: range | None, element: Region, other: range) -> range | None:
+    """The part of the bounds that is on the element's side of some other bytes."""
+    if bounds and other.stop <= element.start:
+        return range(max(bounds.start, other.stop), bounds.stop)
+    if bounds and other.start >= element.end:
+        return range(bounds.start, min(bounds.stop, other.start))
+    return None

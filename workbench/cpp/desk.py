@@ -1,0 +1,107 @@
+"""Where a C++ kernel makes its scalar accesses without asking: see asc/ops/stretches.py and include/wb_desk.h.
+
+The desk lies behind the arrays in the arena's file. It has the open windows, the program's notes of its accesses,
+and copies of what is not in that file: UB and the shadows. Only one of the two processes uses it at a time.
+"""
+
+import mmap
+import os
+
+import numpy as np
+
+from ..asc.ops.stretches import MOST_NOTES, MOST_WINDOWS, Stretch, Window
+from ..asc.tensors import Tensor
+from ..machine.dtypes import Array
+from ..machine.memory import Memory, round_up
+from ..machine.source import Site
+
+# As in wb_desk.h.
+_WINDOWS, _ROOM, _NOTED = range(3)  # the counts with which it starts
+_WINDOW = np.dtype(
+    [(name, np.int64) for name in ("first_offset", "last_offset", "shift", "low", "high", "data", "shadow")]
+)
+_NOTE = np.dtype([("window", np.int64), ("address", np.int64), ("change", np.uint64, 2)])
+_LAYOUT = np.dtype(
+    [("counts", np.int64, 3), ("windows", _WINDOW, MOST_WINDOWS), ("notes", _NOTE, MOST_NOTES)]
+)
+_NO_SHADOW = -1
+
+
+class Desk:
+    """Places are counted in bytes from the start of the file."""
+
+    def __init__(self, descriptor: int, sizes: dict[Memory, int], ub_size: int) -> None:
+        self.start = sum(sizes.values())
+        ub = self.start + round_up(_LAYOUT.itemsize)
+        self._shadows = ub + round_up(ub_size)  # each byte's shadow is so far behind it
+        self.file_size = 2 * self._shadows
+        self._places: dict[Memory | None, int] = {None: ub}  # None stands for the UB of whichever core it is
+        place = 0
+        for storage, size in sizes.items():
+            self._places[storage], place = place, place + size
+        os.ftruncate(descriptor, self.file_size)  # what is never touched takes no room
+        self._file = np.frombuffer(mmap.mmap(descriptor, self.file_size), np.uint8)
+        desk = self._file[self.start : self.start + _LAYOUT.itemsize].view(_LAYOUT)
+        self._counts, self._windows, self._notes = desk["counts"][0], desk["windows"][0], desk["notes"][0]
+        self._seen = 0  # notes, when has_new_notes last looked
+
+    def _place(self, storage: Memory) -> int:
+        return self._places[storage if storage.is_global else None]
+
+    def offer(self, stretch: Stretch | None, tensor: Tensor, offset: int) -> None:
+        """Tell the program of the open windows. The last is for the access just made, to a tensor at this offset."""
+        self._counts[_WINDOWS] = len(stretch.windows) if stretch else 0
+        if not (stretch and stretch.windows):
+            return
+        window, buffer = stretch.windows[-1], tensor._buffer
+        storage, shift = buffer.storage, tensor._start - offset
+        self._copy_out(window)
+        # Which views may use it. Among arrays that overlap, another offset may mean another array.
+        offsets = (max(buffer.start - shift, 0), buffer.end - 1 - shift)
+        if storage.is_global and len(storage.buffers) > 1:
+            offsets = (offset, offset)
+        data = self._place(storage)
+        shadow = _NO_SHADOW if storage.shadow is None else data + self._shadows
+        self._windows[window.number] = (*offsets, shift, window.low, window.high, data, shadow)
+        self._counts[_ROOM] = stretch.room
+
+    def _copy_out(self, window: Window) -> None:
+        """The window has the access just made inside it, so all earlier windows stay true as well."""
+        storage, start, end = window.region.buffer.storage, window.low, window.high + window.size
+        place = self._place(storage)
+        if not storage.is_global:
+            self._file[place + start : place + end] = storage.data[start:end]
+        if storage.shadow is not None:
+            place += self._shadows
+            self._file[place + start : place + end] = np.frombuffer(storage.shadow, np.uint8)[start:end]
+
+    def collect(self, stretch: Stretch) -> Site | None:
+        """Hand the program's notes to the stretch, and its stores to the memories. Returns the line of the last."""
+        if not stretch.windows or not self._counts[_NOTED]:
+            return None
+        notes = self._notes[: self._counts[_NOTED]]
+        self._counts[_NOTED] = self._seen = 0
+        numbers = notes["window"]
+        stretch.notes += (notes["address"] * MOST_WINDOWS + numbers).tolist()
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            window = stretch.windows[number]
+            if not window.model.writes:
+                continue
+            rows = np.flatnonzero(numbers == number)
+            self._copy_in(window, (notes["address"][rows, None] + np.arange(window.size)).ravel())
+            if window.changes is not None:
+                window.changes += notes["change"][rows].ravel().tolist()
+        return stretch.windows[int(numbers[-1])].model.site
+
+    def _copy_in(self, window: Window, stored: Array) -> None:
+        storage = window.region.buffer.storage
+        if not storage.is_global:
+            storage.data[stored] = self._file[self._place(storage) + stored]
+        if storage.shadow is not None:
+            np.frombuffer(storage.shadow, np.uint8)[stored] = 0
+        if storage.witness is not None:
+            storage.witness[stored] = storage.data[stored]
+
+    def has_new_notes(self) -> bool:
+        seen, self._seen = self._seen, int(self._counts[_NOTED])
+        return self._seen != seen
