@@ -232,8 +232,8 @@ def test_a_loop_may_use_the_limit_to_the_last_call(monkeypatch, put_off):
 
 def test_a_loop_is_put_off_at_the_usual_settings(put_off):
     y = np.zeros(8, np.int32)
-    wb.launch(counting, y, 40_000)
-    assert (y == 40_000).all() and put_off
+    wb.launch(counting, y, 38_000)
+    assert (y == 38_000).all() and put_off
 
 
 def test_cores_that_meet_catch_up_first(monkeypatch, put_off):
@@ -293,3 +293,47 @@ def test_an_interrupted_watch_leaves_asc_as_it_was(monkeypatch, put_off):
         wb.launch(counting, np.zeros(8, np.int32), 500, interrupt)
     assert (y == 300).all()
     assert (asc.adds, asc.TQue.enque) == (adds, enque)
+
+
+WATCHES_GM = """
+#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void kernel(GM_ADDR y, int blind_rounds) {
+    TPipe pipe; TBuf<TPosition::VECCALC> buffer; GlobalTensor<int32_t> yGm;
+    pipe.InitBuffer(buffer, 32); yGm.SetGlobalBuffer((__gm__ int32_t*)y);
+    LocalTensor<int32_t> t = buffer.Get<int32_t>();
+    Duplicate(t, 0, 8);
+    for (int i = 0; i < blind_rounds || *(volatile __gm__ int32_t*)y < 400; ++i) {
+        Adds(t, t, 1, 8); PipeBarrier<PIPE_ALL>(); DataCopy(yGm, t, 8); PipeBarrier<PIPE_ALL>();
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("blind_rounds", [0, 200])
+def test_a_plain_pointer_never_finds_gm_behind(blind_rounds, monkeypatch, put_off):
+    compiler()
+    watch_early(monkeypatch)
+    y = np.zeros(8, np.int32)
+    wb.launch(wb.compile_cpp(WATCHES_GM), y, blind_rounds, limit=10_000)
+    assert (y == 400).all()
+    assert bool(put_off) == bool(blind_rounds)
+
+
+def test_a_tensor_taken_on_credit_is_known_to_be_freed(monkeypatch, put_off):
+    def kernel(keep):
+        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN)
+        pipe.init_buffer(queue, 1, 32)
+        tensors = []
+        for i in range(300):
+            tensors.append(queue.alloc_tensor(asc.int32))
+            asc.duplicate(tensors[keep if i == 250 else i], 0, 8)
+            queue.free_tensor(tensor=tensors[i])
+
+    watch_early(monkeypatch)
+    for keep in (0, 200):
+        with pytest.raises(wb.KernelError) as stop:
+            wb.launch(kernel, keep)
+        assert stop.value.finding.rule == "use-after-free"
+        assert len(stop.value.run.blocks[0].instructions) == 250
+    assert put_off
