@@ -88,7 +88,7 @@ class CallRepeats(Repeats[Call]):
             given = (
                 None if callee.is_bystander else (freeze(args), freeze(keywords.items()) if keywords else ())
             )
-        except (Unfit, Fault):  # a tensor without memory faults, but it is for the call to say how
+        except Unfit:
             return self._break_off(callee, args, keywords)
         if not self.round:
             return self._note(callee, given, args, keywords)
