@@ -11,7 +11,6 @@ from typing import Any
 from ..host.names import learner_frames, variable_name
 from ..machine.arguments import ArgumentError, element_type, member, ranged
 from ..machine.core import Core
-from ..machine.dtypes import DType
 from ..machine.faults import Fault
 from ..machine.memory import DATA_BLOCK, Allocation, Buffer, round_up
 from ..machine.trace import Flag
@@ -135,7 +134,8 @@ class TQueBind(BufferOwner):
         buffer.allocations.append(len(core.trace.instructions))
         buffer.tile, self._tiles = self._tiles, self._tiles + 1
         buffer.holder = Allocation(self, slot, core.site)
-        return _all_of(buffer, dtype, buffer.holder)
+        size = (buffer.end - buffer.start) // dtype.itemsize
+        return LocalTensor._at(buffer, buffer.start, size, dtype, buffer.holder)
 
     def enque(self, tensor: LocalTensor, src: TPosition | None = None, dst: TPosition | None = None) -> bool:
         """Hand a filled tensor on: sets a flag on the filling pipe. `src` and `dst` name another hop."""
@@ -165,7 +165,9 @@ class TQueBind(BufferOwner):
         allocation = tensor._allocation
         assert allocation is not None
         allocation.state, allocation.since = "dequeued", core.site
-        return _all_of(tensor._buffer, element_type(dtype), allocation)
+        buffer, dtype = tensor._buffer, element_type(dtype)
+        size = (buffer.end - buffer.start) // dtype.itemsize
+        return LocalTensor._at(buffer, buffer.start, size, dtype, allocation)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Give the buffer back: sets a flag on the draining pipe, which the buffer's next use waits for."""
@@ -248,11 +250,6 @@ def buffers_asked_for(owner: object, num: int | None, len: int | None) -> tuple[
         raise ArgumentError(mistakes.INIT_ARGUMENTS())
     num = ranged(num, nouns.BUFFER_COUNT, 255, low=1)
     return owner, num, round_up(ranged(len, nouns.BUFFER_SIZE, 2**32 - 1, low=1))
-
-
-def _all_of(buffer: Buffer, dtype: DType, allocation: Allocation) -> LocalTensor:
-    size = (buffer.end - buffer.start) // dtype.itemsize
-    return LocalTensor._at(buffer, buffer.start, size, dtype, allocation)
 
 
 def _named_hop(src: Any, dst: Any) -> tuple[int, int]:

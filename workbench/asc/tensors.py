@@ -109,15 +109,15 @@ class Tensor(WithElements, WithShape, WithoutArithmetic):
         self, core: Core, op: str, burst: int, dims: Dims = (), skip: int = 0, align: int = DATA_BLOCK
     ) -> Region:
         """The bytes that an instruction touches, once they are known to be live, aligned and in bounds."""
-        buffer, start = self._buffer, self._start + skip
-        if self._allocation is not None and self._allocation.freed_at is not None:
+        buffer, dtype, allocation = self._buffer, self.dtype, self._allocation
+        if allocation is not None and allocation.freed_at is not None:
             raise self._freed(core, op)
-        buffer.seen_as = self.dtype
-        key = start, burst, dims, self._bypasses_l2, self.dtype.name
+        if type(buffer) is GlobalArray and (dtype is not buffer.seen_as or not buffer.used_as):
+            buffer.used_as.setdefault(dtype, core.site)
+        buffer.seen_as, start = dtype, self._start + skip
+        key = start, burst, dims, self._bypasses_l2, dtype.name
         region = buffer.regions.get(key)
         if region is None:
-            if type(buffer) is GlobalArray:
-                buffer.used_as.setdefault(self.dtype, core.site)
             if core.trace.overflowed and core.trace.overflowed.storage is buffer.storage:
                 raise Fault(mistakes.MEMORY_OVERFULL(memory=buffer.memory))
             region = Region.strided(buffer, start, burst, dims) if dims else Region(buffer, start, burst)
@@ -126,7 +126,7 @@ class Tensor(WithElements, WithShape, WithoutArithmetic):
                 buffer.regions[key] = region
         if start % align and not buffer.storage.is_global:
             raise self._misaligned(op, start, align)
-        if region.end > self._start + self._size * self.dtype.itemsize or region.end > buffer.end or skip < 0:
+        if region.end > self._start + self._size * dtype.itemsize or region.end > buffer.end or skip < 0:
             self._overrun(core, op, region)
         return region
 

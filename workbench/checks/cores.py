@@ -97,7 +97,8 @@ class CoreConflicts(Check):
                 self._furthest_before.setdefault((instruction.interleaving, storage), self._furthest[storage])
         elif len(self.launch.blocks) > 1 and region.start < self._furthest[storage]:
             self._changed[instruction] = np.packbits(region.take(storage.data) != stored)
-        self._furthest[storage] = max(self._furthest[storage], region.end)
+        if region.end > self._furthest[storage]:
+            self._furthest[storage] = region.end
 
     def launch_ended(self) -> None:
         if are_linked(self.launch.blocks):

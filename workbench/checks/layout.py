@@ -113,7 +113,12 @@ class Layout(Check):
             self._tags(block, target).put(target, DATA_BLOCK, 0)
             return
         source = instruction.reads[0]
-        if isinstance(form, Product):
+        if isinstance(form, Fractals) and form.strips:
+            self._cut_window(block, instruction, form)
+        elif isinstance(form, Fractals) and source.buffer.memory == "L1":
+            tags = _loaded(self._tags(block, source), source, form)
+            self._tags(block, target).put(target, FRACTAL, tags)
+        elif isinstance(form, Product):
             self._multiply(block, instruction, form)
         elif isinstance(form, Drain):
             if form.strips > 1:
@@ -122,11 +127,6 @@ class Layout(Check):
                 self._tags(block, target).put(target, DATA_BLOCK, 0)
         elif isinstance(form, Strips):
             _tag_strips(self._tags(block, target), target, form)
-        elif isinstance(form, Fractals) and form.strips:
-            self._cut_window(block, instruction, form)
-        elif isinstance(form, Fractals) and source.buffer.memory == "L1":
-            tags = _loaded(self._tags(block, source), source, form)
-            self._tags(block, target).put(target, FRACTAL, tags)
         else:  # a plain copy may bring any layout that the host prepared
             self._tags(block, target).put(target, DATA_BLOCK, 0)
 

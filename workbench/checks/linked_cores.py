@@ -92,7 +92,8 @@ class LinkedCores(Check):
         self._order[instruction] = len(self._order)
         if region.start < self._furthest[storage] and not np.array_equal(region.take(storage.data), stored):
             self._altering[storage].append(instruction)
-        self._furthest[storage] = max(self._furthest[storage], region.end)
+        if region.end > self._furthest[storage]:
+            self._furthest[storage] = region.end
 
     def _agree(self, write: Access, other: Access) -> bool:
         """Whether both are plain copies, and nothing changed their bytes from the first up to the second."""

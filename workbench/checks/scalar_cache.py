@@ -12,7 +12,7 @@ import numpy as np
 
 from ..machine.forms import Flush
 from ..machine.memory import Memory, Region
-from ..machine.trace import BlockTrace, Instruction
+from ..machine.trace import BlockTrace, Instruction, S
 from ..messages import Mistake
 from .base import Check
 from .contested import one_by_one
@@ -73,6 +73,8 @@ class ScalarCache(Check):
     """Blocks meet here only across a barrier: what they do to each other without one is a core conflict already."""
 
     def launch_ended(self) -> None:
+        if not any(block.by_pipe[S] for block in self.launch.blocks):
+            return
         for storage, accesses in self.traffic.items():
             scalar = [is_cached(access.instruction) for access in accesses]
             only_one_cache = all(scalar) and len({access.phase for access in accesses}) == 1

@@ -51,9 +51,11 @@ def collect(blocks: Sequence[BlockTrace]) -> Traffic:
             if instruction.bus or instruction.pipe_id == S:
                 if instruction.op == "sync_all":
                     phase += 1
-                for writes, regions in ((False, instruction.reads), (True, instruction.writes)):
-                    if regions and (storage := regions[0].buffer.storage).is_global:
-                        traffic[storage].append(Access(block, phase, instruction, regions[0], writes))
+                reads, writes = instruction.reads, instruction.writes
+                if reads and (storage := reads[0].buffer.storage).is_global:
+                    traffic[storage].append(Access(block, phase, instruction, reads[0], False))
+                if writes and (storage := writes[0].buffer.storage).is_global:
+                    traffic[storage].append(Access(block, phase, instruction, writes[0], True))
     return traffic
 
 

@@ -17,6 +17,7 @@ from .memory import GlobalArray, Region
 
 SECTOR = 128  # bytes
 _PAGES = 128  # about how many full pages the cache holds
+_QUICK_PAGE = 2048  # sectors in a page if none ever leaves: then only speed depends on it
 _AGES = 16
 
 
@@ -36,7 +37,7 @@ class L2:
     def __init__(self, nbytes: int, may_fill: bool = True) -> None:
         self._may_fill = may_fill  # if not, nothing ever leaves, and ages are not kept
         self._capacity = self._free = nbytes // SECTOR
-        self._page_size = max(64, self._capacity // _PAGES // 8 * 8)  # in sectors
+        self._page_size = max(64, self._capacity // _PAGES // 8 * 8) if may_fill else _QUICK_PAGE
         self._pages: dict[tuple[int, int], _Page] = {}
         # Each page, with each of its ages.
         self._oldest_first: OrderedDict[tuple[_Page, int], None] = OrderedDict()

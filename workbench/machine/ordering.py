@@ -45,12 +45,14 @@ class Ordering:
 
     def wait(self, pipe_id: int, clock: Clock) -> None:
         """Hold a pipe until that work is complete. The scalar pipe issues everything, so it holds them all."""
-        for held in range(len(PIPES)) if pipe_id == S else (pipe_id,):
-            mine = self.clocks[held]
-            for pipe in self._in_use:
-                if clock[pipe] > mine[pipe]:
-                    mine[pipe] = clock[pipe]
-                    self._new_waits[held][pipe] = self._by_pipe[pipe][clock[pipe] - 1]
+        mine = self.clocks[pipe_id]
+        for pipe in self._in_use:
+            if clock[pipe] > mine[pipe]:
+                mine[pipe] = clock[pipe]
+                self._new_waits[pipe_id][pipe] = self._by_pipe[pipe][clock[pipe] - 1]
+        if pipe_id == S:
+            for held in range(S + 1, len(PIPES)):
+                self.wait(held, clock)
 
     def drain(self) -> None:
         """Hold every pipe until all work so far is complete."""
@@ -71,9 +73,8 @@ class Ordering:
                 for history in histories:
                     if history.pipe_id == pipe_id and history.writes is writing:
                         mine = history
-                    complete = clock[history.pipe_id]
-                    if history.last > complete and (writing or history.writes):
-                        found = history.unfinished(region, complete)
+                    if (writing or history.writes) and history.last > clock[history.pipe_id]:
+                        found = history.unfinished(region, clock[history.pipe_id])
                         if found and not self._covered(instruction, found[0]):
                             hazards.append(Hazard(*found, history.writes, region, writing))
                 if pipe_id != S:  # scalar work is complete before anything later is even issued

@@ -23,10 +23,12 @@ Shape = tuple[int, int, bytes | None]  # a region, without its buffer
 def with_conflicts(instruction: Instruction, least: int) -> Instruction:
     """Add to a vector instruction's cost what its clashes take. Without any, a repeat takes `least` cycles."""
     if isinstance(instruction.form, LaneWise):
-        operands = (instruction.writes[0], *instruction.reads)
-        shapes = [(r.start, r.burst, None if r.offsets is None else r.offsets.tobytes()) for r in operands]
+        shapes = []
+        for region in (instruction.writes[0], *instruction.reads):
+            offsets = None if region.offsets is None else region.offsets.tobytes()
+            shapes.append((region.start, region.burst, offsets))
         grid = instruction.form.grid
-        is_cut_short = grid.count < grid.repeats * grid.bits.bit_count()
+        is_cut_short = grid.bits and grid.count < grid.repeats * grid.bits.bit_count()
         needed = _cycles(grid.repeats, grid.count / grid.width if is_cut_short else 0, least, *shapes)
         if needed > instruction.cost:
             instruction.conflict, instruction.cost = needed - instruction.cost, needed

@@ -85,9 +85,10 @@ def data_copy(
         if isinstance(how, DataCopyCO12DstParams):
             return copy_result(core, dst, src, how)
     require_route(core, op, dst, src, _ROUTES)
-    if dst._buffer.memory == "FB":
+    memory = dst._buffer.memory
+    if memory == "FB":
         return copy_scales(core, dst, src, how)
-    if dst._buffer.memory == "BT":
+    if memory == "BT":
         return copy_to_table(core, dst, src, how)
     if isinstance(how, DataCopyParams):
         require_in_range(how, DataCopyParams)

@@ -1,5 +1,7 @@
 """Bringing matrices to the cube: GM to L1 in NZ order, and on to L0A and L0B one 512 B fractal at a time."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ...machine import costs
@@ -27,7 +29,7 @@ from .params import (
 from .windows import load_window
 
 _FROM_L1 = (("L1", "L0A"), ("L1", "L0B"))
-_FROM_GM = (("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"))
+_FROM_EITHER = (*_FROM_L1, ("GM", "L1"), ("GM", "L0A"), ("GM", "L0B"))
 
 _NO_NZ_ROUTE = Mistake(
     "position/nz-route", "{chip} has no {api.data_copy} with Nd2NzParams from {src} to {dst}."
@@ -56,6 +58,12 @@ def _require_width(op: str, tensor: Tensor, widths: tuple[int, ...], mistake: Mi
         raise Fault(mistake(call=op, dtype=tensor.dtype, tensor=tensor._name()))
 
 
+@lru_cache(maxsize=64)
+def _strip_order(matrices: int, rows: int, strips: int) -> Array:
+    """The numbers of row-major data blocks, strip after strip."""
+    return np.arange(matrices * rows * strips).reshape(matrices, rows, strips).swapaxes(1, 2).ravel()
+
+
 def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     """Cut rows into 32 B strips, and store strip after strip. The last strip is filled up with zeros."""
     op, size = "data_copy", src.dtype.itemsize
@@ -65,8 +73,9 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     _require_width(op, src, (1, 2, 4), _NZ_WIDTH)
     if not (p.nd_num and p.n_value and p.d_value):
         return
-    for name in ("src_d_value", "dst_nz_c0_stride", "dst_nz_n_stride"):
-        ranged(getattr(p, name), f"Nd2NzParams.{name}", 65_535, low=1)
+    if not (p.src_d_value and p.dst_nz_c0_stride and p.dst_nz_n_stride):
+        for name in ("src_d_value", "dst_nz_c0_stride", "dst_nz_n_stride"):
+            ranged(getattr(p, name), f"Nd2NzParams.{name}", 65_535, low=1)
     row = p.d_value * size
     strips = ceil_div(row, DATA_BLOCK)
 
@@ -74,7 +83,7 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
         rows = raw.reshape(p.nd_num, p.n_value, row)
         if row % DATA_BLOCK:
             rows = np.pad(rows, ((0, 0), (0, 0), (0, strips * DATA_BLOCK - row)))
-        return rows.view(f"V{DATA_BLOCK}").swapaxes(1, 2).ravel().view(np.uint8)
+        return rows.reshape(-1, DATA_BLOCK).take(_strip_order(p.nd_num, p.n_value, strips), axis=0).ravel()
 
     source = src._region(
         core, op, row, ((p.nd_num, p.src_nd_matrix_stride * size), (p.n_value, p.src_d_value * size))
@@ -112,7 +121,7 @@ def _load(
     target = dst._region(
         core, op, FRACTAL, writes, align=DATA_BLOCK if dst._buffer.memory == "L1" else FRACTAL
     )
-    form = Fractals(src.dtype, transposed=turn)
+    form = Fractals(src.dtype, turn)
     move(core, costs.copy(op, core.chip, source, target, form), transposed if turn else None)
 
 
@@ -129,7 +138,7 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData3DPar
         _require_width(op, src, (1, 2, 4), _WIDTH)
         return load_window(core, dst, src, p)
     require_in_range(p, LoadData2DParams)
-    require_route(core, op, dst, src, _FROM_L1 if p.if_transpose else _FROM_L1 + _FROM_GM)
+    require_route(core, op, dst, src, _FROM_L1 if p.if_transpose else _FROM_EITHER)
     _require_width(op, src, (1, 2, 4), _WIDTH)
     if p.if_transpose:
         _require_width(op, src, (2,), _TRANSPOSE_WIDTH)

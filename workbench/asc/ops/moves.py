@@ -57,7 +57,10 @@ def move(core: Core, instruction: Instruction, rearrange: Callable[[Array], Arra
     values, taint = core.read(instruction.reads[0], uint8)
     if rearrange:
         values, taint = rearrange(values), None if taint is None else rearrange(taint)
-    store(core, instruction, values, taint)
+    if core.atomic:
+        store(core, instruction, values, taint)
+    else:
+        core.issue(instruction, values, taint)
 
 
 def store(core: Core, instruction: Instruction, values: Array, taint: Taint) -> None:
