@@ -34,6 +34,8 @@ _VENDOR_HEADER = re.compile(
     r'|utils/(?:base|context|debug|log|std|tiling|common_types))(?:/\w+)*\.h)[>"]'
 )
 _HEADER_REFUSED = re.compile(r"\bPCH\b|precompiled header|\.gch\b|internal compiler error")
+_GOLD = "-fuse-ld=gold"
+_LINK_FAILED = re.compile(r"^collect2: .*error|linker command failed", re.MULTILINE)
 _STAND_INS = {
     "log/log.h": "wb_log.h",
     "util/math_util.h": "wb_util.h",
@@ -88,6 +90,14 @@ def _command(*cxx: str) -> list[str]:
 def self_description(*cxx: str) -> str:
     """What the compiler says of its version and its include folders."""
     return _execute([*cxx, "-E", "-v", "-xc++", "-"]).stderr
+
+
+@cache
+def _has_gold(*cxx: str) -> bool:
+    """That linker takes a third of the usual one's time. One that CXX chooses is left alone."""
+    if any(word.startswith("-fuse-ld") for word in cxx):
+        return False
+    return "GNU gold" in _execute([*cxx, _GOLD, "-Wl,--version"]).stdout
 
 
 def _stub(header: str) -> str:
@@ -194,7 +204,12 @@ def _compile_units(texts: Sequence[str], scratch: str) -> subprocess.CompletedPr
     for name, text in zip(names, texts, strict=True):
         Path(scratch, name).write_text(text, "utf-8", "surrogateescape")
     flags = ["-g1", "-pipe", "-xc++-cpp-output", *names, "-o", "program", "-ldl"]
-    return _execute([*_command(*compiler()), *flags], folder=scratch)
+    command = [*_command(*compiler()), *flags]
+    if _has_gold(*compiler()):
+        done = _execute([*command, _GOLD], folder=scratch)
+        if not _LINK_FAILED.search(done.stderr):
+            return done
+    return _execute(command, folder=scratch)  # diagnostics.py reads the usual linker's words
 
 
 def build(sources: Sources, *texts: str) -> tuple[Path, str]:
