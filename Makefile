@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: lab test lint generate notebooks bench fidelity messages
+.PHONY: lab test lint generate notebooks bench fidelity messages site
 
 # Open the chapters. ARGS go to JupyterLab: make lab ARGS="--no-browser --port 8890"
 lab: .venv/.installed
@@ -30,6 +30,10 @@ notebooks: .venv/.installed-dev
 # The Pallas rows need an extra: .venv/bin/pip install -e ".[bench]"
 bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/bench.py $(ARGS)
+
+# The course as a static site, in site/. It needs npm. For another folder: make site ARGS=/srv/www/course
+site: .venv/.installed
+	$(BIN)/python tools/site/build.py $(ARGS)
 
 # The model's times against published measurements.
 fidelity: .venv/.installed-dev

@@ -15,6 +15,7 @@ SECTIONS = {
     "scalar": "scalar_speed",
     "chapters": "chapter_speed",
     "browser": "browser_speed",
+    "site": "site_speed",
 }
 
 

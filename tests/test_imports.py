@@ -6,6 +6,7 @@ import pytest
 
 LAYERS = [
     "messages",
+    "system",
     "machine",
     "checks",
     "results",

@@ -23,6 +23,7 @@ from .results.claims import claim
 from .results.errors import BuildError, KernelError
 from .results.profiling import profile
 from .results.run import Run
+from .system import notebook, unavailable
 
 if TYPE_CHECKING:
     from . import exercises, figures
@@ -108,3 +109,6 @@ _old_paths.register()
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
     load_ipython_extension(_shell)
+    if unavailable.IN_BROWSER:
+        notebook.watch(_shell)
+        notebook.let_controls_wait(_shell)

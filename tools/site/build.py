@@ -57,7 +57,9 @@ def require_ours(site: Path) -> None:
     except (OSError, ValueError, KeyError, TypeError):
         ours = set()
     if others := [name for name in _files_in(site) if name not in ours]:
-        raise SiteError(f"{site} holds {others[0]}, which no build wrote. Move it away, or name another folder.")
+        raise SiteError(
+            f"{site} holds {others[0]}, which no build wrote. Move it away, or name another folder."
+        )
 
 
 def _add_jupyterlite(site: Path, work: Path) -> None:

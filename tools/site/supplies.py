@@ -1,5 +1,6 @@
 """What the site is made from. pip and npm fetch it once, and again when a pin changes."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -39,18 +40,17 @@ def _kept(name: str, pins: str, fetch: Callable[[Path], None]) -> Path:
     """A folder of the cache. Its stamp is written last, so an interrupted fetch starts afresh."""
     folder, stamp = CACHE / name, CACHE / f"{name}.stamp"
     wanted = hashlib.sha256(f"{folder}\n{pins}".encode()).hexdigest()
-    if not (folder.is_dir() and stamp.is_file() and stamp.read_text() == wanted):
-        print(f"Fetching the site's {name} ...", flush=True)
-        stamp.unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        fetch(folder)
-        stamp.write_text(wanted)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # another build may be fetching
+        if not (folder.is_dir() and stamp.is_file() and stamp.read_text() == wanted):
+            print(f"Fetching the site's {name} ...", flush=True)
+            stamp.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            fetch(folder)
+            stamp.write_text(wanted)
     return folder
-
-
-def _python_in(environment: Path) -> Path:
-    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 def tools() -> Path:
@@ -58,10 +58,11 @@ def tools() -> Path:
     pins = HERE / "requirements.txt"
 
     def fetch(folder: Path) -> None:
-        call(sys.executable, "-m", "venv", folder)
-        call(_python_in(folder), "-m", "pip", "install", "--no-compile", "-r", pins, PYTHONPATH="")
+        call(sys.executable, "-m", "venv", "--without-pip", folder)
+        pip = [sys.executable, "-m", "pip", "--python", str(folder / "bin/python")]
+        call(*pip, "install", "--no-compile", "-r", pins, PYTHONPATH="")
 
-    return _python_in(_kept("tools", sys.version + pins.read_text(), fetch))
+    return _kept("tools", sys.version + pins.read_text(), fetch) / "bin/python"
 
 
 def wheels() -> list[Path]:
@@ -80,7 +81,9 @@ def pyodide() -> Path:
     def fetch(folder: Path) -> None:
         npm = shutil.which("npm")
         if npm is None:
-            raise SiteError("npm is needed to fetch Pyodide. Install Node.js: on Debian, `sudo apt install npm`.")
+            raise SiteError(
+                "npm is needed to fetch Pyodide. Install Node.js: on Debian, `sudo apt install npm`."
+            )
         call(npm, "pack", "--ignore-scripts", PYODIDE, folder=folder)
         with tarfile.open(next(folder.glob("*.tgz"))) as archive:
             for member in archive:

@@ -7,6 +7,7 @@ import io
 import sys
 
 from ..messages import say
+from ..system.unavailable import require_processes
 from .check_class import check_class
 from .check_options import add_arguments
 from .check_project import cause_of
@@ -22,6 +23,7 @@ def summary() -> str:
 
 def execute(args: argparse.Namespace) -> int:
     """The exit status. 1 means that an operator is wrong, so whatever else goes wrong is 2."""
+    require_processes()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✓ and ✗
     try:

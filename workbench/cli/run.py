@@ -7,6 +7,7 @@ import sys
 from ..host import chips
 from ..messages import say
 from ..results.errors import KernelError
+from ..system.unavailable import require_processes
 
 
 def summary() -> str:
@@ -78,6 +79,7 @@ def _run(args: argparse.Namespace) -> int:
 
 def execute(args: argparse.Namespace) -> int:
     """The exit status. 1 means that the program is wrong, so whatever else goes wrong is 2."""
+    require_processes()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ✓ and ✗
     try:

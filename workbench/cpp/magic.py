@@ -16,6 +16,7 @@ from ..host.unbuilt import Unbuilt
 from ..machine.source import Site, python_site
 from ..messages import Mistake, say
 from ..results.errors import BuildError, KernelError
+from ..system.unavailable import CPP, IN_BROWSER, Unavailable
 from . import toolchain
 from .kernel import from_text
 from .program import running
@@ -40,6 +41,8 @@ def ascendc(line: str, cell: str) -> Kernel | ProgramResult:
     shell: Any = sys.modules["IPython"].get_ipython()
     cell_id = getattr(shell, "parent_header", {}).get("metadata", {}).get("cellId")
     names = [word for word in line.split() if word.isidentifier()][:1]
+    if IN_BROWSER:
+        raise Unavailable(CPP, variables=tuple(names or _ENTRY.findall(cell)))
     frame = sys._getframe()
     while frame.f_back and not shell.compile.format_code_name(frame.f_code.co_filename):
         frame = frame.f_back

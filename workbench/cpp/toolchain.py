@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from ..system.unavailable import require_processes
 from . import base, mistakes
 from . import cache as builds
 from .diagnostics import Sources, build_error, compile_error
@@ -49,6 +50,7 @@ _not_precompiled: set[str] = set()  # the keys of bases that this compiler faile
 
 def compiler() -> list[str]:
     """The command in CXX, or else g++ or clang++ from PATH."""
+    require_processes()
     named = shlex.split(os.environ.get("CXX", ""))
     candidates = [named] if named else [["g++"], ["clang++"]]
     for command in candidates:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..messages import say
 from ..results.errors import host_error
+from ..system import unavailable
 from .exercise import Exercise, Result
 from .slips import finding_for
 
@@ -23,6 +24,8 @@ def watch(shell: Any, exercises: Mapping[str, Exercise]) -> None:
         if outcome is None or outcome.success:
             return
         error = outcome.error_before_exec or outcome.error_in_exec
+        if unavailable.behind(error):
+            return
         called = _CHECK.search(outcome.info.raw_cell)
         if not (isinstance(error, Exception) and called and called[1] in exercises):
             return

@@ -13,6 +13,7 @@ from ..asc.ops.suggestions import INSTEAD, WithoutArithmetic, did_you_mean
 from ..checks.findings import Finding
 from ..machine.source import LIBRARY, Site, python_site
 from ..messages import Mistake, say
+from ..system import unavailable
 
 _SLIP = Mistake("python/slip", "{kind}: {error}", "Mend this line, and run the cell again.")
 _INSTALLED = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
@@ -27,6 +28,8 @@ _IMPORTS = {
 
 def finding_for(error: Exception, kernel: Any) -> Finding:
     """The finding for what a kernel raised, or the text that was to define it."""
+    if cause := unavailable.behind(error):
+        raise cause
     place = _learners_place(error.__traceback__)
     text, hint = str(error), ""
     if isinstance(error, SyntaxError):

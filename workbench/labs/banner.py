@@ -12,6 +12,7 @@ from ..checks.findings import Finding, causes
 from ..machine.source import python_site
 from ..messages import say, translate
 from ..results.run import Run, story_html
+from ..system import unavailable
 
 _MOST_FINDINGS = 3
 _LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, sysconfig.get_path("purelib"))
@@ -65,6 +66,8 @@ def as_text(runs: Mapping[str, Run], error: BaseException | None) -> list[str]:
     """The gist of the banners, as lines of plain text."""
     if isinstance(error, KeyboardInterrupt):
         return [_interrupted()]
+    if cause := unavailable.behind(error):
+        return [str(cause)]
     if error is not None and not runs:
         return [f"✗ {type(error).__name__}: {error}"]
     lines = []
@@ -113,6 +116,8 @@ def failure(error: BaseException) -> str:
     """An exception, at the last line of the learner's code that it passed through."""
     if isinstance(error, KeyboardInterrupt):
         return warning(_interrupted())
+    if cause := unavailable.behind(error):
+        return warning(str(cause))
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

@@ -36,6 +36,7 @@ from ..messages import say, translate
 from ..results.errors import KernelError
 from ..results.profiling import profile
 from ..results.run import Run
+from ..system import unavailable
 from . import banner
 from .controls import make_controls
 from .staleness import Notice, Watch
@@ -153,7 +154,8 @@ class Lab(Lasting, ipywidgets.VBox):
 
         timer = threading.Timer(_PATIENCE, tell, [0])
         token = progress.listener.set(tell)
-        timer.start()
+        if not unavailable.IN_BROWSER:  # which has no threads
+            timer.start()
         try:
             yield
         finally:
@@ -165,7 +167,7 @@ class Lab(Lasting, ipywidgets.VBox):
         """If running or drawing ends early, say so in place of the old picture."""
         try:
             yield
-        except (Exception, KeyboardInterrupt) as error:
+        except (Exception, KeyboardInterrupt, unavailable.Unavailable) as error:
             self.runs, self.error = {}, error
             self._head = banner.failure(error)
             self._take_stock()

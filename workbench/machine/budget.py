@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from ..messages import engine as words
+from ..system.suspending import Abandoned
 from . import progress
 from .faults import Fault
-from .scheduler import Abandoned, Scheduler
+from .scheduler import Scheduler
 
 DEFAULT_LIMIT = 2_000_000
 _CALLS_PER_REPORT = 5_000

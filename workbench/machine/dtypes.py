@@ -2,9 +2,10 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
+
+from ..system.unavailable import BFLOAT16, Unavailable
 
 Array = NDArray[Any]
 
@@ -42,6 +43,20 @@ class DType:
         return self.name
 
 
+class _Missing(DType):
+    """bfloat16 without ml_dtypes. Tables can list it, but nothing can be stored in it."""
+
+    def __init__(self) -> None:
+        self.name, self.itemsize, self.is_float = "bfloat16", 2, True
+        np.sctypeDict[self.name] = self  # type: ignore[assignment]
+
+    def __getattr__(self, name: str) -> Any:
+        raise Unavailable(BFLOAT16) if name in ("dtype", "__numpy_dtype__") else AttributeError(name)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
 def find(dtype: Any) -> DType | None:
     """The element type that a NumPy dtype, a name or a DType stands for, if the chip has it."""
     if isinstance(dtype, DType):
@@ -57,7 +72,12 @@ def find(dtype: Any) -> DType | None:
 _BY_NUMPY: dict[np.dtype[Any], DType] = {}
 
 half = DType("half", np.float16)
-bfloat16 = DType("bfloat16", ml_dtypes.bfloat16)
+try:
+    import ml_dtypes
+
+    bfloat16 = DType("bfloat16", ml_dtypes.bfloat16)
+except ModuleNotFoundError:  # as in a browser
+    bfloat16 = _Missing()
 float32 = DType("float", np.float32)
 float64 = DType("double", np.float64)
 int8 = DType("int8", np.int8)

@@ -4,21 +4,15 @@ That one then runs the others, each on a thread of its own so that it can wait t
 time, so a launch stays deterministic.
 """
 
-import ctypes
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextvars import copy_context
 from functools import partial
 from typing import NamedTuple
 
 from ..messages import sync as mistakes
+from ..system.suspending import Suspendable
 from .faults import Fault
 from .source import Site
-
-
-class Abandoned(BaseException):
-    """Unwinds a suspended block when its launch has ended."""
 
 
 class Wait(NamedTuple):
@@ -30,63 +24,12 @@ class Wait(NamedTuple):
     ready: Callable[[], bool]
 
 
-class Suspendable:
-    """A core on its own thread, which moves only between a call of `resume` and its return."""
-
-    def __init__(self, work: Callable[[], None]) -> None:
-        self.waiting: Wait | None = None
-        self._go, self._paused = threading.Semaphore(0), threading.Semaphore(0)
-        self._error: BaseException | None = None
-        self._abandoned = False
-        self._thread = threading.Thread(target=copy_context().run, args=(self._main, work), daemon=True)
-        self._thread.start()
-
-    def _main(self, work: Callable[[], None]) -> None:
-        try:
-            self._await_turn()
-            work()
-        except BaseException as error:
-            self._error = error
-        self.waiting = None
-        self._paused.release()
-
-    def _await_turn(self) -> None:
-        self._go.acquire()
-        if self._abandoned:
-            raise Abandoned
-
-    def pause(self, wait: Wait) -> None:
-        """Called by the core itself."""
-        self.waiting = wait
-        self._paused.release()
-        self._await_turn()
-
-    def resume(self) -> None:
-        """Run the core to its next wait, or to its end."""
-        self.waiting = None
-        self._go.release()
-        while not self._paused.acquire(timeout=0.1):  # a wait without end can miss Ctrl-C
-            pass
-        if self._error:
-            raise self._error
-
-    def abandon(self) -> None:
-        """End the thread, wherever its block is."""
-        self._abandoned = True
-        self._go.release()
-        self._thread.join(timeout=0.1)
-        if self._thread.is_alive():  # it is in a loop without calls, so have Python raise there
-            thread_id = ctypes.c_ulong(self._thread.ident or 0)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(Abandoned))
-            self._thread.join(timeout=5)
-
-
 class Scheduler:
     """Runs every core to its end, or raises. None is left suspended when `run_all` returns."""
 
     def __init__(self) -> None:
         self._unstarted: deque[int] = deque()
-        self._suspended: dict[int, Suspendable] = {}
+        self._suspended: dict[int, Suspendable[Wait]] = {}
         self.ended: list[int] = []
         self.waits: dict[int, Wait] = {}  # each core's latest
         self.over = False
