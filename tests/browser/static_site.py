@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urljoin
 
 from browser.driver import NOTEBOOK, PATIENCE_MS, ROOT, Notebook, find_chromium
 from playwright.sync_api import sync_playwright
@@ -68,7 +69,8 @@ class Visit:
 
     def outside(self):
         """What pages and workers asked for that is not in the site."""
-        return [url for url in self._asked if not url.startswith((self.url, "blob:", "data:"))]
+        heartbeat = urljoin(self.url, "/api/service-worker-heartbeat")  # the site's service worker answers it
+        return [url for url in self._asked if not url.startswith((self.url, heartbeat, "blob:", "data:"))]
 
     def bytes_sent(self):
         return sum(size for _, size in self.server.sent)

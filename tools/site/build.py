@@ -90,7 +90,8 @@ def _add_pages(site: Path, preloaded: list[str]) -> None:
     shutil.copyfile(HERE / "index.html", site / "index.html")
     page = site / "lab" / "index.html"
     links = (HERE / "languages.html").read_text("utf-8")
-    page.write_text(page.read_text("utf-8").replace("</body>", f"{links}</body>"), "utf-8")
+    html = page.read_text("utf-8").replace("</body>", f"{links}</body>")
+    page.write_text(html.replace("</head>", '<link rel="icon" href="../lab/favicon.ico"></head>'), "utf-8")
     shutil.copytree(site / "lab", site / "zh")
 
     defaults = _read(JUPYTER / "settings" / "overrides.d" / "ascendc-workbench.json")

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import linecache
-import sysconfig
 from itertools import islice
 from types import FrameType, TracebackType
 from typing import Any
@@ -14,10 +13,10 @@ from ..checks.findings import Finding
 from ..machine.source import LIBRARY, Site, python_site
 from ..messages import Mistake, say
 from ..system import unavailable
+from ..system.folders import INSTALLED
 
 _SLIP = Mistake("python/slip", "{kind}: {error}", "Mend this line, and run the cell again.")
-_INSTALLED = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-_NOT_THE_LEARNERS = (LIBRARY, "<frozen", *_INSTALLED)
+_NOT_THE_LEARNERS = (LIBRARY, "<frozen", *INSTALLED)
 _IMPORTS = {
     "asc": "from workbench import asc",
     "kit": "from workbench.exercises import kit",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sysconfig
 import traceback
 from collections.abc import Mapping
 from html import escape
@@ -13,9 +12,10 @@ from ..machine.source import python_site
 from ..messages import say, translate
 from ..results.run import Run, story_html
 from ..system import unavailable
+from ..system.folders import INSTALLED
 
 _MOST_FINDINGS = 3
-_LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, sysconfig.get_path("purelib"))
+_LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, *INSTALLED)
 
 
 def _box(tone: str, title: str, rest: str = "") -> str:

@@ -6,7 +6,6 @@ import dis
 import functools
 import re
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,8 +14,9 @@ from typing import Any
 
 from ..host.kernel import Kernel
 from ..machine.source import LIBRARY
+from ..system.folders import INSTALLED
 
-_NOT_THE_LEARNERS = (LIBRARY, "<frozen", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_NOT_THE_LEARNERS = (LIBRARY, "<frozen", *INSTALLED)
 _MOST_ITEMS = 64  # a longer list is data, and holds no kernels
 _OUTPUT_NAME = re.compile(r"_+\d*")  # where IPython keeps what cells returned
 _UNDEFINED = object()
@@ -36,9 +36,11 @@ class Binding:
 
     @property
     def changed(self) -> bool:
+        if self.current is self.value:  # even a NaN, which equals nothing
+            return False
         if type(self.current) is type(self.value) and isinstance(self.value, int | float | str):
             return bool(self.current != self.value)
-        return self.current is not self.value
+        return True
 
 
 @functools.lru_cache(maxsize=1024)

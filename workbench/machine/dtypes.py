@@ -48,7 +48,6 @@ class _Missing(DType):
 
     def __init__(self) -> None:
         self.name, self.itemsize, self.is_float = "bfloat16", 2, True
-        np.sctypeDict[self.name] = self  # type: ignore[assignment]
 
     def __getattr__(self, name: str) -> Any:
         raise Unavailable(BFLOAT16) if name in ("dtype", "__numpy_dtype__") else AttributeError(name)
@@ -61,6 +60,8 @@ def find(dtype: Any) -> DType | None:
     """The element type that a NumPy dtype, a name or a DType stands for, if the chip has it."""
     if isinstance(dtype, DType):
         return dtype
+    if isinstance(dtype, str) and dtype == "bfloat16":  # a name that NumPy knows only with ml_dtypes
+        return bfloat16
     if dtype is None or dtype is float or dtype is int:  # NumPy would read these as 64 bits wide
         return None
     try:

@@ -31,7 +31,7 @@ def watch(shell: Any) -> None:
                 shell.user_ns.pop(name, None)
                 unavailable.unset[name] = str(cause)
 
-    shell.set_custom_exc((unavailable.Unavailable, NameError, ModuleNotFoundError), report)
+    shell.set_custom_exc((unavailable.Unavailable, NameError, ModuleNotFoundError, TypeError), report)
     shell.events.register("post_run_cell", after_cell)
 
 

@@ -48,4 +48,6 @@ def behind(error: BaseException | None) -> Unavailable | None:
         return Unavailable(unset[error.name])
     if isinstance(error, ModuleNotFoundError) and error.name == "ml_dtypes":
         return Unavailable(BFLOAT16)
+    if isinstance(error, TypeError) and str(error) == "data type 'bfloat16' not understood":
+        return Unavailable(BFLOAT16)
     return None
