@@ -143,3 +143,8 @@ def test_a_slip_that_hides_the_name_still_withdraws_the_cells_kernel(shell, monk
     assert not shell.run_cell(source.replace(*slip)).success
     with pytest.raises(wb.BuildError):
         shell.user_ns["fill"][1]()
+
+
+def test_a_nan_has_not_changed(shell):
+    run(shell, SETUP, "FILL = np.nan", "lab = wb.lab(lambda: wb.launch(lambda: FILL))", "pass")
+    assert "Out of date" not in head(shell.user_ns["lab"])
