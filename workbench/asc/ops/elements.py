@@ -23,7 +23,7 @@ from .polling import load, store
 from .stretches import MOST_WINDOWS, Stretch, Window
 
 _UNSIGNED: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
-_NUMBERS = (int, float, np.number, np.bool_, dtypes.bfloat16.dtype.type)
+_NUMBERS = (int, float, np.number, *(each.dtype.type for each in dtypes.ALL))
 _MOST_CURSORS = 1024  # a loop may make a new view in each turn
 
 
