@@ -176,14 +176,14 @@ def _tag_strips(tags: _Tags, target: Region, form: Strips) -> None:
     if form.matrices == 1:
         tags.put(target, DATA_BLOCK, within | (tags.matrices % _MATRIX_NUMBERS << 2 * _BITS))
     else:
-        matrix = (tags.matrices - np.arange(form.matrices)) % _MATRIX_NUMBERS
+        matrix = (tags.matrices - np.arange(form.matrices, dtype=np.int64)) % _MATRIX_NUMBERS
         tags.put(target, DATA_BLOCK, (within | (matrix[:, None] << 2 * _BITS)).ravel())
 
 
 @lru_cache(maxsize=64)
 def _within_matrix(rows: int, strips: int) -> Array:
     """The row and the strip of each data block, in the order of the copy."""
-    return (np.arange(strips)[:, None] | (np.arange(rows) << _BITS)).ravel()
+    return (np.arange(strips)[:, None] | (np.arange(rows, dtype=np.int64) << _BITS)).ravel()
 
 
 def _loaded(tags: _Tags, source: Region, form: Fractals) -> Array:
@@ -194,7 +194,7 @@ def _loaded(tags: _Tags, source: Region, form: Fractals) -> Array:
         return tags.get(source, FRACTAL) | _TRANSPOSED
     # Other widths are transposed in squares of two fractals, and each square is cut in two the other way.
     halves = tags.get(source, 2 * FRACTAL).repeat(2)
-    is_second = np.arange(len(halves)) % 2
+    is_second = np.arange(len(halves), dtype=np.int64) % 2
     if form.dtype.itemsize == 1:  # strip s becomes the strips 2s and 2s + 1
         halves += (halves & _STRIP) + is_second
     else:  # the second half starts at a later row

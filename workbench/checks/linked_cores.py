@@ -234,7 +234,7 @@ def _unordered(
         )
         for a in accesses
     ]
-    start, end, core, pipe, seq, row, phase = np.array(facts).T
+    start, end, core, pipe, seq, row, phase = np.array(facts, np.int64).T
     atomic = np.array([access.instruction.atomic for access in accesses])
     writes = np.array([access.writes for access in accesses])
     longest = int((end - start).max())

@@ -82,7 +82,7 @@ class Stretch:
         if not self.notes:
             return
         core, long_loops = self.core, self.core.launch.state(_Experience).long_loops
-        addresses, numbers = np.divmod(np.array(self.notes), MOST_WINDOWS)
+        addresses, numbers = np.divmod(np.array(self.notes, np.int64), MOST_WINDOWS)
         self.notes.clear()
         interleaving = Interleaving(numbers.astype(np.uint8))
         used = {self.windows[n]: np.flatnonzero(numbers == n) for n in np.flatnonzero(np.bincount(numbers))}

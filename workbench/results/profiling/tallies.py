@@ -57,8 +57,8 @@ class CoreUse:
 
 def _shares(instructions: list[Instruction]) -> list[float]:
     """The busy cycles of one pipe, by instruction. Those that are under way together share a cycle equally."""
-    starts = np.array([each.start for each in instructions])
-    ends = np.array([each.end for each in instructions])
+    starts = np.array([each.start for each in instructions], np.int64)
+    ends = np.array([each.end for each in instructions], np.int64)
     moments = np.union1d(starts, ends)
     under_way = np.searchsorted(starts, moments, "right") - np.searchsorted(ends, moments, "right")
     stretches = np.diff(moments) / np.maximum(under_way[:-1], 1)
