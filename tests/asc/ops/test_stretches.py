@@ -207,3 +207,15 @@ def test_the_timeline_shows_the_order_of_a_long_loop_from_close_by():
     assert [(each.op, each.start) for each in row.instructions] == [
         ("set_value" if n % 2 else "get_value", 11 * n) for n in range(30_000, 30_010)
     ]
+
+
+def test_a_store_in_a_window_rounds_a_double_once(monkeypatch):
+    """Just above a tie of bfloat16, where rounding to float first would end at 1."""
+    compiler()
+    set_windows(monkeypatch, 2)
+    table, kernel = ((programs.MIXED, -1, 2, 0, 0, 0, 1, 30, 0),), wb.compile_cpp(programs.CPP)
+    number = list(programs.CPP_TYPES).index(dtypes.bfloat16)
+    for call in ((programs.interpret, table), (kernel, np.array(table, np.int32), 1, number)):
+        arrays = [np.zeros(programs.SIZE, dtypes.bfloat16.dtype) for _ in range(3)]
+        assert batches(launched(call[0], *arrays, *call[1:]))
+        assert arrays[2][15:30].astype(float).tolist() == [1.0078125] * 15

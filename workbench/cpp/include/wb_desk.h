@@ -102,7 +102,6 @@ template <class T> bool convert(const Number& number, T& element) {
     double wide = number.real ? number.value : double(number.whole);
     if (wide != wide) wide = __builtin_nan("");
     if constexpr (std::is_same_v<T, bool>) element = wide != 0;
-    else if constexpr (std::is_same_v<T, Narrow<7>>) element = T(float(wide));  // NumPy's rounds twice
     else if constexpr (is_real<T>) element = T(wide);
     else if (!number.real) element = T(number.whole);
     else if (wide > -9e18 && wide < 9e18) element = T(Int(wide));
