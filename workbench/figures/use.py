@@ -41,7 +41,7 @@ def _steps(
     times, used = times[inside], used[:, inside]
     if len(times) <= theme.MAX_MARKS:
         return times.tolist(), used.tolist(), False
-    firsts = np.linspace(0, len(times) - 1, theme.MAX_MARKS // 2).astype(np.int64)
+    firsts = np.linspace(0, len(times) - 1, theme.MAX_MARKS // 2).astype(np.intp)
     return times[firsts].tolist(), np.maximum.reduceat(used, firsts, axis=1).tolist(), True
 
 

@@ -25,7 +25,9 @@ def with_conflicts(instruction: Instruction, least: int) -> Instruction:
     if isinstance(instruction.form, LaneWise):
         shapes = []
         for region in (instruction.writes[0], *instruction.reads):
-            offsets = None if region.offsets is None else region.offsets.tobytes()
+            offsets = (
+                None if region.offsets is None else region.offsets.astype(np.int64, copy=False).tobytes()
+            )
             shapes.append((region.start, region.burst, offsets))
         grid = instruction.form.grid
         is_cut_short = grid.bits and grid.count < grid.repeats * grid.bits.bit_count()
