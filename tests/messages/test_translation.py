@@ -1,10 +1,12 @@
+import argparse
+
 import catalogue
 import numpy as np
 import pytest
 from kernels import run_add
 
 import workbench as wb
-from workbench import asc
+from workbench import asc, cli
 from workbench.messages import Mistake, in_cpp, languages, say, say_count
 
 
@@ -61,3 +63,18 @@ def test_names_are_spelled_in_the_learners_language():
     with in_cpp():
         assert words() == ("DataCopyPad of x_local has no blockLen.", "Try EnQue or FreeTensor.")
     assert words() == ("data_copy_pad of x_local has no block_len.", "Try enque or free_tensor.")
+
+
+@pytest.mark.parametrize("flag", [["--language", "zh"], ["--language=zh"]])
+def test_help_follows_the_flag_and_argparse_is_left_as_it_was(flag, monkeypatch, capsys):
+    words = {"zh": {("argparse/usage", "usage:"): "用法"}, "en": {}}
+    monkeypatch.setattr(languages, "catalogue", lambda language, has_ids: words[language])
+    monkeypatch.setenv(languages.VARIABLE, "en")
+    before = dict(vars(argparse))
+    try:
+        with pytest.raises(SystemExit):
+            cli.main(["init", *flag, "--help"])
+    finally:
+        languages.choose("en")
+    assert capsys.readouterr().out.startswith("用法 workbench init")
+    assert vars(argparse) == before
