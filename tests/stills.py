@@ -20,7 +20,6 @@ PAGE = f"""
   body {{ margin: 0; background: #fff; color: #20262e; --jp-ui-font-family: system-ui, Liberation Sans, sans-serif; }}
   #still {{ width: {WIDTH}px; }}
   #still .wb-player {{ display: none; }}
-  #still .wb-plot > div {{ content-visibility: visible; }}
   #setting {{ font: 13px/1.8 var(--jp-ui-font-family); white-space: pre-wrap; }}
 </style>
 <style id="theirs"></style>

@@ -96,8 +96,8 @@ class Notebook:
 
     def plotted(self, widget):
         """What the plots inside a widget hold, as text."""
-        return widget.locator(".wb-plot > :first-child").evaluate_all(
-            "plots => JSON.stringify(plots.map(plot => (plot.spec ?? plot).data))"
+        return widget.locator(".js-plotly-plot").evaluate_all(
+            "plots => JSON.stringify(plots.map(plot => plot.data))"
         )
 
     def press(self, lab, key, slider=0):

@@ -12,9 +12,8 @@ SHOWN = {
 }
 # Where on the screen the first point of a trace lies whose hover has some words.
 PLACE = """(canvas, [name, words]) => {
-    const traceOf = graph => (graph.spec ?? graph).data.find(t => t.name === name);
-    const graph = [...canvas.querySelectorAll('.js-plotly-plot')].find(traceOf);
-    const trace = traceOf(graph), i = trace.hovertext.findIndex(t => t.includes(words));
+    const graph = [...canvas.querySelectorAll('.js-plotly-plot')].find(g => g.data.some(t => t.name === name));
+    const trace = graph.data.find(t => t.name === name), i = trace.hovertext.findIndex(t => t.includes(words));
     const {xaxis: x, yaxis: y} = graph._fullLayout, box = graph.getBoundingClientRect();
     const middle = trace.base ? trace.base[i] + trace.x[i] / 2 : trace.x[i];
     return [box.left + x._offset + x.l2p(middle), box.top + y._offset + y.l2p(trace.y[i])];
@@ -35,7 +34,7 @@ def point_at(canvas, trace, words):
     x, y = canvas.evaluate(PLACE, [trace, words])
     canvas.page.mouse.move(x - 1, y)
     canvas.page.mouse.move(x, y)
-    expect(canvas.locator(".hovertext, .wb-tip:visible")).to_have_count(1)
+    expect(canvas.locator(".hovertext")).to_have_count(1)
     return x, y
 
 
@@ -69,9 +68,7 @@ def test_a_bar_opens_its_instruction_and_close_closes_it(shown, where):
 def test_a_span_zooms_in_to_its_call(shown, where):
     canvas = shown[where]
     graph = canvas.locator(":is(.wb-timeline, .wb-figure) .js-plotly-plot")
-    span = graph.evaluate(
-        "graph => (graph.spec ?? graph).data.find(trace => trace.name === 'calls').customdata[0]"
-    )
+    span = graph.evaluate("graph => graph.data.find(trace => trace.name === 'calls').customdata[0]")
     click(canvas, "calls", "sigmoid")
     canvas.page.wait_for_function(
         "([graph, span]) => String(graph.layout.xaxis.range) === String(span)",

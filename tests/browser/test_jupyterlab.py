@@ -48,11 +48,11 @@ def lab(notebook):
 
 
 def test_plots_appear_and_a_slider_changes_them(notebook, lab):
-    expect(notebook.page.locator(".wb-plot:has(text)")).to_have_count(4)
+    expect(notebook.page.locator(".js-plotly-plot")).to_have_count(4)
     expect(lab).to_contain_text("768 transfers")
     notebook.press(lab, "ArrowRight")
     expect(lab).to_contain_text("24 transfers")
-    expect(lab.locator(".wb-timeline .wb-bars path")).to_have_count(32)
+    expect(lab.locator(".wb-timeline .bars .point")).to_have_count(32)
 
 
 def test_an_overflow_explains_itself(notebook, lab):
@@ -116,7 +116,7 @@ def test_the_profile_tab_follows_the_slider_and_gives_the_plots_back(notebook, l
 
 def test_a_reload_recovers(notebook, lab):
     notebook.reload()
-    expect(notebook.page.locator(".wb-plot:has(text)")).to_have_count(4)
+    expect(notebook.page.locator(".js-plotly-plot")).to_have_count(4)
     notebook.press(lab, "ArrowRight")
     expect(lab).to_contain_text("24 transfers")
 
@@ -128,7 +128,7 @@ def test_a_chapter_paints_and_its_first_slider_works(server, chapter):
         canvases = notebook.page.locator(".wb-canvas").all()
         assert canvases
         for canvas in canvases:
-            assert canvas.locator(".js-plotly-plot .trace, .wb-marks path").count(), canvas.inner_text()
+            assert canvas.locator(".js-plotly-plot .trace").count(), canvas.inner_text()
             assert not rendered.flaws(canvas)
         for lab in notebook.page.locator(".wb-lab:has(.wb-timeline)").all():
             lab.locator(".wb-next").click()  # the player is tallest when it shows lines

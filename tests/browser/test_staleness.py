@@ -53,7 +53,7 @@ def test_a_chapter_from_its_stills_to_the_next_day(chapter, server):
         notebook.press(lab, "ArrowRight")
         expect(lab).to_contain_text("a: ✓")
         expect(lab).to_contain_text("b: ✗ stopped: capacity")
-        expect(lab.locator(".wb-timeline .wb-bars").first).to_be_visible()
+        expect(lab.locator(".wb-timeline .trace").first).to_be_visible()
 
         notebook.run_cell(1, HELPER.replace("4096", "2048"))
         expect(lab).to_contain_text("Out of date: small changed")
@@ -67,7 +67,7 @@ def test_a_chapter_from_its_stills_to_the_next_day(chapter, server):
         notebook.kernel("interrupt")
         expect(lab.locator(".wb-head")).to_have_text("interrupted; move a control")
         expect(lab.locator(".wb-head")).to_have_css("opacity", "1")
-        expect(lab.locator(".wb-plot")).to_have_count(0)
+        expect(lab.locator(".js-plotly-plot")).to_have_count(0)
         notebook.run_cell(5, "del lab._draw")
         notebook.press(lab, "ArrowLeft")
         expect(lab).to_contain_text("b: ✓")

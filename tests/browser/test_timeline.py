@@ -16,22 +16,21 @@ LABS = {
 READ = """const box = node => { const r = node.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom] };
 const read = lab => {
     const all = selector => [...lab.querySelectorAll(selector)];
-    const paint = ({fill, stroke, strokeWidth}) => ({fill, stroke, edge: strokeWidth});
     const named = selector => all(selector).map(node => [node.textContent, box(node)]);
     return {
         cycle: Number(lab.querySelector('.wb-clock').textContent.replace(/\\D/g, '')),
         cursor: all('.wb-timeline .wb-layer path').map(node => box(node)[0])[0],
         rows: named('.wb-timeline .ytick text'),
-        bars: all('.wb-timeline .wb-bars path').map(node =>
-            ({box: box(node), ...paint(getComputedStyle(node))})),
+        bars: all('.wb-timeline .bars .point path').map(node =>
+            ({box: box(node), fill: node.style.fill, stroke: node.style.stroke, edge: node.style.strokeWidth})),
         lit: all('.wb-timeline .wb-layer polygon').map(box),
         stepped_bar: all('.wb-timeline .wb-layer .wb-stepped').map(box)[0],
         stepped_pipe: lab.querySelector('.wb-line.wb-stepped .wb-pipe')?.textContent,
         lines: Object.fromEntries(all('.wb-line:has(code)').map(line =>
             [line.firstChild.textContent, line.querySelector('code').textContent])),
-        buffers: named('.wb-memory_map .wb-bars text'),
+        buffers: named('.wb-memory_map .bars text'),
         lit_buffers: all('.wb-memory_map .wb-layer polygon').map(box),
-        marks: all('.wb-timeline .wb-marker').map(box),
+        marks: all('.wb-timeline .scatterlayer path.point').map(box),
     };
 };"""
 

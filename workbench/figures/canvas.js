@@ -1,6 +1,5 @@
 // Draws a scene: {serial, head, plots: [{name, data, layout, highlights}], player}. See canvas.py.
 // The time cursor lives in an SVG layer above each plot, so playing never calls Plotly or Python.
-// Plotly draws figures, the picture of one instruction and the axes of a lab's timeline. marks.js draws the rest.
 
 const page = (globalThis.ascendcWorkbench ??= { id: `${Date.now()}-${Math.random()}` });
 page.plotly ??= new Promise((resolve) => (page.deliver = resolve));
@@ -10,7 +9,6 @@ const DOUBLE_CLICK_MS = 300;
 const REACH = 12; // pixels to either side of a bar, within which a click may open it
 const MOST_JOINS = 16;
 const SVG = "http://www.w3.org/2000/svg";
-const MARKED = ["timeline", "memory_map", "dataflow", "tile_map", "coverage"]; // the plots for marks.js
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 
 function add(parent, tag, className, text = "") {
@@ -45,8 +43,8 @@ function keepLabels(trace) {
 }
 
 /** The layer above one plot: the cursor line, and the outlines lit at `time`. `bars` are those whose lines show. */
-function drawCursor({ graph, layer, spec, axes }, { time, bars }) {
-  const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? axes ?? {};
+function drawCursor({ graph, layer, spec }, { time, bars }) {
+  const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? {};
   let svg = "";
   if (x && time !== null) {
     const px = (value) => x._offset + Math.min(Math.max(x.l2p(value), 0), x._length);
@@ -114,45 +112,18 @@ function drawValues({ graph, spec }, values) {
   graph.querySelector(".main-svg").append(group);
 }
 
-/** Draw a panel's marks against its axes as they stand. In Plotly's own SVG they lie under its box for zooming. */
-function showMarks({ graph, spec, axes }) {
-  let marks = graph.querySelector(".wb-marks");
-  if (!marks) {
-    marks = (graph.querySelector(".main-svg") ?? graph).appendChild(document.createElementNS(SVG, "svg"));
-    marks.classList.add("wb-marks");
-    marks.style.fontFamily = spec.layout.font.family;
-  }
-  marks.innerHTML = drawMarks(spec, graph._fullLayout ?? axes);
-  graph.spec = spec; // what is drawn, which hover speaks of
-}
-
-/** Put the words of the mark under the pointer in `tip`, beside the pointer and within the canvas. */
-function showTip(tip, { graph, axes }, { clientX, clientY, buttons }) {
-  const { spec } = graph, box = graph.getBoundingClientRect(), room = tip.parentNode.getBoundingClientRect();
-  const words = buttons ? "" : wordsNear(spec, graph._fullLayout ?? axes, clientX - box.left, clientY - box.top);
-  tip.hidden = !words;
-  if (!words) return;
-  const { bgcolor, bordercolor, font } = spec.layout.hoverlabel;
-  Object.assign(tip.style, { background: bgcolor, borderColor: bordercolor, color: font.color });
-  tip.innerHTML = words;
-  const [x, y, gap] = [clientX - room.left, clientY - room.top, 14];
-  const below = y + gap + tip.offsetHeight <= Math.min(room.height, box.bottom - room.top);
-  tip.style.left = `${Math.max(0, Math.min(x + gap, room.width - tip.offsetWidth))}px`;
-  tip.style.top = `${below ? y + gap : Math.max(0, y - gap - tip.offsetHeight)}px`;
-}
-
-/** The bar of a timeline's `trace` that a click means: the nearest in that row, and of two as near, the thinner. */
-function barNear({ graph, spec }, { clientX, clientY }, trace, reach) {
-  const bars = spec.data.find(({ name }) => name === trace);
+/** The bar of a timeline that a click means: the nearest in that row, and of two as near, the thinner. */
+function barNear({ graph, spec }, { clientX, clientY }) {
+  const bars = spec.data.find(({ name }) => name === "instructions");
   if (!bars?.customdata) return null;
   const { xaxis: x, yaxis: y } = graph._fullLayout, box = graph.getBoundingClientRect();
   const [across, down] = [clientX - box.left - x._offset, clientY - box.top - y._offset];
   const near = bars.base.flatMap((base, i) => {
     const [left, right] = [x.l2p(base), x.l2p(base + bars.x[i])];
     const distance = Math.max(left - across, across - right, 0);
-    const inRow = Math.abs(y.l2p(bars.y[i]) - down) <= Math.max(7, at(bars.width, i) / 2);
+    const inRow = Math.abs(y.l2p(bars.y[i]) - down) <= Math.max(7, bars.width[i] / 2);
     const inView = right >= 0 && left <= x._length;
-    return inRow && inView && distance <= reach ? [{ i, distance, width: right - left }] : [];
+    return inRow && inView && distance <= REACH ? [{ i, distance, width: right - left }] : [];
   });
   near.sort((one, other) => one.distance - other.distance || one.width - other.width);
   return near.length ? bars.customdata[near[0].i] : null;
@@ -255,7 +226,6 @@ function render({ model, el }) {
   const progress = Object.assign(add(root, "progress", "wb-progress"), { hidden: true });
   const head = add(root, "div", "wb-head");
   const grid = add(root, "div", "wb-plots");
-  const tip = Object.assign(add(root, "div", "wb-tip tex2jax_ignore mathjax_ignore"), { hidden: true });
   const panels = new Map();
   const player = makePlayer(grid, words, (cursor) => panels.forEach((panel) => drawCursor(panel, cursor)));
   player.load(null);
@@ -267,11 +237,7 @@ function render({ model, el }) {
     const graph = add(box, "div", "");
     const layer = box.appendChild(document.createElementNS(SVG, "svg"));
     layer.classList.add("wb-layer");
-    const panel = { box, graph, layer, buttons: add(box, "div", "wb-buttons") };
-    panels.set(name, panel);
-    if (!MARKED.includes(name)) return;
-    graph.onmousemove = (event) => graph.spec && showTip(tip, panel, event);
-    graph.onmouseleave = graph.onmousedown = () => (tip.hidden = true);
+    panels.set(name, { box, graph, layer, buttons: add(box, "div", "wb-buttons") });
   }
   /** Ask for a change to the picture of one instruction. See opening.py. */
   function ask(action, bar, serial = scene.serial) {
@@ -293,39 +259,25 @@ function render({ model, el }) {
     // Plotly reports only a click that hits, which is too much to ask for a bar of one pixel.
     panel.graph.addEventListener("click", (event) => {
       clearTimeout(clicked);
-      if (event.detail > 1 || !event.target.matches(".nsewdrag")) return;
-      const range = barNear(panel, event, "calls", 1), bar = barNear(panel, event, "instructions", REACH);
-      if (range && scene.player) model.send({ kind: "zoom", range });
-      else if (range) page.plotly.then((Plotly) => Plotly.relayout(panel.graph, { "xaxis.range": [...range] }));
+      const bar = event.detail < 2 && event.target.matches(".nsewdrag") && barNear(panel, event);
       // Wait, in case this is the first half of a double click.
-      else if (bar) clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", bar, scene.serial);
+      if (bar) clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", bar, scene.serial);
+    });
+    panel.graph.on("plotly_click", ({ points: [point] }) => {
+      const calls = panel.spec.data.find(({ name }) => name === "calls");
+      if (!calls) return;
+      // A click on a span's name reaches the label, not the bar.
+      const under = (base, i) => calls.y[i] === point.y && base <= point.x && point.x <= base + calls.x[i];
+      const number = point.data.name === "calls" ? point.pointIndex : calls.base.findIndex(under);
+      if (number < 0) return;
+      const range = calls.customdata[number];
+      if (scene.player) model.send({ kind: "zoom", range });
+      else page.plotly.then((Plotly) => Plotly.relayout(panel.graph, { "xaxis.range": [...range] }));
     });
     panel.graph.on("plotly_doubleclick", () => {
       clearTimeout(clicked);
       if (panel.spec.timed && scene.player?.zoomed) model.send({ kind: "zoom", range: null });
     });
-  }
-  async function plotFigure(Plotly, panel, layout) {
-    const { graph, spec: { data } } = panel, fresh = !graph._fullLayout;
-    const values = layout.meta?.cells && data.find((trace) => trace.name === "values");
-    await Plotly.react(graph, data.filter((trace) => trace !== values).map(keepLabels), layout, CONFIG);
-    drawValues(panel, values);
-    if (!fresh) return;
-    watchZoom(panel);
-    graph.on("plotly_hover", ({ points: [point] }) => (drawElement(panel, point), drawLinked(panel, point)));
-    graph.on("plotly_unhover", () => panel.spec.layout.meta?.cells && panel.layer.replaceChildren());
-  }
-  /** Plotly draws the axes of a timeline, and zooms them. Its traces are empty, and only call for the axes. */
-  async function plotAxes(Plotly, panel, layout) {
-    const { graph } = panel, fresh = !graph._fullLayout, key = JSON.stringify(layout);
-    if (key === panel.axesKey) return;
-    panel.axesKey = key;
-    graph.querySelector(".wb-marks")?.replaceChildren(); // or they are laid out again while Plotly measures its ticks
-    await Plotly.react(graph, ["y", "y2"].map((yaxis) => ({ x: [], y: [], yaxis })), layout, CONFIG);
-    if (!fresh) return;
-    watchZoom(panel);
-    graph.on("plotly_relayouting", () => showMarks(panel));
-    graph.on("plotly_relayout", () => (showMarks(panel), (panel.key = panel.axesKey = null)));
   }
   async function paint(Plotly) {
     const text = model.get("scene");
@@ -341,26 +293,25 @@ function render({ model, el }) {
       if (!panels.has(spec.name)) makePanel(spec.name);
       const panel = Object.assign(panels.get(spec.name), { spec });
       panel.box.style.height = `${spec.layout.height ?? 400}px`;
-      panel.box.classList.toggle("wb-diagram", MARKED.includes(spec.name) && !spec.timed);
       panel.box.classList.toggle("wb-standing", Boolean(spec.standing));
       panel.box.classList.toggle("wb-cells", Boolean(spec.layout.meta?.cells));
       showButtons(panel);
     });
     const widths = scene.plots.map(({ name }) => panels.get(name).box.clientWidth || 700);
-    const changed = scene.plots.flatMap(({ name, data, layout }, i) => {
-      const panel = panels.get(name), sized = { height: 400, width: widths[i], ...layout };
-      const key = JSON.stringify([data, sized]), before = panel.key;
+    await Promise.all(scene.plots.map(async ({ name, data, layout }, i) => {
+      const panel = panels.get(name), fresh = !panel.key;
+      const sized = { height: 400, width: widths[i], ...layout };
+      const key = JSON.stringify([data, sized]);
+      if (key === panel.key) return;
       panel.key = key;
-      return key === before ? [] : [{ name, panel, sized }];
-    });
-    // Plotly goes first, because each time that it measures a label, the browser lays out all that is new.
-    await Promise.all(changed.map(({ name, panel, sized }) => {
-      if (!MARKED.includes(name)) return plotFigure(Plotly, panel, sized);
-      if (panel.spec.timed) return plotAxes(Plotly, panel, sized);
-      panel.axes = hiddenAxes(sized);
+      const values = layout.meta?.cells && data.find((trace) => trace.name === "values");
+      await Plotly.react(panel.graph, data.filter((trace) => trace !== values).map(keepLabels), sized, CONFIG);
+      drawValues(panel, values);
+      if (!fresh) return;
+      watchZoom(panel);
+      panel.graph.on("plotly_hover", ({ points: [point] }) => (drawElement(panel, point), drawLinked(panel, point)));
+      panel.graph.on("plotly_unhover", () => panel.spec.layout.meta?.cells && panel.layer.replaceChildren());
     }));
-    for (const { name, panel } of changed) if (MARKED.includes(name)) showMarks(panel);
-    tip.hidden = true;
     head.innerHTML = scene.head;
     if (text !== shown) player.load(scene.player);
     if (scene.serial >= awaited) settle();
