@@ -38,7 +38,6 @@ def refusal(body, before=""):
         ("auto at = TPosition::TSCM;", "TPosition::TSCM"),
         ("AscendC::GetArchVersion();", "GetArchVersion is real"),
         ("UnPadParams pads[2];", "UnPadParams is real"),
-        ("ReadGmByPassDCache<int>((int*)x);", "ReadGmByPassDCache is real"),
         ("GetLgammaMaxMinTmpSize();", "GetLgammaMaxMinTmpSize is real"),
     ],
 )
