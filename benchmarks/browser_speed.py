@@ -1,5 +1,6 @@
 """Labs in JupyterLab and Chromium: key to repaint against a bare FigureWidget, a drag, and play."""
 
+import shutil
 import sys
 import tempfile
 from argparse import Namespace
@@ -154,11 +155,13 @@ def play_and_drag(lab: Any, name: str) -> None:
     row(f"{name}: drag over {moves} values", said, "", "", "at most 3 after release", late <= 3)
 
 
-def measure_chapter(server: Any, path: Path) -> None:
-    bare = bare_widget(server)  # beside each chapter, since a machine's speed drifts
+def measure_chapter(server: Any, path: Path, bare: float) -> None:
     times: dict[int, Times] = defaultdict(Times)
     for turn in range(FEWEST_MOVES):
-        with server.open(path, WINDOW) as notebook:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            server.open(shutil.copy(path, Path(folder, f"{turn}_{path.name}")), WINDOW) as notebook,
+        ):
             notebook.run_all()
             labs = notebook.page.locator(LABS).all()
             for number, lab in enumerate(labs, 1):
@@ -187,6 +190,7 @@ def report(options: Namespace) -> None:
     if not driver.find_chromium():
         return print("\nSkipped: there is no Chromium. Run `playwright install chromium`.")
     with driver.jupyterlab() as server:
+        bare = bare_widget(server)
         table(*COMPARISON)
         for path in chapters(options.chapter):
-            measure_chapter(server, path)
+            measure_chapter(server, path, bare)
