@@ -19,8 +19,7 @@ WINDOW = (1280, 720)
 BARE_PRESSES = 7
 FEWEST_MOVES = 3  # of each lab: its chapter is run again, in a new kernel, until there are so many
 TARGET = 3
-# A lab of finished runs has no control of its own, so its row starts with the menu of cores and then a button.
-LABS = ".wb-lab:has(.wb-controls > :nth-child(2):not(button))"
+LABS = ".wb-lab:has(.noUi-handle)"  # in JupyterLab, the arrow keys do not move a menu
 BARE = """
 import ipywidgets, numpy as np, plotly.graph_objects as go
 figure, slider = go.FigureWidget([go.Bar(y=np.arange(64.0))]), ipywidgets.IntSlider(0, 0, 10)
@@ -71,21 +70,13 @@ def key_to_repaint(box: Any, plots: str, control: Any, key: str) -> float:
 
 
 def moves_of(lab: Any) -> Iterator[tuple[Any, str, str]]:
-    """Each step that leads off the defaults, as a control, its key and the key back. With no slider, use a menu."""
-    handles = lab.locator(".noUi-handle").all()
-    for handle in handles:
+    """Each step that leads off the defaults, as a slider, its key and the key back."""
+    for handle in lab.locator(".noUi-handle").all():
         now, lowest, highest = (handle.get_attribute(f"aria-value{end}") for end in ("now", "min", "max"))
         if now != lowest:
             yield handle, "ArrowLeft", "ArrowRight"
         if now != highest:
             yield handle, "ArrowRight", "ArrowLeft"
-    if not handles:
-        menu = lab.locator("select").first
-        now, count = menu.evaluate("menu => [menu.selectedIndex, menu.length]")
-        if now > 0:
-            yield menu, "ArrowUp", "ArrowDown"
-        if now < count - 1:
-            yield menu, "ArrowDown", "ArrowUp"
 
 
 @dataclass
