@@ -55,7 +55,7 @@ class L2:
     def access(self, allocation: int, start: int, region: Region, writes: bool) -> tuple[int, int]:
         """A copy's region, which begins at `start`. Returns the bytes that were absent, and those written back."""
         page_number, within = divmod(start, self._page_size * SECTOR)
-        offsets = None if region.offsets is None else region.offsets.tobytes()
+        offsets = None if region.offsets is None else region.offsets.astype(np.int64).tobytes()
         absent = 0
         for step, sectors, count in _sectors(within, region.burst, offsets, self._page_size):
             key = allocation, page_number + step
