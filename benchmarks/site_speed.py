@@ -9,7 +9,7 @@ from browser_speed import key_to_repaint
 from measuring import COMPARISON, chapters, mb, ms, row, table
 
 MOST_BYTES = 45e6
-PAGES = {"English": "", "Chinese": "zh/index.html?path=zh/00_tour.ipynb"}
+PAGES = {"English": "", "Chinese": "lab-zh/index.html?path=zh/00_tour.ipynb"}
 
 
 def bytes_to_first_plot(visit: Any, address: str) -> int:

@@ -111,7 +111,7 @@ def visiting(site, switching=True):
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=chromium, args=options)
                 context = browser.new_context(viewport={"width": 1440, "height": 900})
-                context.set_default_timeout(3 * PATIENCE_MS)
+                context.set_default_timeout(PATIENCE_MS)
                 yield Visit(server, context)
         finally:
             server.shutdown()

@@ -30,6 +30,12 @@ print(outcome)"""
 SOLUTION = """# my own edit
 from workbench import exercises
 exercises.check("triple", exercises.get("triple").answer + " ").passed"""
+# NumPy's default integer has 32 bits there. These reach layout tags, strided operands, banks and the L2.
+ANSWERS = """from workbench import exercises
+names = [*exercises.progress("10_rows").chapters["10_rows"], "object_bias", "attention_flag_back"]
+results = [exercises.check(name, exercises.get(name).answer) for name in names]
+outcome = str([(result.passed, result.run.cycles) for result in results])
+print(outcome)"""
 SOLVED = "from workbench import exercises\nexercises.progress().solved"
 
 
@@ -77,6 +83,9 @@ def test_a_learners_visit(site):
         tour.press(lab, "ArrowRight")
         assert here["experiment"](4).summary in lab.inner_text()
 
+        exec(ANSWERS, here)
+        assert said(tour, ANSWERS) == here["outcome"]
+
         assert said(tour, "np.zeros(4).astype(asc.bfloat16)") == str(unavailable.BFLOAT16)
         assert said(tour, "%%ascendc\n__global__ __aicore__ void mine() {}") == str(unavailable.CPP)
         assert said(tour, "mine[1]()") == str(unavailable.CPP)
@@ -103,7 +112,7 @@ def test_chinese_in_a_browser_without_stack_switching(site):
         page = visit.context.new_page()
         page.goto(visit.url)
         page.locator("#wb-languages").get_by_text("中文").click()
-        page.wait_for_url("**/zh/**")
+        page.wait_for_url("**/lab-zh/**")
         tour = static_site.Notebook(page)
         tour.wait_idle()
         assert page.evaluate(f"{NOTEBOOK}.context.path") == "zh/00_tour.ipynb"

@@ -86,13 +86,16 @@ def _add_python(site: Path, work: Path) -> list[str]:
 
 
 def _add_pages(site: Path, preloaded: list[str]) -> None:
-    """The root page, and JupyterLab twice: `lab/` is English, and `zh/` is Chinese."""
+    """The root page, and JupyterLab twice: `lab/` is English, and `lab-zh/` is Chinese.
+
+    JupyterLite opens the `path` of an address only on a page whose name starts with "lab".
+    """
     shutil.copyfile(HERE / "index.html", site / "index.html")
     page = site / "lab" / "index.html"
     links = (HERE / "languages.html").read_text("utf-8")
     html = page.read_text("utf-8").replace("</body>", f"{links}</body>")
     page.write_text(html.replace("</head>", '<link rel="icon" href="../lab/favicon.ico"></head>'), "utf-8")
-    shutil.copytree(site / "lab", site / "zh")
+    shutil.copytree(site / "lab", site / "lab-zh")
 
     defaults = _read(JUPYTER / "settings" / "overrides.d" / "ascendc-workbench.json")
     defaults["@jupyterlab/docmanager-extension:plugin"] = {"autosaveInterval": AUTOSAVE_SECONDS}
@@ -111,8 +114,8 @@ def _add_pages(site: Path, preloaded: list[str]) -> None:
     # Over plain HTTP a kernel sees no files, so it cannot read its language from its folder.
     in_chinese = {"packages": preloaded, "env": {languages.VARIABLE: "zh"}}
     _configure(
-        site / "zh",
-        appUrl="/zh",
+        site / "lab-zh",
+        appUrl="/lab-zh",
         workspace="zh",
         settingsOverrides=_read(JUPYTER / "zh" / "labconfig" / "default_setting_overrides.json"),
         litePluginSettings={f"{KERNEL}:kernel": {"loadPyodideOptions": in_chinese}},
