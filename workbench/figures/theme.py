@@ -2,7 +2,6 @@
 
 Plots are built as plain dicts, because Plotly's validation costs more than a run. Beside `data` and
 `layout`, a plot's dict has a `name`, and may have `highlights`: outlines that light up at certain times.
-In a lab most plots are drawn by marks.js, which must learn any attribute that is new to their traces.
 """
 
 from __future__ import annotations
