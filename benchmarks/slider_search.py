@@ -52,7 +52,7 @@ def slowest(lab: Lab) -> dict[str, Any]:
     return {
         "setting": ", ".join(f"{name}={control.label}" for name, control in lab.controls.items()),
         "seconds": duration,
-        "drawing": seconds(lab._draw),
+        "drawing": seconds(lab._draw, lab._head, None),
         "default": times[default],
         "tried": len(times),
     }
