@@ -14,7 +14,10 @@ PAGES = {"English": "", "Chinese": "lab-zh/index.html?path=zh/00_tour.ipynb"}
 
 def bytes_to_first_plot(visit: Any, address: str) -> int:
     """A first visit: the tour opens, and Run All draws a plot."""
+    from browser.static_site import draw_every_cell
+
     notebook = visit.open(address)
+    draw_every_cell(notebook)
     notebook.page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
     notebook.page.wait_for_selector(".wb-canvas .js-plotly-plot", state="attached")
     return visit.bytes_sent()

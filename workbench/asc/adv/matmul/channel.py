@@ -6,7 +6,6 @@ joins UB to the cube core, so whatever lies in UB passes through the system work
 The cube core needs no thread: a request runs the engine at once, as that core, behind a wait for the request's signal.
 """
 
-import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -39,7 +38,6 @@ T = TypeVar("T")
 _LABEL = "matmul"
 _READY_FLAG = 15
 _LINE = 512
-_HAS_THREADS = sys.platform != "emscripten"  # without them, one vector core makes all its requests first
 
 
 class _Station:
@@ -189,7 +187,7 @@ class Remote(Channel):
                     return True
                 if station.kept_by is other:
                     return False
-                if station.served_last is self._core and _HAS_THREADS:
+                if station.served_last is self._core:
                     waiting = scheduler.waits.get(other.block)
                     return waiting is not None and not waiting.ready()
             return True
