@@ -7,7 +7,7 @@ from kernels import run_add
 
 import workbench as wb
 from workbench import asc, cli
-from workbench.messages import Mistake, in_cpp, languages, say, say_count
+from workbench.messages import Mistake, in_cpp, languages, say, say_count, templates
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +78,9 @@ def test_help_follows_the_flag_and_argparse_is_left_as_it_was(flag, monkeypatch,
         languages.choose("en")
     assert capsys.readouterr().out.startswith("用法 workbench init")
     assert vars(argparse) == before
+
+
+def test_chinese_words_in_a_field_take_no_spaces(monkeypatch):
+    monkeypatch.setattr(templates, "look_up", lambda *_: "已在 {place} 释放")
+    assert say("test/freed", "freed at {place}", place="第 5 行") == "已在第 5 行释放"
+    assert say("test/freed", "freed at {place}", place="add.cpp:5") == "已在 add.cpp:5 释放"

@@ -18,6 +18,8 @@ from .spelling import spelled, spelled_field
 
 T = TypeVar("T")
 
+_CHINESE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
+
 
 class _Names:
     """Any attribute of this is that name, spelled."""
@@ -42,15 +44,31 @@ def _fill(template: str, fields: dict[str, Any]) -> str:
     return template.format_map(names | fields | calls)
 
 
+def _closed_up(template: str, fields: dict[str, Any]) -> str:
+    """A Chinese template has a space beside each field, for names and numbers. Chinese words need none."""
+    for name, value in fields.items():
+        if isinstance(value, str | Phrase) and (text := str(value)):
+            field = re.escape(f"{{{name}}}")
+            if _CHINESE.match(text[0]):
+                template = re.sub(rf"(?<={_CHINESE.pattern}) (?={field})", "", template)
+            if _CHINESE.match(text[-1]):
+                template = re.sub(rf"(?<={field}) (?={_CHINESE.pattern})", "", template)
+    return template
+
+
+def _worded(translation: str | None, english: str, fields: dict[str, Any]) -> str:
+    return _fill(_closed_up(translation, fields) if translation else english, fields)
+
+
 def say(message_id: str, template: str, /, **fields: Any) -> str:
     """One message. Both strings must be literals, so that `make messages` finds them."""
-    return _fill(look_up(message_id, template) or template, fields)
+    return _worded(look_up(message_id, template), template, fields)
 
 
 def say_count(message_id: str, one: str, many: str, count: int, /, **fields: Any) -> str:
     """One message whose form depends on a number, which is its field `count`."""
-    template = look_up(message_id, one) or (one if count == 1 else many)  # Chinese has one form
-    return _fill(template, fields | {"count": count})
+    english = one if count == 1 else many
+    return _worded(look_up(message_id, one), english, fields | {"count": count})  # Chinese has one form
 
 
 def translate(text: str, /, **fields: Any) -> str:
