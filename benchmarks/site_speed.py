@@ -3,9 +3,10 @@
 import tempfile
 from argparse import Namespace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from browser_speed import key_to_repaint
+from browser_speed import Times
 from measuring import COMPARISON, chapters, mb, ms, row, table
 
 MOST_BYTES = 45e6
@@ -25,7 +26,9 @@ def bytes_to_first_plot(visit: Any, address: str) -> int:
 
 def repaint(notebook: Any) -> float:
     notebook.run_all()
-    return key_to_repaint(notebook.page.locator(".wb-lab:has(.noUi-handle)").first, ".wb-canvas")
+    times = Times()
+    times.measure(notebook.page.locator(".wb-lab:has(.noUi-handle)").first)
+    return median(times.new)
 
 
 def report(options: Namespace) -> None:
