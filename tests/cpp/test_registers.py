@@ -61,8 +61,8 @@ __global__ __aicore__ void k(GM_ADDR data, int n) {
     }
     if (n == 5) { SetVectorMask<float, MaskMode::COUNTER>(70); Abs<float, false>(d, x, MASK_PLACEHOLDER, 1, {}); }
     if (n == 6) Compares(d.ReinterpretCast<uint8_t>(), x, 1.f, CMPMODE::LT, 65);
-    if (n == 7) MulAddRelu(d, x, y, 2000);
-    if (n == 8) FusedMulAddRelu(d, x, y, 2000);
+    if (n == 7) MulAddRelu(d, x, y, 60000);
+    if (n == 8) FusedMulAddRelu(d, x, y, 60000);
     if (n == 9) Add<float, false>(d, x, y, 8);
     PipeBarrier<PIPE_ALL>(); DataCopy(g, t, 1024);
 }

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from workbench.machine.history import History
-from workbench.machine.memory import Region
+from workbench.machine.memory import Buffer, Memory, Region
 
 SIZE = 2048
+BUFFER = Buffer("all", Memory.fresh("UB", SIZE), 0, SIZE)
 
 
 def random_region(rng, longest):
@@ -16,18 +17,18 @@ def random_region(rng, longest):
     offsets = None
     if rng.random() < 0.3:
         offsets = np.arange(3) * (burst + int(rng.integers(1, 40)))
-    return Region(None, int(rng.integers(SIZE // 2)), burst, offsets)
+    return Region(BUFFER, int(rng.integers(SIZE // 2)), burst, offsets)
 
 
 def test_a_short_access_inside_a_long_one_leaves_both_ends():
     history = History(0)
-    history.add(SimpleNamespace(seq=1), Region(None, 0, 1000))
+    history.add(SimpleNamespace(seq=1), Region(BUFFER, 0, 1000))
     for seq in range(2, 100):
-        history.add(SimpleNamespace(seq=seq), Region(None, 400, 8))
+        history.add(SimpleNamespace(seq=seq), Region(BUFFER, 400, 8))
     for address, expected in ((0, 1), (399, 1), (400, 99), (407, 99), (408, 1), (999, 1)):
-        instruction, _ = history.unfinished(Region(None, address, 1), 0)
+        instruction, _ = history.unfinished(Region(BUFFER, address, 1), 0)
         assert instruction.seq == expected
-    assert history.unfinished(Region(None, 1000, 1), 0) is None
+    assert history.unfinished(Region(BUFFER, 1000, 1), 0) is None
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -165,8 +165,10 @@ def use_plot(views: list[View], window: Window, in_lab: bool = False) -> Spec:
     pairs = [(view, memory) for view in views for memory in view.main_memories]
     if not in_lab:
         pairs += [(view, m) for view in views for m in view.memories if m not in view.main_memories]
-    room = 76 if in_lab else 160
-    panels = _Panels(views, every, window, max(room // max(len(pairs), 1), 44))
+    tall = max((76 if in_lab else 160) // max(len(pairs), 1), 44)
+    if in_lab and every[0].block.group is not None:  # the pipes of a group leave less of the window
+        tall = 30
+    panels = _Panels(views, every, window, tall)
     for view, memory in pairs:
         panels.add(view, memory)
     if not pairs:
