@@ -9,7 +9,14 @@ from measuring import in_subprocess, mb, resident_bytes, row, table
 
 import workbench as wb
 
-BODIES = {"one_call": "One call, whose data keeps changing", "tile_loop": "A tile loop that never advances"}
+BODIES = {
+    "one_call": "One call, whose data keeps changing",
+    "tile_loop": "A tile loop that never advances",
+    "reduction": "A reduction, by imported names in Python",
+    "wrapping_counter": "A counter of 8 bits that wraps",
+    "growing_scalar": "A scalar argument that grows",
+    "waits_for_a_value": "One call, until get_value sees what never comes",
+}
 MOST_SECONDS, MOST_BYTES = 10, 300e6
 
 

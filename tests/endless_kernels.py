@@ -1,17 +1,54 @@
 """Kernels that never end, in both languages. The tests and the benchmarks share them."""
 
 from workbench import asc
+from workbench.asc import adds, reduce_sum
 
 TILE = 64
 
 
-def one_call(x, y):
+def zeros(count):
+    """So many tiles in UB."""
     pipe, buffer = asc.TPipe(), asc.TBuf()
-    pipe.init_buffer(buffer, TILE * 4)
+    pipe.init_buffer(buffer, count * TILE * 4)
     t = buffer.get(asc.float32)
-    asc.duplicate(t, 0, TILE)
+    asc.duplicate(t, 0, count * TILE)
+    return [t[i * TILE :] for i in range(count)]
+
+
+def one_call(x, y):
+    [t] = zeros(1)
     while True:
         asc.adds(t, t, 1.0, TILE)
+
+
+def reduction(x, y):
+    """Its calls go by imported names."""
+    t, total, work = zeros(3)
+    while True:
+        adds(t, t, 1.0, TILE)
+        reduce_sum(total, t, work, TILE)
+
+
+def wrapping_counter(x, y):
+    [t] = zeros(1)
+    i = 0
+    while i < 300:
+        asc.adds(t, t, float(i), TILE)
+        i = (i + 1) % 256
+
+
+def growing_scalar(x, y):
+    [t] = zeros(1)
+    i = 0
+    while True:
+        asc.adds(t, t, float(i), TILE)
+        i += 1
+
+
+def waits_for_a_value(x, y):
+    [t] = zeros(1)
+    while t.get_value(0) < 1:
+        asc.adds(t, t, -1.0, TILE)
 
 
 def tile_loop(x, y):
@@ -39,13 +76,39 @@ CPP = """
 using namespace AscendC;
 constexpr int TILE = 64;
 
+#define ZEROS(count)                            \\
+    TPipe pipe;                                 \\
+    TBuf<TPosition::VECCALC> buffer;            \\
+    pipe.InitBuffer(buffer, count * TILE * 4);  \\
+    LocalTensor<float> t = buffer.Get<float>(); \\
+    Duplicate(t, 0.0f, count * TILE)
+
 extern "C" __global__ __aicore__ void one_call(GM_ADDR x, GM_ADDR y) {
-    TPipe pipe;
-    TBuf<TPosition::VECCALC> buffer;
-    pipe.InitBuffer(buffer, TILE * 4);
-    LocalTensor<float> t = buffer.Get<float>();
-    Duplicate(t, 0.0f, TILE);
+    ZEROS(1);
     while (true) Adds(t, t, 1.0f, TILE);
+}
+
+extern "C" __global__ __aicore__ void reduction(GM_ADDR x, GM_ADDR y) {
+    ZEROS(3);
+    while (true) {
+        Adds(t, t, 1.0f, TILE);
+        ReduceSum(t[TILE], t, t[2 * TILE], TILE);
+    }
+}
+
+extern "C" __global__ __aicore__ void wrapping_counter(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    for (uint8_t i = 0; i < 300; ++i) Adds(t, t, (float)(int)i, TILE);
+}
+
+extern "C" __global__ __aicore__ void growing_scalar(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    for (int i = 0;; ++i) Adds(t, t, (float)i, TILE);
+}
+
+extern "C" __global__ __aicore__ void waits_for_a_value(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (t.GetValue(0) < 1) Adds(t, t, -1.0f, TILE);
 }
 
 extern "C" __global__ __aicore__ void tile_loop(GM_ADDR x, GM_ADDR y) {
