@@ -174,10 +174,12 @@ def assert_alike(kernel, cases, monkeypatch, capsys, put_off):
     assert {"ends", "limit"} < endings
 
 
-def test_python_loops_give_the_same_either_way(monkeypatch, capsys, put_off):
+@pytest.mark.parametrize("imported", [False, True])
+def test_python_loops_give_the_same_either_way(imported, monkeypatch, capsys, put_off):
     names = {"asc": asc, "np": np, "N": N}
-    exec(PYTHON, names)
-    cases = [(tuple(plan), limit) for plan, limit in map(random_plan, range(SEEDS))]
+    exec("from workbench.asc import *" + PYTHON.replace(": asc.", ": ") if imported else PYTHON, names)
+    seeds = range(SEEDS // 2 if imported else SEEDS)
+    cases = [(tuple(plan), limit) for plan, limit in map(random_plan, seeds)]
     assert_alike(names["kernel"], cases, monkeypatch, capsys, put_off)
 
 
@@ -236,6 +238,25 @@ def test_a_loop_is_put_off_at_the_usual_settings(put_off):
     assert (y == 38_000).all() and put_off
 
 
+def test_a_function_saved_before_the_loop_is_put_off_and_stays_itself(monkeypatch, put_off):
+    def kernel(y):
+        pipe, buffer, y_gm = asc.TPipe(), asc.TBuf(), asc.GlobalTensor()
+        pipe.init_buffer(buffer, 32)
+        y_gm.set_global_buffer(y)
+        op, get = asc.adds, buffer.get
+        asc.duplicate(get(asc.int32), 0, 8)
+        for _ in range(500):
+            t = get(asc.int32)
+            op(t, t, 1 if op is asc.adds else 0, 8)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(y_gm, t, 8)
+
+    y = np.zeros(8, np.int32)
+    watch_early(monkeypatch)
+    wb.launch(kernel, y)
+    assert (y == 500).all() and put_off
+
+
 def test_cores_that_meet_catch_up_first(monkeypatch, put_off):
     def kernel(y):
         counting(y + 8 * asc.get_block_idx(), 400, then=asc.sync_all)
@@ -281,18 +302,18 @@ def test_a_queue_that_slowly_fills_is_no_round(monkeypatch):
 
 def test_an_interrupted_watch_leaves_asc_as_it_was(monkeypatch, put_off):
     def interrupt():
-        assert asc.adds is not adds
+        assert asc.adds.__code__ is not adds
         elsewhere = threading.Thread(target=wb.launch, args=(counting, y, 300))
         elsewhere.start()
         elsewhere.join()
         raise KeyboardInterrupt
 
-    adds, enque, y = asc.adds, asc.TQue.enque, np.zeros(8, np.int32)
+    adds, enque, y = asc.adds.__code__, asc.TQue.enque.__code__, np.zeros(8, np.int32)
     watch_early(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         wb.launch(counting, np.zeros(8, np.int32), 500, interrupt)
     assert (y == 300).all()
-    assert (asc.adds, asc.TQue.enque) == (adds, enque)
+    assert (asc.adds.__code__, asc.TQue.enque.__code__) == (adds, enque)
 
 
 WATCHES_GM = """

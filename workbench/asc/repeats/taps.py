@@ -1,15 +1,15 @@
 """How a watch gets to hear of calls, at no cost to a launch that is not being watched.
 
-Only while some core is watched, `asc.add` and the other names of the table stand for taps, which pass each call of
-that core to its listener. A call made under another name, as after `from workbench.asc import add`, just ends the watch.
+Only while some core is watched, each function of the table has a tap in place of its code, which passes each call of
+that core to its listener. The function stays the same object, so it is heard under any name that a kernel has for it.
 """
 
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache
 from sys import _getframe
-from types import FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from ... import asc
@@ -22,7 +22,7 @@ class Callee:
     """A function or a method of the table."""
 
     name: str
-    function: Callable[..., Any]
+    function: Callable[..., Any]  # a copy that has no tap
     is_bystander: bool
 
 
@@ -31,37 +31,74 @@ Keywords = dict[str, Any]
 Listener = Callable[[Callee, FrameType, Arguments, Keywords], Any]
 
 _listeners: dict[Core | None, Listener] = {}
-_replaced: list[tuple[object, Callee]] = []
 _lock = threading.Lock()  # several threads may be launching
 
 
-def _callees() -> Iterator[tuple[object, Callee]]:
-    """Each with the module or the class that has it."""
-    for path in FUNCTIONS:
-        module, name = asc.adv if path.startswith("adv.") else asc, path.removeprefix("adv.")
-        yield module, Callee(name, getattr(module, name), False)
+# A function only takes code with as many free variables as its own. It keeps its globals too, so `tap` is a constant.
+_STAND_IN = """
+def outer({free}):
+    def tapped(*args, **keywords):
+        tap = "the tap"
+        return tap(args, keywords)
+        [{free}]
+    return tapped
+"""
+
+
+def _entries() -> Iterator[tuple[object, str, bool]]:
+    """Each name of the table, after the module or the class that has it, and whether it is a bystander."""
+    for path in sorted(FUNCTIONS):
+        yield asc.adv if path.startswith("adv.") else asc, path.removeprefix("adv."), False
     for owner, names in METHODS.items():
-        yield from ((owner, Callee(name, getattr(owner, name), False)) for name in names)
+        yield from ((owner, name, False) for name in names)
     for owner, names in BYSTANDERS.items():
-        yield from ((owner, Callee(name, getattr(owner, name), True)) for name in names)
+        yield from ((owner, name, True) for name in names)
 
 
-def _tap(callee: Callee) -> Callable[..., Any]:
-    @wraps(callee.function)
-    def tap(*args: Any, **keywords: Any) -> Any:
+def _copy(function: FunctionType) -> FunctionType:
+    copy = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, function.__qualname__
+    copy.__annotations__ = function.__annotations__
+    return copy
+
+
+@cache
+def _stand_in(free: tuple[str, ...]) -> CodeType:
+    names: dict[str, Any] = {}
+    exec(compile(_STAND_IN.format(free=", ".join(free)), __file__, "exec"), names)
+    code: CodeType = names["outer"](*free).__code__
+    return code
+
+
+def _tapped_code(callee: Callee) -> CodeType:
+    def tap(args: Arguments, keywords: Keywords) -> Any:
         if listener := _listeners.get(running.get()):
-            return listener(callee, _getframe(1), args, keywords)
+            return listener(callee, _getframe(2), args, keywords)
         return callee.function(*args, **keywords)
 
-    return tap
+    code = _stand_in(callee.function.__code__.co_freevars)
+    return code.replace(co_consts=tuple(tap if each == "the tap" else each for each in code.co_consts))
+
+
+@cache
+def _codes() -> dict[FunctionType, tuple[CodeType, CodeType]]:
+    """For each function, its own code and its tapped code."""
+    codes = {}
+    for owner, name, is_bystander in _entries():
+        function = getattr(owner, name)
+        copy = _copy(function)
+        vars(function).setdefault("__wrapped__", copy)  # or its signature would be read from the tap
+        codes[function] = function.__code__, _tapped_code(Callee(name, copy, is_bystander))
+    return codes
 
 
 def listen(core: Core, listener: Listener) -> None:
     with _lock:
-        if not _replaced:
-            _replaced.extend(list(_callees()))
-            for owner, callee in _replaced:
-                setattr(owner, callee.name, _tap(callee))
+        if not _listeners:
+            for function, (_, tapped) in _codes().items():
+                function.__code__ = tapped
         _listeners[core] = listener
 
 
@@ -69,6 +106,5 @@ def stop_listening(core: Core) -> None:
     with _lock:
         _listeners.pop(core, None)
         if not _listeners:
-            for owner, callee in _replaced:
-                setattr(owner, callee.name, callee.function)
-            _replaced.clear()
+            for function, (own, _) in _codes().items():
+                function.__code__ = own
