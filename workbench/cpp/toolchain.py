@@ -5,8 +5,10 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -46,6 +48,7 @@ _STAND_INS = {
 
 _latest_base: dict[str, base.Base] = {}  # by the key of its source
 _not_precompiled: set[str] = set()  # the keys of bases that this compiler failed to write or to load
+_header_locks: dict[str, threading.Lock] = {}  # by key, so that a build waits for a header that is being made
 
 
 def compiler() -> list[str]:
@@ -129,8 +132,8 @@ def preprocess(
         for name, text in (copies | stubs | ahead).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text + "\n", "utf-8")
-        if known and (precompiled := _kept_header(known)):
-            Path(folder, f"{base.FILE}.gch").symlink_to(precompiled)  # g++ looks for it beside the header
+        if known and (kept := _kept_header(known)):
+            Path(folder, f"{base.FILE}.gch").symlink_to(kept)  # g++ looks for it beside the header
             command += ["-g1", "-fno-working-directory", "-fpch-preprocess"]
         homes = dict.fromkeys(os.path.dirname(name) for name in (*mains, *files))
         command += [*(f"-I./{home}" for home in homes), f"-I{folder}/stubs"]
@@ -176,15 +179,21 @@ def _new_header(its_base: base.Base) -> Path | None:
         flags = ["-g1", "-ftrack-macro-expansion=0", f"-I{INCLUDE}", "-xc++-header", str(source)]
         done = _execute([*_command(*compiler()), *flags, "-o", str(built)])
         header = None if done.returncode else builds.keep_header(key, built)
-    if header is None:
+    if header is None and done.returncode != -signal.SIGINT:
         _not_precompiled.add(key)
     return header
+
+
+def precompiled(its_base: base.Base) -> Path | None:
+    """The base's precompiled header, which is made if the cache has none."""
+    with _header_locks.setdefault(_header_key(its_base), threading.Lock()):
+        return _kept_header(its_base) or _new_header(its_base)
 
 
 def _compile(texts: Sequence[str], scratch: str) -> subprocess.CompletedProcess[str]:
     """Make `program` in the scratch folder. If the precompiled base is refused, its text serves."""
     shared = base.of(texts[0])
-    if shared and (header := _kept_header(shared) or _new_header(shared)):
+    if shared and (header := precompiled(shared)):
         link = Path(scratch, "base.gch")  # the cache's own path may have any characters
         link.unlink(missing_ok=True)
         link.symlink_to(header)
