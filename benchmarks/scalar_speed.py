@@ -13,6 +13,12 @@ import workbench as wb
 from workbench import asc
 
 SIZE, TILE, TURNS = 131_072, 8192, 3
+CASES = (  # where, the tile, and the cores
+    ("UB", TILE, 1),
+    ("UB, in tiles of 256 on 8 cores", 256, 8),
+    ("GM", 0, 1),
+    ("GM, on 8 cores", 0, 8),
+)
 
 CPP = """
 #include "kernel_operator.h"
@@ -125,7 +131,7 @@ def report(options: Namespace) -> None:
     table(f"z(i) = 2 x(i) + 1 over {SIZE:,} floats", "Workbench", "NumPy arrays in plain Python", "Ratio")
     x = np.ones(SIZE, np.float32)
     for language in ("C++", "Python"):
-        for where, tile, cores in (("UB", TILE, 1), ("GM", 0, 1), ("GM, on 8 cores", 0, 8)):
+        for where, tile, cores in CASES:
             launch = launcher(language, SIZE, tile, cores)
             turns = [(seconds(launch), seconds(numpy_loop, x, x.copy())) for _ in range(TURNS)]
             ours, plain = (median(column) for column in zip(*turns, strict=True))
