@@ -49,7 +49,9 @@ class Core:
 
     def state(self, kind: type[T]) -> T:
         """This core's one instance of a class, in which calls keep its registers."""
-        found: T = self._state.get(kind) or self._state.setdefault(kind, kind())
+        if kind not in self._state:
+            self._state[kind] = kind()
+        found: T = self._state[kind]
         return found
 
     # Memory

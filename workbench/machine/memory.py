@@ -143,22 +143,21 @@ class Region:
     It holds addresses and no data, so instructions share it, and it serves for a memory and for its shadow.
     """
 
-    __slots__ = ("buffer", "burst", "bypasses_l2", "dtype", "end", "offsets", "sound_at", "start")
+    __slots__ = ("buffer", "burst", "bypasses_l2", "dtype", "end", "nbytes", "offsets", "sound_at", "start")
 
     def __init__(self, buffer: Buffer, start: int, burst: int, offsets: Array | None = None) -> None:
         self.buffer, self.start, self.burst, self.offsets = buffer, start, burst, offsets
         self.dtype, self.bypasses_l2 = buffer.seen_as, False
         self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
-        self.end = start + burst + (0 if offsets is None else int(offsets.max()))
+        if offsets is None:
+            self.end, self.nbytes = start + burst, burst
+        else:
+            self.end, self.nbytes = start + burst + int(offsets.max()), burst * len(offsets)
 
     @classmethod
     def strided(cls, buffer: Buffer, start: int, burst: int, dims: Dims) -> Region:
         """Bursts on a grid. `dims` gives (count, pitch in bytes), outermost first."""
         return cls(buffer, start, *_bursts(burst, dims))
-
-    @property
-    def nbytes(self) -> int:
-        return self.burst if self.offsets is None else self.burst * len(self.offsets)
 
     def starts(self) -> Array:
         """The address of every burst."""

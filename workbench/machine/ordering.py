@@ -35,7 +35,7 @@ class Ordering:
         # What each pipe has been told to wait for since its last instruction, by the pipe that is waited for.
         self._new_waits: list[dict[int, Instruction]] = [{} for _ in PIPES]
         self._in_use: list[int] = []  # the pipes that have had any work, in order
-        self._histories: dict[object, list[History]] = defaultdict(list)
+        self._forget()
 
     def signal(self, pipe_id: int) -> Clock:
         """What a flag set on this pipe now would vouch for."""
@@ -57,7 +57,13 @@ class Ordering:
     def drain(self) -> None:
         """Hold every pipe until all work so far is complete."""
         self.wait(S, list(map(len, self._by_pipe)))
-        self._histories.clear()
+        self._forget()
+
+    def _forget(self) -> None:
+        # By `Buffer.aliases`: every history of those bytes, those that are of writes, and each pipe's two.
+        self._users: dict[object, list[History]] = defaultdict(list)
+        self._writers: dict[object, list[History]] = defaultdict(list)
+        self._own: dict[int, tuple[dict[object, History], ...]] = defaultdict(lambda: ({}, {}))
 
     def place(self, instruction: Instruction) -> list[Hazard]:
         """Put an instruction on its pipe, and return the hazards that no flag, barrier or compiler covers."""
@@ -65,28 +71,28 @@ class Ordering:
         own, clock = self._by_pipe[pipe_id], self.clocks[pipe_id]
         instruction.seq = len(own) + 1
         hazards: list[Hazard] = []
-        touched = []
-        for writing, regions in ((False, instruction.reads), (True, instruction.writes)):
-            for region in regions:
-                histories = self._histories[region.buffer.aliases]
-                mine = None
-                for history in histories:
-                    if history.pipe_id == pipe_id and history.writes is writing:
-                        mine = history
-                    if (writing or history.writes) and history.last > clock[history.pipe_id]:
-                        found = history.unfinished(region, clock[history.pipe_id])
-                        if found and not self._covered(instruction, found[0]):
-                            hazards.append(Hazard(*found, history.writes, region, writing))
-                if pipe_id != S:  # scalar work is complete before anything later is even issued
-                    if mine is None:
-                        mine = History(pipe_id, writing)
-                        histories.append(mine)
-                    touched.append((mine, region))
-        for history, region in touched:
-            history.add(instruction, region)
+        for region in instruction.reads:
+            for history in self._writers[region.buffer.aliases]:
+                if history.last > clock[history.pipe_id]:
+                    hazards += self._search(history, instruction, region, False)
+        for region in instruction.writes:
+            for history in self._users[region.buffer.aliases]:
+                if history.last > clock[history.pipe_id]:
+                    hazards += self._search(history, instruction, region, True)
+
+        if pipe_id != S:  # scalar work is complete before anything later is even issued
+            read, written = self._own[pipe_id]
+            for region in instruction.reads:
+                (read.get(region.buffer.aliases) or self._begin(region, pipe_id, False)).add(
+                    instruction, region
+                )
+            for region in instruction.writes:
+                (written.get(region.buffer.aliases) or self._begin(region, pipe_id, True)).add(
+                    instruction, region
+                )
 
         waits = self._new_waits[pipe_id]
-        instruction.after = tuple(waits.values()) if waits else ()
+        instruction.after = tuple(waits.values())
         waits.clear()
         if not own:
             insort(self._in_use, pipe_id)
@@ -97,12 +103,27 @@ class Ordering:
             hazards.sort(key=lambda hazard: (hazard.earlier.pipe_id == pipe_id, -hazard.earlier.tick))
         return hazards
 
+    def _search(
+        self, history: History, instruction: Instruction, region: Region, writing: bool
+    ) -> list[Hazard]:
+        found = history.unfinished(region, self.clocks[instruction.pipe_id][history.pipe_id])
+        if found is None or self._covered(instruction, found[0]):
+            return []
+        return [Hazard(*found, history.writes, region, writing)]
+
+    def _begin(self, region: Region, pipe_id: int, writing: bool) -> History:
+        key, history = region.buffer.aliases, History(pipe_id, writing)
+        self._own[pipe_id][writing][key] = history
+        self._users[key].append(history)
+        if writing:
+            self._writers[key].append(history)
+        return history
+
     def unfinished(self, region: Region, writing: bool) -> Region | None:
         """Bytes of other pipes' work that a scalar access to this region would have to wait for, if there are any."""
-        for history in self._histories.get(region.buffer.aliases, ()):
+        for history in (self._users if writing else self._writers)[region.buffer.aliases]:
             complete = self.clocks[S][history.pipe_id]
-            may_clash = history.last > complete and (writing or history.writes)
-            if may_clash and (found := history.unfinished(region, complete)):
+            if history.last > complete and (found := history.unfinished(region, complete)):
                 return found[1]
         return None
 

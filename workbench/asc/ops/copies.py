@@ -6,6 +6,7 @@ from ...machine import costs, shadow
 from ...machine.arguments import ranged
 from ...machine.core import Core
 from ...machine.memory import DATA_BLOCK, Region
+from ...machine.trace import Instruction
 from ...messages import Mistake, Statement, nouns
 from ..call import enter
 from ..tensors import Tensor
@@ -76,12 +77,12 @@ def data_copy(
     """
     core, op, how = enter(), "data_copy", repeat_params or intri_params or count
     if type(how) is not int or slice_list2 is not None:
-        if isinstance(how, Sequence) or slice_list2 is not None:
-            return copy_slices(core, dst, src, slice_list1 or count, slice_list2, dim_value)
-        if isinstance(how, Nd2NzParams):
+        if slice_list2 is None and isinstance(how, Nd2NzParams):
             if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
                 raise lacking(_NZ_INTO_UB)
             return nd_to_nz(core, dst, src, how)
+        if isinstance(how, Sequence) or slice_list2 is not None:
+            return copy_slices(core, dst, src, slice_list1 or count, slice_list2, dim_value)
         if isinstance(how, DataCopyCO12DstParams):
             return copy_result(core, dst, src, how)
     require_route(core, op, dst, src, _ROUTES)
@@ -110,11 +111,16 @@ def data_copy(
 
 def _copy(core: Core, source: Region, target: Region) -> None:
     copy = costs.copy("data_copy", core.chip, source, target)
-    if not copy.bus:  # within UB, the vector unit makes it
-        with_conflicts(copy, 1)
-    if source.buffer.storage is target.buffer.storage and core.chip.family == "310B":
-        core.remark(_WITHIN_UB.rule, lambda: _WITHIN_UB(chip=core.chip))
+    if not copy.bus:
+        _within_ub(core, copy)
     move(core, copy)
+
+
+def _within_ub(core: Core, copy: Instruction) -> None:
+    """The vector unit makes such a copy."""
+    with_conflicts(copy, 1)
+    if core.chip.family == "310B":
+        core.remark(_WITHIN_UB.rule, lambda: _WITHIN_UB(chip=core.chip))
 
 
 def _report_lost_tail(core: Core, dst: Tensor, asked: int, moved: int) -> None:

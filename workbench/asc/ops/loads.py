@@ -1,6 +1,6 @@
 """Bringing matrices to the cube: GM to L1 in NZ order, and on to L0A and L0B one 512 B fractal at a time."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ...machine.dtypes import Array, uint8
 from ...machine.faults import Fault
 from ...machine.forms import Fractals, Strips
 from ...machine.memory import DATA_BLOCK, FRACTAL, Dims, ceil_div
+from ...machine.trace import Instruction
 from ...messages import Mistake
 from ..call import enter
 from ..tensors import Tensor
@@ -26,6 +27,7 @@ from .params import (
     Nd2NzParams,
     require_in_range,
 )
+from .precedents import leave, precedents
 from .windows import load_window
 
 _FROM_L1 = (("L1", "L0A"), ("L1", "L0B"))
@@ -96,6 +98,18 @@ def nd_to_nz(core: Core, dst: Tensor, src: Tensor, p: Nd2NzParams) -> None:
     move(core, costs.copy(op, core.chip, source, target, form), to_strips)
 
 
+def _transposed(size: int, fractals: int, raw: Array) -> Array:
+    """Squares of so many fractals, with elements of `size` bytes."""
+    elements = raw.view(f"u{size}")
+    if size == 4:  # a 16 x 16 square, kept as its left and right halves
+        return elements.reshape(-1, 2, 2, 8, 8).transpose(0, 2, 1, 4, 3).ravel().view(np.uint8)
+    side = 16 * fractals
+    return elements.reshape(-1, side, side).swapaxes(1, 2).ravel().view(np.uint8)
+
+
+_TRANSPOSED_HALVES = partial(_transposed, 2, 1)
+
+
 def _load(
     core: Core,
     op: str,
@@ -106,23 +120,15 @@ def _load(
     reads: Dims,
     writes: Dims,
     turn: bool,
-) -> None:
+) -> Instruction:
     """Move squares of `square` bytes, transposing each if `turn`."""
-    size, fractals = src.dtype.itemsize, square // FRACTAL
-
-    def transposed(raw: Array) -> Array:
-        elements = raw.view(f"u{size}")
-        if size == 4:  # a 16 x 16 square, kept as its left and right halves
-            return elements.reshape(-1, 2, 2, 8, 8).transpose(0, 2, 1, 4, 3).ravel().view(np.uint8)
-        side = 16 * fractals
-        return elements.reshape(-1, side, side).swapaxes(1, 2).ravel().view(np.uint8)
-
     source = src._region(core, op, square, reads, skip)
     target = dst._region(
         core, op, FRACTAL, writes, align=DATA_BLOCK if dst._buffer.memory == "L1" else FRACTAL
     )
-    form = Fractals(src.dtype, turn)
-    move(core, costs.copy(op, core.chip, source, target, form), transposed if turn else None)
+    load = costs.copy(op, core.chip, source, target, Fractals(src.dtype, turn))
+    move(core, load, partial(_transposed, src.dtype.itemsize, square // FRACTAL) if turn else None)
+    return load
 
 
 @instruction(
@@ -138,6 +144,10 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData3DPar
         _require_width(op, src, (1, 2, 4), _WIDTH)
         return load_window(core, dst, src, p)
     require_in_range(p, LoadData2DParams)
+    earlier = precedents(core, op, (src, dst))
+    how = p.start_index, p.repeat_times, p.src_stride, p.dst_gap, p.addr_mode, bool(p.if_transpose)
+    if how in earlier:
+        return move(core, earlier[how](), _TRANSPOSED_HALVES if p.if_transpose else None)
     require_route(core, op, dst, src, _FROM_L1 if p.if_transpose else _FROM_EITHER)
     _require_width(op, src, (1, 2, 4), _WIDTH)
     if p.if_transpose:
@@ -146,7 +156,8 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData3DPar
         raise lacking(_ADDR_MODE, call=op)
     if p.repeat_times:
         reads, writes = (p.repeat_times, p.src_stride * FRACTAL), (p.repeat_times, (1 + p.dst_gap) * FRACTAL)
-        _load(core, op, dst, src, FRACTAL, p.start_index * FRACTAL, (reads,), (writes,), p.if_transpose)
+        skip = p.start_index * FRACTAL
+        leave(earlier, how, _load(core, op, dst, src, FRACTAL, skip, (reads,), (writes,), p.if_transpose))
 
 
 def _load_int4_squares(core: Core, op: str, dst: Tensor, src: Tensor, p: LoadData2dTransposeParams) -> None:

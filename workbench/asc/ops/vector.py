@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from ...machine.faults import Fault
 from ...machine.forms import LaneWise
 from ...machine.memory import Region
 from ...machine.shadow import Taint
+from ...machine.trace import Instruction
 from ...messages import Mistake, nouns
 from ..tensors import LocalTensor, mixed_types, require_tensor
 from .banks import with_conflicts
 from .lanes import Lanes
 from .masks import lanes_of
 from .overflow import taint_overflow
+from .precedents import leave, precedents
 
 HALF_MAX = 65504
 MASK_SETUP = 4  # cycles of a vector instruction's latency that go into setting its mask
@@ -44,7 +47,7 @@ _RUNNING_INT16 = Mistake(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operation:
     """One row of the element-wise table. `compute` maps source arrays, then scalars, to a new array."""
 
@@ -107,7 +110,7 @@ def finish(
     cycles: int = 1,
     work: Region | None = None,
     lanewise_sources: int = 0,
-) -> None:
+) -> Instruction:
     """Where every vector operation ends: write the result, if there is one to keep, and issue."""
     instruction = costs.vector(op, reads, target, LaneWise(lanes, lanewise_sources), cycles)
     if lanes.reuses_mask:
@@ -115,6 +118,7 @@ def finish(
     if work is not None:
         instruction.writes += (work,)
     core.issue(with_conflicts(instruction, cycles), values, taint)
+    return instruction
 
 
 def _feeds_itself(reads: tuple[Region, ...], target: Region) -> bool:
@@ -138,10 +142,13 @@ def lanewise(
     cycles: int = 1,
     accumulates: bool = False,
     also_reads: tuple[Region, ...] = (),
-) -> None:
-    """Make one element in each lane. `compute` gets inputs, and which elements they are."""
+) -> Instruction | None:
+    """Make one element in each lane. `compute` gets inputs, and which elements they are.
+
+    Returns the instruction, if all its repeats could be worked out at once.
+    """
     if not lanes.count:
-        return
+        return None
     reads: tuple[Region, ...] = ()
     for operand, source in enumerate(sources, 1):
         reads += (lanes.region(core, op, source, operand),)
@@ -150,7 +157,8 @@ def lanewise(
     if accumulates:
         sources, reads = (*sources, dst), (*reads, target)
     core.launch.float_error = False
-    if lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target):
+    in_turn = lanes.strides and lanes.repeats > 1 and _feeds_itself(reads, target)
+    if in_turn:
         values, marks = np.empty(lanes.count, dst.dtype.dtype), np.zeros(lanes.count, np.uint8)
         memory = target.buffer.storage.data
         before = target.take(memory).copy()
@@ -169,7 +177,10 @@ def lanewise(
         for operand, region in enumerate(reads):
             inputs.append(core.read(region, sources[operand].dtype))
         values, taint = compute(inputs, _ALL)
-    finish(core, op, lanes, reads + also_reads, target, values, taint, cycles, lanewise_sources=given)
+    issued = finish(
+        core, op, lanes, reads + also_reads, target, values, taint, cycles, lanewise_sources=given
+    )
+    return None if in_turn else issued
 
 
 def _refuse_running_result(core: Core, op: str, lanes: Lanes, dst: LocalTensor, src1: LocalTensor) -> None:
@@ -182,15 +193,9 @@ def _refuse_running_result(core: Core, op: str, lanes: Lanes, dst: LocalTensor, 
         core.remark(_RUNNING_INT16.rule, lambda: _RUNNING_INT16(call=op), target)
 
 
-def elementwise(
-    core: Core,
-    operation: Operation,
-    dst: LocalTensor,
-    sources: tuple[LocalTensor, ...],
-    form: tuple[Any, ...],
-    *scalars: Any,
+def _require_types(
+    core: Core, operation: Operation, dst: LocalTensor, sources: tuple[LocalTensor, ...]
 ) -> None:
-    """Carry out a row of the table. `form` holds the last arguments of `lanes_of`."""
     op = operation.name
     require_operands(core, op, dst, *sources)
     dtype = given = dst.dtype
@@ -203,33 +208,68 @@ def elementwise(
     require_type(core, op, dst, operation.on_310b if is_310b and operation.on_310b else operation.types)
     if given is not dtype and is_310b and operation.on_310b:  # its own list has no mixed types
         raise mixed_types(op, dst, sources[0])
+
+
+def _compute(
+    core: Core,
+    operation: Operation,
+    dtype: DType,
+    count: int,
+    constants: list[Array],
+    inputs: list[Input],
+    _part: slice = _ALL,
+) -> Input:
+    """A row's result, rounded to `dtype`."""
+    if not inputs:
+        return np.full(count, operation.compute(*constants)), None
+    operands, taint = [], None
+    for values, marks in inputs:
+        operands.append(values)
+        if marks is not None:
+            taint = shadow.worst(taint, marks)
+    operands += constants
+    saturates = core.chip.saturates
+    if saturates and operation.clamps and not dtype.is_float:
+        limits = np.iinfo(dtype.dtype)
+        wide = operation.compute(*[operand.astype(np.int64) for operand in operands])
+        result = wide.clip(limits.min, limits.max)
+    else:
+        result = operation.compute(*operands)
+    if result.dtype is not dtype.dtype:
+        result = result.astype(dtype.dtype)
+    if core.launch.float_error and dtype.is_float:
+        taint = taint_overflow(core, operation.name, result, operands, taint)
+    return saturate(core, result) if saturates else result, taint
+
+
+def elementwise(
+    core: Core,
+    operation: Operation,
+    dst: LocalTensor,
+    sources: tuple[LocalTensor, ...],
+    form: tuple[Any, ...],
+    *scalars: Any,
+) -> None:
+    """Carry out a row of the table. `form` holds the last arguments of `lanes_of`."""
+    earlier = precedents(core, operation, (*sources, dst))
+    if not earlier:
+        _require_types(core, operation, dst, sources)
+    op, dtype = operation.name, dst.dtype
     lanes = lanes_of(core, op, dtype.itemsize, *form)
     if dtype is dtypes.int16 and len(sources) == 2 and lanes.strides and lanes.count:
         _refuse_running_result(core, op, lanes, dst, sources[1])
     if operation.shifts:
         ranged(scalars[0], nouns.SHIFT, 8 * dtype.itemsize)
-    constants = [scalar_of(value, given) for value in scalars] if scalars else []
+    constants = [scalar_of(value, (*sources, dst)[0].dtype) for value in scalars] if scalars else []
 
-    def compute(inputs: list[Input], part: slice) -> Input:
-        if not inputs:
-            return np.full(lanes.count, operation.compute(*constants)), None
-        operands, taint = [], None
-        for values, marks in inputs:
-            operands.append(values)
-            if marks is not None:
-                taint = shadow.worst(taint, marks)
-        operands += constants
-        if core.chip.saturates and operation.clamps and not dtype.is_float:
-            limits = np.iinfo(dtype.dtype)
-            wide = operation.compute(*[operand.astype(np.int64) for operand in operands])
-            result = wide.clip(limits.min, limits.max)
-        else:
-            result = operation.compute(*operands)
-        if result.dtype is not dtype.dtype:
-            result = result.astype(dtype.dtype)
-        if core.launch.float_error and dtype.is_float:
-            taint = taint_overflow(core, op, result, operands, taint)
-        return saturate(core, result), taint
-
+    shape = lanes.count, lanes.repeats, lanes.bits, lanes.strides, lanes.reuses_mask
+    if shape in earlier:
+        again, inputs = earlier[shape](), []
+        for region in again.reads:
+            inputs.append(core.read(region, region.dtype))
+        core.launch.float_error = False
+        return core.issue(again, *_compute(core, operation, dtype, lanes.count, constants, inputs))
+    compute = partial(_compute, core, operation, dtype, lanes.count, constants)
     cycles = cycles_for(dtype.itemsize, operation.cycles)
-    lanewise(core, op, lanes, dst, sources, compute, cycles, operation.accumulates)
+    if issued := lanewise(core, op, lanes, dst, sources, compute, cycles, operation.accumulates):
+        leave(earlier, shape, issued)
