@@ -16,11 +16,10 @@ def enter(calls: int = 1) -> Core:
         raise RuntimeError(words.OUTSIDE_KERNEL())
     if core.stretch:
         core.end_stretch()
-    launch = core.launch
     if not core.site_is_given:
         frame = _getframe(2)
-        core.site = launch.sites.known.get((id(frame.f_code), frame.f_lasti)) or launch.sites.find(frame)
-    budget = launch.budget
+        core.site = core.known_sites.get((id(frame.f_code), frame.f_lasti)) or core.launch.sites.find(frame)
+    budget = core.budget
     budget.calls += calls
     if budget.calls > budget.next_review:
         budget.review()

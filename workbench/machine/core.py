@@ -20,6 +20,7 @@ from .source import Site
 from .trace import PIPES, BlockTrace, Flag, Instruction, M, S
 
 T = TypeVar("T")
+BYTE = uint8.dtype
 
 
 class Core:
@@ -31,6 +32,7 @@ class Core:
 
     def __init__(self, launch: Launch, trace: BlockTrace) -> None:
         self.launch, self.chip, self.trace, self.block = launch, launch.chip, trace, trace.index
+        self.budget, self.known_sites = launch.budget, launch.sites.known  # every call needs these
         launch.blocks.append(trace)
         self.peers = [self]  # the cores of its block, with the cube core first
         self.ordering = Ordering(self.trace)
@@ -111,18 +113,18 @@ class Core:
 
     def write(self, region: Region, values: Array, taint: Taint = None) -> None:
         """Store elements and their taint. `issue` does this for an instruction's result."""
-        self._store(region, values.ravel().view(uint8.dtype), taint)
+        self._store(region, values.ravel().view(BYTE), taint)
 
     def _store(self, region: Region, raw: Array, taint: Taint) -> None:
-        buffer, storage = region.buffer, region.buffer.storage
-        if not buffer.writable:
-            raise ValueError(words.READ_ONLY(site=self.site, name=buffer.name))
+        storage = region.buffer.storage
+        if not region.buffer.writable:
+            raise ValueError(words.READ_ONLY(site=self.site, name=region.buffer.name))
         region.put(storage.data, raw)
         if storage.witness is not None:
             region.put(storage.witness, raw)
         if taint is not None:
             shadow.write(region, taint.ravel().repeat(region.nbytes // taint.size))
-        elif not (region.sound_at == storage.taintings or shadow.is_sound(region)):
+        elif storage.shadow and region.sound_at != storage.taintings and not shadow.is_sound(region):
             shadow.write(region, None)
 
     # Unsound values: see shadow.py
@@ -166,9 +168,9 @@ class Core:
         instruction.site, instruction.parent = self.site, self.parent
         if self._lacking and self._is_for_other_kind(instruction):
             return
-        stored = None if values is None else values.ravel()
-        if stored is not None and stored.dtype is not uint8.dtype:
-            stored = stored.view(uint8.dtype)
+        stored = values
+        if values is not None and (values.dtype is not BYTE or values.ndim != 1):
+            stored = values.ravel().view(BYTE)
         if instruction.reads or instruction.writes:
             for observer in self.launch.observers_by_pipe[pipe_id]:
                 observer.instruction(trace, instruction, stored)
@@ -213,9 +215,10 @@ class Core:
     def wait_flag(self, flag: Flag) -> None:
         """Hold later work on the flag's target pipe until what it vouches for is complete."""
         self._tick += costs.ISSUE
-        self._awaited[flag.target] |= 1 << flag.source
-        self.ordering.wait(flag.target, flag.clock)
-        if flag.target == S:
+        target = flag.target
+        self._awaited[target] |= 1 << flag.source
+        self.ordering.wait(target, flag.clock)
+        if target == S:
             self.issue(Instruction("wait_flag", S, (), (), 0))
 
     def barrier(self, pipe_id: int) -> None:

@@ -48,8 +48,8 @@ class Ordering:
         mine = self.clocks[pipe_id]
         for pipe in self._in_use:
             if clock[pipe] > mine[pipe]:
-                mine[pipe] = clock[pipe]
-                self._new_waits[pipe_id][pipe] = self._by_pipe[pipe][clock[pipe] - 1]
+                mine[pipe] = count = clock[pipe]
+                self._new_waits[pipe_id][pipe] = self._by_pipe[pipe][count - 1]
         if pipe_id == S:
             for held in range(S + 1, len(PIPES)):
                 self.wait(held, clock)
