@@ -111,7 +111,7 @@ class TQueBind(BufferOwner):
         super()._receive(buffers, events)
         self._waiting.clear()
         self._freed: list[Flag | None] = [None] * len(buffers)  # what the next use of each buffer waits for
-        self._next_slot = 0
+        self._next_slot, self._following = 0, [*range(1, len(buffers)), 0]
         self._tiles = 0
 
     def alloc_tensor(self, dtype: Any) -> LocalTensor:
@@ -119,18 +119,17 @@ class TQueBind(BufferOwner):
         core = enter()
         if not self._used:
             self._first_use()
-        dtype, buffers, slot = element_type(dtype), self._buffers, self._next_slot
-        while buffers[slot].holder is not None:
-            slot = (slot + 1) % len(buffers)
+        dtype, slot = element_type(dtype), self._next_slot
+        while (buffer := self._buffers[slot]).holder is not None:
+            slot = self._following[slot]
             if slot == self._next_slot:
                 raise self._all_held(core)
-        self._next_slot = (slot + 1) % len(buffers)
+        self._next_slot = self._following[slot]
         if flag := self._freed[slot]:
             self._freed[slot] = None
             core.wait_flag(flag)
         elif self._producer != self._consumer:
             self._claim_event()
-        buffer = buffers[slot]
         buffer.allocations.append(len(core.trace.instructions))
         buffer.tile, self._tiles = self._tiles, self._tiles + 1
         buffer.holder = Allocation(self, slot, core.site)

@@ -56,24 +56,21 @@ _TRANSPOSED = 1 << 62  # the fractal was transposed, so its row and its strip ha
 _CACHED_SLOTS = 4096
 
 
+def _slots_of(region: Region, step: int) -> Array | slice:
+    """The numbers of the region's data blocks, taking one every `step` bytes."""
+    if region.offsets is None:
+        return slice(region.start // DATA_BLOCK, region.end // DATA_BLOCK, step // DATA_BLOCK)
+    slots: Array = (region.starts()[:, None] + np.arange(0, region.burst, step)).ravel() // DATA_BLOCK
+    return slots
+
+
 class _Tags:
     """A tag for each data block of one memory. In L0C, the first of a result holds the pitch of its strips."""
 
     def __init__(self, memory: Memory) -> None:
         self._tags = np.zeros(len(memory.data) // DATA_BLOCK + 1, np.int64)
-        self._slots: dict[tuple[Region, int], Array] = {}
+        self._slots_of = lru_cache(_CACHED_SLOTS)(_slots_of)
         self.matrices = 0  # how many Nd2Nz has written here
-
-    def _slots_of(self, region: Region, step: int) -> Array | slice:
-        """The numbers of the region's data blocks, taking one every `step` bytes."""
-        if region.offsets is None:
-            return slice(region.start // DATA_BLOCK, region.end // DATA_BLOCK, step // DATA_BLOCK)
-        slots = self._slots.get((region, step))
-        if slots is None:
-            slots = (region.starts()[:, None] + np.arange(0, region.burst, step)).ravel() // DATA_BLOCK
-            if len(self._slots) < _CACHED_SLOTS:
-                self._slots[region, step] = slots
-        return slots
 
     def get(self, region: Region, step: int) -> Array:
         return self._tags[self._slots_of(region, step)]
@@ -82,7 +79,8 @@ class _Tags:
         self._tags[self._slots_of(region, step)] = tags
 
     def pitch(self, result: Region) -> int:
-        return int(self._tags[result.start // DATA_BLOCK])
+        rows: int = self._tags.item(result.start // DATA_BLOCK)
+        return rows
 
     def set_pitch(self, result: Region, rows: int) -> None:
         self.put(result, DATA_BLOCK, 0)

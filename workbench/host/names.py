@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
 
 from ..machine.execution import is_outside_kernel
+from ..machine.global_memory import GlobalAddress
 from ..machine.source import LIBRARY
+
+_HOLD_NOTHING = {int, float, bool, str, type(None), GlobalAddress}
 
 
 def learner_frames() -> list[FrameType]:
@@ -28,7 +31,11 @@ def _variables(frame: FrameType) -> Iterator[tuple[str, object]]:
     variables = list(frame.f_locals.items())
     for name, holder in variables:
         yield name, holder
-        if not callable(holder) and not type(holder).__module__.startswith("workbench.asc"):
+        if (
+            type(holder) not in _HOLD_NOTHING
+            and not callable(holder)
+            and not type(holder).__module__.startswith("workbench.asc")
+        ):
             members = list(getattr(holder, "__dict__", {}).items())
             yield from members
             for label, value in [(name, holder), *members]:

@@ -37,7 +37,8 @@ class Bus:
         reads = copy.pipe_id == MTE2
         region = copy.reads[0] if reads else copy.writes[0]
         allocation, shift = self._places[region.buffer]
-        absent, written_back = self._l2.access(allocation, region.start + shift, region, not reads)
+        start = region.start + shift
+        absent, written_back = self._l2.access(allocation, start, region, not reads)
         if copy.start > self._free:
             self._free = copy.start
         if written_back:
@@ -49,7 +50,7 @@ class Bus:
             # L2 fetches whole sectors, however little of each is asked for.
             unasked = 0 if region.bypasses_l2 else absent - copy.missed
             self._free += unasked / self._chip.bus_rate
-            leaves = self._read(copy, core, load, (allocation, (region.start + shift) // l2.SECTOR))
+            leaves = self._read(copy, core, load, (allocation, start // l2.SECTOR))
         else:
             copy.missed, unasked = copy.nbytes if region.bypasses_l2 else 0, 0
             leaves = max(copy.start + copy.cost, ceil(self._write(copy, load)))

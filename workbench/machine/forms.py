@@ -31,7 +31,7 @@ class LaneGrid:
 
     def positions(self) -> Array:
         """`repeat * width + lane` for every element, in the order in which regions list them."""
-        if not self.strides:
+        if not self.strides or self.bits.bit_count() == self.width:
             return np.arange(self.count)
         return (np.arange(self.repeats)[:, None] * self.width + active_lanes(self.bits)).ravel()[: self.count]
 

@@ -56,7 +56,7 @@ class L2:
         """A copy's region, which begins at `start`. Returns the bytes that were absent, and those written back."""
         page_number, within = divmod(start, self._page_size * SECTOR)
         offsets = None if region.offsets is None else region.offsets.astype(np.int64).tobytes()
-        absent = 0
+        absent = written_back = 0
         for step, sectors, count in _sectors(within, region.burst, offsets, self._page_size):
             key = allocation, page_number + step
             page = self._pages.get(key) or _Page(key)
@@ -68,11 +68,10 @@ class L2:
                 page.dirty |= sectors if writes else 0
             page.present |= sectors
             self._pages[key] = page
-        if not region.bypasses_l2:
+        if self._may_fill and not region.bypasses_l2:
             self._free -= absent
-        written_back = 0
-        while self._free < 0:
-            written_back += self._evict()
+            while self._free < 0:
+                written_back += self._evict()
         return absent * SECTOR, written_back * SECTOR
 
     def _use(self, page: _Page, sectors: int) -> None:

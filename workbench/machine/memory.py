@@ -125,11 +125,11 @@ def _grid(dims: Dims) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _bursts(burst: int, dims: Dims) -> tuple[int, Array | None]:
+def _bursts(burst: int, dims: Dims) -> tuple[int, Array | None, int]:
     dims = tuple(dim for dim in dims if dim[0] != 1)
     while dims and dims[-1][1] == burst:  # bursts that touch are one longer burst
         burst, dims = burst * dims[-1][0], dims[:-1]
-    return burst, _grid(dims) if dims else None
+    return (burst, _grid(dims), int(_grid(dims).max())) if dims else (burst, None, 0)
 
 
 @lru_cache(maxsize=256)
@@ -145,14 +145,17 @@ class Region:
 
     __slots__ = ("buffer", "burst", "bypasses_l2", "dtype", "end", "nbytes", "offsets", "sound_at", "start")
 
-    def __init__(self, buffer: Buffer, start: int, burst: int, offsets: Array | None = None) -> None:
+    def __init__(
+        self, buffer: Buffer, start: int, burst: int, offsets: Array | None = None, last: int = 0
+    ) -> None:
+        """`last` is the largest offset, where that is known."""
         self.buffer, self.start, self.burst, self.offsets = buffer, start, burst, offsets
         self.dtype, self.bypasses_l2 = buffer.seen_as, False
         self.sound_at = -1  # its memory's `taintings` when it was last seen to be sound
         if offsets is None:
             self.end, self.nbytes = start + burst, burst
         else:
-            self.end, self.nbytes = start + burst + int(offsets.max()), burst * len(offsets)
+            self.end, self.nbytes = start + burst + (last or int(offsets.max())), burst * len(offsets)
 
     @classmethod
     def strided(cls, buffer: Buffer, start: int, burst: int, dims: Dims) -> Region:

@@ -1,6 +1,6 @@
 """data_copy: moving data between GM and the on-chip memories, and within UB."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...machine import costs, shadow
 from ...machine.arguments import ranged
@@ -21,6 +21,8 @@ from .params import DataCopyCO12DstParams, DataCopyParams, Nd2NzParams, require_
 from .result_copies import copy_result, copy_scales
 from .slices import SliceInfo, copy_slices
 
+_OP = "data_copy"
+_TABLES: dict[str, Callable[..., None]] = {"FB": copy_scales, "BT": copy_to_table}
 _ROUTES = {("GM", "UB"), ("UB", "GM"), ("GM", "L1"), ("L1", "GM"), ("L1", "BT"), ("L1", "FB"), ("UB", "UB")}
 
 _NZ_INTO_UB = Mistake(
@@ -75,7 +77,7 @@ def data_copy(
 
     So may the destination's slices, followed by the source's and by how many axes they have, the innermost first.
     """
-    core, op, how = enter(), "data_copy", repeat_params or intri_params or count
+    core, how = enter(), repeat_params or intri_params or count
     if type(how) is not int or slice_list2 is not None:
         if slice_list2 is None and isinstance(how, Nd2NzParams):
             if isinstance(dst, Tensor) and dst._buffer.memory == "UB":
@@ -85,32 +87,27 @@ def data_copy(
             return copy_slices(core, dst, src, slice_list1 or count, slice_list2, dim_value)
         if isinstance(how, DataCopyCO12DstParams):
             return copy_result(core, dst, src, how)
-    require_route(core, op, dst, src, _ROUTES)
-    memory = dst._buffer.memory
-    if memory == "FB":
-        return copy_scales(core, dst, src, how)
-    if memory == "BT":
-        return copy_to_table(core, dst, src, how)
+    require_route(core, _OP, dst, src, _ROUTES)
+    if into_table := _TABLES.get(dst._buffer.memory):
+        return into_table(core, dst, src, how)
     if isinstance(how, DataCopyParams):
         require_in_range(how, DataCopyParams)
         burst = how.block_len * DATA_BLOCK
-        if burst and how.block_count:
-            source = src._region(core, op, burst, ((how.block_count, burst + how.src_stride * DATA_BLOCK),))
-            target = dst._region(core, op, burst, ((how.block_count, burst + how.dst_stride * DATA_BLOCK),))
-            _copy(core, source, target)
-        return
-    asked = ranged(how, nouns.COUNT) * src.dtype.itemsize
-    if src.dtype is int4.PAIRS:
-        asked //= 2
-    burst = asked - asked % DATA_BLOCK
-    if burst != asked:
-        _report_lost_tail(core, dst, asked, burst)
-    if burst:
-        _copy(core, src._region(core, op, burst), dst._region(core, op, burst))
-
-
-def _copy(core: Core, source: Region, target: Region) -> None:
-    copy = costs.copy("data_copy", core.chip, source, target)
+        if not (burst and how.block_count):
+            return
+        source = src._region(core, _OP, burst, ((how.block_count, burst + how.src_stride * DATA_BLOCK),))
+        target = dst._region(core, _OP, burst, ((how.block_count, burst + how.dst_stride * DATA_BLOCK),))
+    else:
+        burst = ranged(how, nouns.COUNT) * src.dtype.itemsize
+        if src.dtype is int4.PAIRS:
+            burst //= 2
+        if burst % DATA_BLOCK:
+            asked, burst = burst, burst - burst % DATA_BLOCK
+            _report_lost_tail(core, dst, asked, burst)
+        if not burst:
+            return
+        source, target = src._region(core, _OP, burst), dst._region(core, _OP, burst)
+    copy = costs.copy(_OP, core.chip, source, target)
     if not copy.bus:
         _within_ub(core, copy)
     move(core, copy)

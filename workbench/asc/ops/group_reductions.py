@@ -10,6 +10,7 @@ from ...machine.arguments import ArgumentError, member, ranged
 from ...machine.core import Core
 from ...machine.costs import REPEAT
 from ...machine.faults import Fault
+from ...machine.forms import active_lanes
 from ...machine.memory import DATA_BLOCK, Region, ceil_div
 from ...messages import Mistake, say
 from ..call import enter, named
@@ -77,9 +78,9 @@ def _reduce_groups(
     source, values = _read(core, op, kind, lanes, src)
     if scope == "whole" and kind != "sum":
         keep_extreme(core, kind, lanes, values, src.dtype, with_place=True)
-    active = lanes.positions()[lanes.elements(0)]
+    active = active_lanes(lanes.bits)[: lanes.count]  # of the first repeat
     # For a group with no lane switched on, the 310B writes the neutral value, and the 910B nothing.
-    live = np.arange(lanes.width // group) if is_310b else np.unique(active // group)
+    live = np.arange(lanes.width // group) if is_310b else np.flatnonzero(np.bincount(active // group))
     rows = lanes.spread(values, _NEUTRAL[kind]).reshape(lanes.repeats, -1, group)[:, live].reshape(-1, group)
     columns = [_fold(core, kind, rows)]
     if 1 in slots:

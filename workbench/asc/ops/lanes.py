@@ -66,6 +66,8 @@ class Lanes(LaneGrid):
 
     def spread(self, values: Array, fill: Any) -> Array:
         """The elements as one row for each repeat, with `fill` in the lanes that are off."""
+        if self.count == self.repeats * self.width:
+            return values.reshape(self.repeats, self.width).copy()
         rows = np.full(self.repeats * self.width, fill, values.dtype)
         rows[self.positions()] = values
         return rows.reshape(self.repeats, self.width)

@@ -1,8 +1,9 @@
 """The parameter structs of Ascend C. Each field knows the range that the chip keeps it in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from ...machine.arguments import ArgumentError, ranged
@@ -23,12 +24,30 @@ def _limits(kind: type) -> list[tuple[str, int]]:
     return [(f.name, f.metadata["high"]) for f in fields(kind) if "high" in f.metadata]
 
 
+@cache
+def _limited_values(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    """What reads a struct's fields that have a range."""
+    names = [name for name, _ in _limits(kind)]
+    return attrgetter(*names) if len(names) > 1 else lambda params: tuple(getattr(params, n) for n in names)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _are_in_range(kind: Any, *values: Any) -> bool:
+    pairs = zip(values, _limits(kind), strict=True)
+    return all(type(value) is int and 0 <= value <= high for value, (_, high) in pairs)
+
+
 def require_in_range(params: Any, kind: Any) -> None:
     """Fields may be set one by one, so their ranges are checked by the call that uses them."""
     if not isinstance(params, kind):
         raise ArgumentError(
             say("argument/struct", "expected an asc.{kind}, not {given!r}", kind=kind.__name__, given=params)
         )
+    try:
+        if _are_in_range(kind, *_limited_values(kind)(params)):
+            return
+    except TypeError:  # a field holds something that no cache can keep, such as a list
+        pass
     for name, high in _limits(kind):
         value = getattr(params, name)
         if type(value) is not int or not 0 <= value <= high:

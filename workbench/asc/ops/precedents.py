@@ -16,9 +16,8 @@ from ..tensors import LocalTensor
 _MOST_CALLS = 1024  # that one core remembers
 _MOST_OF_A_CALL = 16
 
-Precedents = dict[
-    Hashable, Callable[[], Instruction]
-]  # by the call's other arguments: each makes an instruction
+# By the call's other arguments. Each makes a new instruction like the one that left it.
+Precedents = dict[Hashable, Callable[[], Instruction]]
 
 
 class _Kept(dict[Hashable, Precedents]):

@@ -103,8 +103,10 @@ class Study:
     @cached_property
     def bus_cycles(self) -> float:
         """For how long the whole launch keeps the bus."""
-        copies = (each for block in self.blocks for each in block.instructions if each.bus)
-        return sum([bus_cycles(self.chip, copy) for copy in copies])
+        chip = self.chip
+        return sum(
+            [bus_cycles(chip, each) for block in self.blocks for each in block.instructions if each.bus]
+        )
 
     @cached_property
     def crowd(self) -> float:
