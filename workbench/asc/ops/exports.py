@@ -37,7 +37,6 @@ from .compare_register import set_cmp_mask
 from .comparison import compare
 from .comparison import compare_scalar
 from .comparison import compares
-from .comparison import select
 from .constants import InitConstValueParams
 from .constants import init_const_value
 from .copies import data_copy
@@ -149,6 +148,7 @@ from .scalars import scalar_get_count_of_value
 from .scalars import scalar_get_sff_value
 from .scalars import scalar_count_leading_zero
 from .scalars import scalar_cast
+from .selection import select
 from .shapes import DataFormat
 from .shapes import ShapeInfo
 from .shapes import get_shape_size
