@@ -18,6 +18,8 @@ from ..machine.dtypes import Array
 from ..machine.memory import Region
 from ..machine.trace import Instruction, S
 
+Addresses = range | Array  # where some accesses start, in program order
+
 
 class Interleaving:
     """What the batches of one stretch share. They follow each other in the trace, the last to end coming last."""
@@ -43,7 +45,7 @@ class Batch(Instruction):
     )
 
     def __init__(
-        self, model: Instruction, element: Region, addresses: Array, interleaving: Interleaving, key: int
+        self, model: Instruction, element: Region, addresses: Addresses, interleaving: Interleaving, key: int
     ) -> None:
         self.model, self.interleaving, self.key, self.count = model, interleaving, key, len(addresses)
         self.element = (
@@ -52,7 +54,9 @@ class Batch(Instruction):
         regions = (self._region_of(addresses),)
         reads, writes = ((), regions) if model.writes else (regions, ())
         super().__init__(model.op, S, reads, writes, self.count * SCALAR_ACCESS)
-        self._addresses = _compact(addresses)
+        if not isinstance(addresses, range):
+            addresses = addresses.astype(np.min_scalar_type(int(addresses.max())))
+        self._addresses = addresses
         # Only for stores to GM that other cores may meet. Each has a row for each access.
         self.before: Array | None = None  # the bytes that it replaced
         self.altered: Array | None = None  # a bit for each byte that it changed
@@ -61,16 +65,16 @@ class Batch(Instruction):
 
     def addresses(self) -> Array:
         """Where each access starts, in program order."""
-        kept = self._addresses
-        return (
-            np.arange(kept.start, kept.stop, kept.step) if isinstance(kept, range) else kept.astype(np.int64)
-        )
+        return spelled_out(self._addresses)
 
     def positions(self) -> Array:
         """How many accesses of the stretch came before each."""
         return np.flatnonzero(self.interleaving.keys == self.key)
 
-    def _region_of(self, addresses: Array) -> Region:
+    def _region_of(self, addresses: Addresses) -> Region:
+        if isinstance(addresses, range) and addresses.step == self.element.burst:
+            return self._region(addresses.start, addresses.stop - addresses.start)
+        addresses = spelled_out(addresses)
         starts = addresses if (addresses[1:] > addresses[:-1]).all() else np.unique(addresses)
         first, size = int(starts[0]), self.element.burst
         if (np.diff(starts) == size).all():
@@ -97,12 +101,19 @@ class Batch(Instruction):
         return single
 
 
-def _compact(addresses: Array) -> range | Array:
+def compact(addresses: Array) -> Addresses:
     """Most loops go in even steps."""
-    steps = np.diff(addresses)
-    if len(steps) and steps[0] and (steps == steps[0]).all():
-        return range(int(addresses[0]), int(addresses[-1] + steps[0]), int(steps[0]))
-    return addresses.astype(np.min_scalar_type(int(addresses.max())))
+    if len(addresses) > 1 and (step := addresses.item(1) - addresses.item(0)):
+        steps = addresses[1:] - addresses[:-1]
+        if steps[1:].tobytes() == steps[:-1].tobytes():
+            return range(addresses.item(0), addresses.item(-1) + step, step)
+    return addresses
+
+
+def spelled_out(addresses: Addresses) -> Array:
+    if isinstance(addresses, range):
+        return np.arange(addresses.start, addresses.stop, addresses.step, np.int64)
+    return addresses.astype(np.int64)
 
 
 def count_of(instructions: Iterable[Instruction]) -> int:

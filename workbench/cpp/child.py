@@ -117,16 +117,19 @@ class Child:
                 os.sched_setaffinity(0, here)
 
     def _answer_calls(self, calls: int, answers: int, stack: ExitStack) -> None:
-        scalar_answers = 0
+        scalar_answers, decode = 0, json.JSONDecoder().raw_decode
         handlers: dict[str, Callable[..., Any] | None] = {}
+        sites: dict[tuple[str, int], Site | None] = {}
         for line in self._lines(calls):
             try:
-                wants_answer, name, file, number, *items = json.loads(line.decode())
+                wants_answer, name, file, number, *items = decode(line.decode())[0]
             except ValueError:
                 break
             self.catch_up(name)
             if file:
-                self.moved_to(self.sources.site(text_of(file), number) or self.site)
+                if (site := sites.get((file, number))) is None:
+                    site = sites[file, number] = self.sources.site(text_of(file), number)
+                self.moved_to(site or self.site)
             if name not in handlers:
                 handlers[name] = getattr(self, f"on_{name}", None)
             handler = handlers[name]
@@ -139,8 +142,10 @@ class Child:
                 scalar_answers += 1
                 if scalar_answers == _SCALAR_LOOP:
                     self._share_a_cpu(stack)
-            with suppress(BrokenPipeError):
+            try:
                 os.write(answers, _packed(answer))
+            except BrokenPipeError:
+                continue  # its last lines may say why
         self.catch_up("")
         raise Fault(mistakes.ENDED_EARLY(), site=self.site)
 

@@ -6,23 +6,26 @@ and copies of what is not in that file: UB and the shadows. Only one of the two 
 
 import mmap
 import os
+import struct
 
 import numpy as np
 
-from ..asc.ops.stretches import MOST_NOTES, MOST_WINDOWS, Stretch, Window
+from ..asc.ops.stretches import MOST_NOTES, MOST_WINDOWS, Notes, Stretch, Window
 from ..asc.tensors import Tensor
+from ..checks.batches import Addresses, spelled_out
 from ..machine.dtypes import Array
 from ..machine.memory import Memory, round_up
-from ..machine.source import Site
 
 # As in wb_desk.h.
 _WINDOWS, _ROOM, _NOTED = range(3)  # the counts with which it starts
-_WINDOW = np.dtype(
-    [(name, np.int64) for name in ("first_offset", "last_offset", "shift", "low", "high", "data", "shadow")]
-)
-_NOTE = np.dtype([("window", np.int64), ("address", np.int64), ("change", np.uint64, 2)])
+_WINDOW = struct.Struct("7q")
 _LAYOUT = np.dtype(
-    [("counts", np.int64, 3), ("windows", _WINDOW, MOST_WINDOWS), ("notes", _NOTE, MOST_NOTES)]
+    [
+        ("counts", np.int64, 3),
+        ("windows", np.uint8, MOST_WINDOWS * _WINDOW.size),
+        ("notes", np.int64, MOST_NOTES),
+        ("changes", np.uint64, (MOST_NOTES, 2)),
+    ]
 )
 _NO_SHADOW = -1
 
@@ -42,7 +45,8 @@ class Desk:
         os.ftruncate(descriptor, self.file_size)  # what is never touched takes no room
         self._file = np.frombuffer(mmap.mmap(descriptor, self.file_size), np.uint8)
         desk = self._file[self.start : self.start + _LAYOUT.itemsize].view(_LAYOUT)
-        self._counts, self._windows, self._notes = desk["counts"][0], desk["windows"][0], desk["notes"][0]
+        self._counts, self._windows = desk["counts"][0].data, desk["windows"][0].data
+        self._notes, self._changes = desk["notes"][0], desk["changes"][0]
         self._seen = 0  # notes, when has_new_notes last looked
 
     def _place(self, storage: Memory) -> int:
@@ -62,7 +66,8 @@ class Desk:
             offsets = (offset, offset)
         data = self._place(storage)
         shadow = _NO_SHADOW if storage.shadow is None else data + self._shadows
-        self._windows[window.number] = (*offsets, shift, window.low, window.high, data, shadow)
+        fields = (*offsets, shift, window.low, window.high, data, shadow)
+        _WINDOW.pack_into(self._windows, window.number * _WINDOW.size, *fields)
         self._counts[_ROOM] = stretch.room
 
     def _copy_out(self, window: Window) -> None:
@@ -73,35 +78,37 @@ class Desk:
             self._file[place + start : place + end] = storage.data[start:end]
         if storage.shadow is not None:
             place += self._shadows
-            self._file[place + start : place + end] = np.frombuffer(storage.shadow, np.uint8)[start:end]
+            self._file.data[place + start : place + end] = storage.shadow[start:end]
 
-    def collect(self, stretch: Stretch) -> Site | None:
-        """Hand the program's notes to the stretch, and its stores to the memories. Returns the line of the last."""
-        if not stretch.windows or not self._counts[_NOTED]:
+    def collect(self, stretch: Stretch) -> Notes | None:
+        """Take the program's notes, if it has made any, and hand its stores to the memories."""
+        count = self._counts[_NOTED]
+        if not count:
             return None
-        notes = self._notes[: self._counts[_NOTED]]
         self._counts[_NOTED] = self._seen = 0
-        numbers = notes["window"]
-        stretch.notes += (notes["address"] * MOST_WINDOWS + numbers).tolist()
-        for number in np.flatnonzero(np.bincount(numbers)).tolist():
-            window = stretch.windows[number]
-            if not window.model.writes:
-                continue
-            rows = np.flatnonzero(numbers == number)
-            self._copy_in(window, (notes["address"][rows, None] + np.arange(window.size)).ravel())
+        notes = Notes(self._notes[:count], stretch.windows)
+        for window, addresses in notes.by_window.items():
+            if window.model.writes:
+                self._copy_in(window, addresses)
             if window.changes is not None:
-                window.changes += notes["change"][rows].ravel().tolist()
-        return stretch.windows[int(numbers[-1])].model.site
+                rows = np.flatnonzero(notes.keys == window.number)
+                window.changes.frombytes(self._changes.take(rows, axis=0).tobytes())
+        return notes
 
-    def _copy_in(self, window: Window, stored: Array) -> None:
+    def _copy_in(self, window: Window, addresses: Addresses) -> None:
         storage = window.region.buffer.storage
+        stored: slice | Array
+        if isinstance(addresses, range) and addresses.step == window.size:
+            stored = slice(addresses.start, addresses.stop)
+        else:
+            stored = (spelled_out(addresses)[:, None] + np.arange(window.size)).ravel()
         if not storage.is_global:
-            storage.data[stored] = self._file[self._place(storage) + stored]
+            storage.data[stored] = self._file[self._place(storage) :][stored]
         if storage.shadow is not None:
             np.frombuffer(storage.shadow, np.uint8)[stored] = 0
         if storage.witness is not None:
             storage.witness[stored] = storage.data[stored]
 
     def has_new_notes(self) -> bool:
-        seen, self._seen = self._seen, int(self._counts[_NOTED])
+        seen, self._seen = self._seen, self._counts[_NOTED]
         return self._seen != seen

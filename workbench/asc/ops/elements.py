@@ -99,7 +99,8 @@ class WithElements:
                 if cursor.witness is not None:
                     cursor.witness[index] = cursor.bits[index]
                 if cursor.changes is not None:
-                    cursor.changes += before, cursor.bits[index]
+                    cursor.changes.append(before)
+                    cursor.changes.append(cursor.bits[index])
                 stretch.notes.append(cursor.note + index * cursor.step)
                 return
         core, region = self._begin("set_value", index)

@@ -8,13 +8,14 @@ the trace (see checks/batches.py). All else, such as an element that is unsound 
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from ...checks.audit import Audit
-from ...checks.batches import Batch, Interleaving
+from ...checks.batches import Addresses, Batch, Interleaving, compact
 from ...machine.core import Core
 from ...machine.dtypes import Array
 from ...machine.memory import Region
@@ -28,6 +29,7 @@ ACCESSES_PER_CALL = 6  # how many inside windows count as one call towards the l
 MOST_NOTES = 1 << 15  # before they go into the trace
 MOST_WINDOWS = 256  # so that a byte can tell them apart
 _REACH = 1 << 18  # of a window to either side, in bytes, where each access must look at a shadow
+_BITS = np.array([128, 64, 32, 16, 8, 4, 2, 1], np.uint8)  # in the order of np.packbits
 
 
 class Window:
@@ -39,15 +41,33 @@ class Window:
         self.size = self.region.burst
         self.low, self.high = bounds.start, bounds.stop - self.size
         # If it stores where other cores may meet it: each element's bits before the store, and after.
-        self.changes: list[int] | None = [] if is_shared else None
+        self.changes: array[int] | None = array("Q") if is_shared else None
 
-    def batch(self, addresses: Array, interleaving: Interleaving) -> Batch:
+    def batch(self, addresses: Addresses, interleaving: Interleaving) -> Batch:
         batch = Batch(self.model, self.region, addresses, interleaving, self.number)
-        if self.changes:
-            both = np.array(self.changes, np.uint64).view(np.uint8).reshape(-1, 2, 8)[:, :, : self.size]
-            batch.before, batch.altered = both[:, 0].copy(), np.packbits(both[:, 0] != both[:, 1], axis=1)
-            self.changes.clear()
+        if self.changes is not None:
+            both = np.frombuffer(self.changes, np.uint8).reshape(-1, 2, 8)[:, :, : self.size]
+            batch.before, batch.altered = both[:, 0].copy(), _altered(both[:, 0] != both[:, 1])
+            del both  # an array cannot shrink while NumPy looks at it
+            del self.changes[:]
         return batch
+
+
+def _altered(differs: Array) -> Array:
+    """A row of bits for each row of up to 8 bytes."""
+    return (differs.view(np.uint8) @ _BITS[: differs.shape[1]])[:, None]
+
+
+class Notes:
+    """Noted accesses, sorted by window. Each is given as address * MOST_WINDOWS + window."""
+
+    def __init__(self, packed: Array, windows: list[Window]) -> None:
+        self.keys = packed.astype(np.uint8)  # for each access, the number of its window
+        numbers, addresses = self.keys.tobytes(), packed // MOST_WINDOWS
+        used = [window for window in windows if window.number in numbers]
+        used.sort(key=lambda window: numbers.rindex(window.number))  # the last to end comes last
+        self.by_window = {window: compact(addresses[self.keys == window.number]) for window in used}
+        self.last_site = used[-1].model.site
 
 
 class _Experience:
@@ -64,11 +84,10 @@ class Stretch:
     def __init__(self, core: Core) -> None:
         self.core = core
         self.windows: list[Window] = []
-        self.notes: list[
-            int
-        ] = []  # of the accesses that are not in the trace yet: address * MOST_WINDOWS + window
+        self.notes: list[int] = []  # of a Python kernel's accesses that are not in the trace yet: see Notes
         self.room = 0  # how many of those there may be
         self._exact = 0
+        self._experience = core.launch.state(_Experience)
         # How a Python kernel finds the windows: see elements.py.
         self.by_caller: dict[Hashable, Window] = {}
         self.readers: dict[Hashable, Any] = {}
@@ -79,18 +98,19 @@ class Stretch:
 
     def record(self) -> None:
         """Put the noted accesses into the trace."""
-        if not self.notes:
-            return
-        core, long_loops = self.core, self.core.launch.state(_Experience).long_loops
-        addresses, numbers = np.divmod(np.array(self.notes, np.int64), MOST_WINDOWS)
-        self.notes.clear()
-        interleaving = Interleaving(numbers.astype(np.uint8))
-        used = {self.windows[n]: np.flatnonzero(numbers == n) for n in np.flatnonzero(np.bincount(numbers))}
-        given = core.site
-        for window, rows in sorted(used.items(), key=lambda item: item[1][-1]):
+        if self.notes:
+            packed = np.array(self.notes, np.int64)
+            self.notes.clear()
+            self.enter(Notes(packed, self.windows))
+
+    def enter(self, notes: Notes) -> None:
+        """Make a batch for each window."""
+        core, long_loops = self.core, self._experience.long_loops
+        interleaving, given = Interleaving(notes.keys), core.site
+        for window, addresses in notes.by_window.items():
             core.site, window.region.buffer.seen_as = window.model.site, window.region.dtype
-            core.issue(window.batch(addresses[rows], interleaving))
-            if len(rows) >= EXACT_IN_STRETCH:
+            core.issue(window.batch(addresses, interleaving))
+            if len(addresses) >= EXACT_IN_STRETCH:
                 long_loops.add(core.site)
         if core.site_is_given:
             core.site = given
@@ -99,9 +119,9 @@ class Stretch:
 
     def open_window(self, region: Region) -> Window | None:
         """After a plain access that went the exact way: a window for more like it, if it is time for one."""
-        core, experience = self.core, self.core.launch.state(_Experience)
+        core, experience = self.core, self._experience
         scalar_work = core.trace.by_pipe[S]
-        if not scalar_work or region not in (*scalar_work[-1].reads, *scalar_work[-1].writes):
+        if not scalar_work or region not in scalar_work[-1].reads + scalar_work[-1].writes:
             core.end_stretch()  # this kind of core has skipped it, or it was a wait
             return None
         self._exact += 1

@@ -11,7 +11,7 @@ struct Access {
     bool writes;
 };
 
-constexpr Int most_windows = 256;
+constexpr Int most_windows = 256, most_notes = 1 << 15;
 struct Desk {
     Int window_count, room, noted;
     struct Window {
@@ -19,10 +19,10 @@ struct Desk {
         Int shift, low, high;           // from an offset to an address, and the addresses at which an access may start
         Int data, shadow;               // where address 0 is in the file. There may be no shadow: -1
     } windows[most_windows];
-    struct Note {
-        Int window, address;
+    Int notes[most_notes];  // address * most_windows + window
+    struct Change {
         uint64_t before, after;
-    } notes[1 << 15];
+    } changes[most_notes];  // beside the notes of stores
 };
 
 inline char* desk_file;
@@ -44,42 +44,45 @@ inline void take_windows(const Access& access) {
     if (desk && (open_windows = desk->window_count)) opened_by[open_windows - 1] = access;
 }
 
-// The next note, filled in but not yet counted, or null if no window takes the access.
-inline Desk::Note* note_for(const Access& access) {
+// The window that takes the access, or null. Its note is then filled in, but not yet counted.
+inline const Desk::Window* window_for(const Access& access, Int& address) {
     if (!open_windows || desk->noted >= desk->room || uint64_t(access.index) >> 40) return nullptr;
     for (Int number = open_windows - 1; number >= 0; --number) {
         const Access& model = opened_by[number];
-        if (model.site.line != access.site.line || model.handle != access.handle || model.writes != access.writes) continue;
+        if (model.handle != access.handle || model.writes != access.writes || model.site.line != access.site.line) continue;
         if (model.site.file != access.site.file || model.type != access.type) continue;
         const Desk::Window& window = desk->windows[number];
         if (access.offset < window.first_offset || access.offset > window.last_offset) continue;
-        Int address = access.offset + window.shift + access.index * access.size;
+        address = access.offset + window.shift + access.index * access.size;
         if (address < window.low || address > window.high) continue;
-        Desk::Note* note = desk->notes + desk->noted;
-        return note->window = number, note->address = address, note;
+        desk->notes[desk->noted] = address * most_windows + number;
+        return &window;
     }
     return nullptr;
 }
 
-inline bool read_in_window(const Access& access, void* value) {
-    Desk::Note* note = note_for(access);
-    if (!note) return false;
-    const Desk::Window& window = desk->windows[note->window];
+// The size is a constant, so that even an unoptimised build moves the bytes without a call.
+template <size_t Size> bool read_in_window(const Access& access, void* value) {
+    Int address;
+    const Desk::Window* window = window_for(access, address);
+    if (!window) return false;
     uint64_t taint = 0;
-    if (window.shadow >= 0) memcpy(&taint, desk_file + window.shadow + note->address, access.size);
+    if (window->shadow >= 0) __builtin_memcpy(&taint, desk_file + window->shadow + address, Size);
     if (taint) return false;
-    memcpy(value, desk_file + window.data + note->address, access.size);
+    __builtin_memcpy(value, desk_file + window->data + address, Size);
     return ++desk->noted;
 }
 
-inline bool write_in_window(const Access& access, const void* value) {
-    Desk::Note* note = note_for(access);
-    if (!note) return false;
-    const Desk::Window& window = desk->windows[note->window];
-    char* element = desk_file + window.data + note->address;
-    memcpy(&note->before, element, access.size), memcpy(&note->after, value, access.size);
-    memcpy(element, value, access.size);
-    if (window.shadow >= 0) memset(desk_file + window.shadow + note->address, 0, access.size);
+template <size_t Size> bool write_in_window(const Access& access, const void* value) {
+    Int address;
+    const Desk::Window* window = window_for(access, address);
+    if (!window) return false;
+    char* element = desk_file + window->data + address;
+    Desk::Change& change = desk->changes[desk->noted];
+    __builtin_memcpy(&change.before, element, Size), __builtin_memcpy(&change.after, value, Size);
+    __builtin_memcpy(element, value, Size);
+    const uint64_t sound = 0;
+    if (window->shadow >= 0) __builtin_memcpy(desk_file + window->shadow + address, &sound, Size);
     return ++desk->noted;
 }
 

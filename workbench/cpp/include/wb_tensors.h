@@ -26,29 +26,35 @@ struct Tensor {
     uint64_t GetSize() const { return size_; }
 };
 
+template <class T> T read_element(const Tensor& tensor, Int index, Site site) {
+    const Access access{site, tensor.type_, tensor.handle_, tensor.offset_, index, sizeof(T), false};
+    if constexpr (fits_window<T>)
+        if (std::remove_cv_t<T> value; read_in_window<sizeof(T)>(access, &value)) return as_answered(value);
+    map_desk();
+    T value = ask<T>("GetValue", site, tensor, index);
+    return take_windows(access), value;
+}
+
+template <class T> void write_element(const Tensor& tensor, Int index, Site site, const Number& number) {
+    const Access access{site, tensor.type_, tensor.handle_, tensor.offset_, index, sizeof(T), true};
+    if constexpr (fits_window<T>)
+        if (std::remove_cv_t<T> element; convert(number, element) && write_in_window<sizeof(T)>(access, &element)) return;
+    map_desk();
+    ask("SetValue", site, tensor, index, number);
+    take_windows(access);
+}
+
 // What `tensor(i)` gives: reading it is GetValue, and assigning to it is SetValue.
 template <class T> struct Reference {
     using Element = T;
     Tensor tensor;
     Int index;
     Site site;
-    Access access(bool writes) const { return {site, tensor.type_, tensor.handle_, tensor.offset_, index, sizeof(T), writes}; }
-    T get() const {
-        if constexpr (fits_window<T>)
-            if (std::remove_cv_t<T> value; read_in_window(access(false), &value)) return as_answered(value);
-        map_desk();
-        T value = ask<T>("GetValue", site, tensor, index);
-        return take_windows(access(false)), value;
-    }
+    T get() const { return wb::read_element<T>(tensor, index, site); }
     operator std::conditional_t<std::is_class_v<T>, float, T>() const { return get(); }
     const Reference& operator=(const Reference& other) const { return *this = other.get(); }
     template <class U> const Reference& operator=(const U& value) const {
-        Number number(value);
-        if constexpr (fits_window<T>)
-            if (std::remove_cv_t<T> element; convert(number, element) && write_in_window(access(true), &element)) return *this;
-        map_desk();
-        ask("SetValue", site, tensor, index, number);
-        return take_windows(access(true)), *this;
+        return wb::write_element<T>(tensor, index, site, Number(value)), *this;
     }
 #define WB_UPDATE(op) template <class U> const Reference& operator op##=(const U& value) const { return *this = T(+get() op value); }
     WB_UPDATE(+) WB_UPDATE(-) WB_UPDATE(*) WB_UPDATE(/) WB_UPDATE(%) WB_UPDATE(&) WB_UPDATE(|) WB_UPDATE(^)
@@ -64,8 +70,8 @@ template <template <class> class Kind, class T> struct Typed : Tensor {
     using PrimType = T;
     Typed(Int handle) : Tensor{type_name<T>(), handle} {}
     Reference<T> operator()(Int index, WB_HERE) const { return {*this, index, wb_site}; }
-    T GetValue(Int index, WB_HERE) const { return (*this)(index, wb_site).get(); }
-    template <class U = T> void SetValue(Int index, const U& value, WB_HERE) const { (*this)(index, wb_site) = value; }
+    T GetValue(Int index, WB_HERE) const { return wb::read_element<T>(*this, index, wb_site); }
+    template <class U = T> void SetValue(Int index, const U& value, WB_HERE) const { wb::write_element<T>(*this, index, wb_site, Number(value)); }
     Kind<T> operator[](Int skip) const { return view<T>(skip * bits_of<T> / 8); }
     template <class U> Kind<U> ReinterpretCast() const { return view<U>(0); }
     template <class U> Kind<U> view(Int bytes) const {
