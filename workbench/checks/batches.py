@@ -112,7 +112,7 @@ def compact(addresses: Array) -> Addresses:
 
 def spelled_out(addresses: Addresses) -> Array:
     if isinstance(addresses, range):
-        return np.arange(addresses.start, addresses.stop, addresses.step, np.int64)
+        return np.arange(addresses.start, addresses.stop, addresses.step, dtype=np.int64)
     return addresses.astype(np.int64)
 
 

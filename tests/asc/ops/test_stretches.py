@@ -24,10 +24,11 @@ from workbench.results.profiling.measures import Measures
 MORE = int(os.environ.get("WORKBENCH_MORE_SEEDS", 1))
 
 
-def set_windows(monkeypatch, after):
-    """Windows open after so many accesses, and fill up soon."""
-    for name in ("EXACT_IN_LAUNCH", "EXACT_IN_CORE", "EXACT_IN_STRETCH"):
+def set_windows(monkeypatch, after, singles=0):
+    """Windows open after so many accesses, and fill up soon. So many accesses of a launch are in no batch."""
+    for name in ("EXACT_IN_CORE", "EXACT_IN_STRETCH"):
         monkeypatch.setattr(stretches, name, after)
+    monkeypatch.setattr(stretches, "EXACT_IN_LAUNCH", max(after, singles))
     monkeypatch.setattr(stretches, "MOST_NOTES", 50)
 
 
@@ -79,7 +80,7 @@ def observed(run, arrays):
     return seen
 
 
-def compare(monkeypatch, seed, dtype, launch):
+def compare(monkeypatch, seed, dtype, launch, singles=0):
     rng = np.random.default_rng(seed)
     cores = int(rng.choice([1, 2, 3]))
     table = programs.random_program(rng, cores)
@@ -88,7 +89,7 @@ def compare(monkeypatch, seed, dtype, launch):
     declares, in_place, is_judged = rng.random(3) < (0.2, 0.15, 0.25)
     runs, seen = [], []
     for after in (10**9, int(rng.integers(1, 4))):
-        set_windows(monkeypatch, after)
+        set_windows(monkeypatch, after, singles)
         arrays = [array.copy() for array in given]
         if in_place:
             arrays[0] = arrays[2]
@@ -120,10 +121,12 @@ def test_cpp_programs_run_the_same_through_windows(monkeypatch):
         steps = np.array(table, np.int32)
         return launched(kernel, *arrays, steps, len(table), types.index(arrays[0].dtype), **options)
 
-    rules = Counter()
+    rules, noted, single = Counter(), [], stretches.Window.single
+    monkeypatch.setattr(stretches.Window, "single", lambda *given: noted.append(1) or single(*given))
     for seed in range(1000, 1000 + 15 * MORE):
         rules.update(compare(monkeypatch, seed, types[seed % len(types)], launch))
-    assert rules.keys() >= {"uninitialized", "core-conflict"}
+        compare(monkeypatch, seed, types[seed % len(types)], launch, singles=150 if seed % 2 else 10**9)
+    assert noted and rules.keys() >= {"uninitialized", "core-conflict"}
 
 
 def tensors_at(*addresses):
@@ -147,6 +150,28 @@ def doubled(count, **options):
 
 def test_a_short_loop_has_an_instruction_for_each_access():
     assert len(doubled(1000).blocks[0].instructions) == 2000
+
+
+@pytest.mark.parametrize("limit", [100, 10_000])
+def test_a_short_cpp_loop_has_the_same_instructions_without_a_message_for_each(monkeypatch, limit):
+    compiler()
+    kernel = wb.compile_cpp("""__global__ __aicore__ void count() {
+        AscendC::LocalTensor<int> numbers(AscendC::TPosition::VECCALC, 0, 512);
+        numbers.SetValue(0, 1);
+        for (int i = 1; i < 512; ++i)
+            numbers(i) = numbers(i / 2) + 1;
+    }""")
+
+    def trace():
+        (block,) = launched(kernel, limit=limit).blocks
+        return [
+            (each.op, each.site.line, each.start, (each.reads or each.writes)[0].start)
+            for each in block.instructions
+        ]
+
+    with_windows = trace()
+    set_windows(monkeypatch, 10**9)
+    assert with_windows == trace() and len(with_windows) > min(limit - 20, 1000)
 
 
 def test_a_long_loop_has_five_accesses_for_each_call_of_the_limit():

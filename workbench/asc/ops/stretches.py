@@ -4,6 +4,9 @@ An access normally goes the exact way, as an instruction of its own that every c
 long, such an access also opens a *window*: the addresses at which its line may do the same again with nothing to find
 and nothing to wait for. An access inside a window only moves its bytes and is noted, and the notes become batches in
 the trace (see checks/batches.py). All else, such as an element that is unsound or out of bounds, goes the exact way.
+
+In C++ the exact way is a round trip to another process, so a loop in UB gets its windows before it is long. Their notes
+become the single instructions that the exact way would have left.
 """
 
 from __future__ import annotations
@@ -15,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from ...checks.audit import Audit
-from ...checks.batches import Addresses, Batch, Interleaving, compact
+from ...checks.batches import Addresses, Batch, Interleaving, compact, spelled_out
 from ...machine.core import Core
 from ...machine.dtypes import Array
 from ...machine.memory import Region
@@ -23,8 +26,9 @@ from ...machine.source import Site
 from ...machine.trace import Instruction, S
 from . import ledger
 
-# So many accesses go the exact way first. A short loop thus has an instruction, and a picture, for each.
-EXACT_IN_LAUNCH, EXACT_IN_CORE, EXACT_IN_STRETCH = 2048, 128, 8
+# So many accesses are instructions of their own first. A short loop thus has a picture for each.
+EXACT_IN_LAUNCH, EXACT_IN_CORE = 2048, 128
+EXACT_IN_STRETCH = 8  # so many go the exact way before a window opens, unless the line has used one well
 ACCESSES_PER_CALL = 6  # how many inside windows count as one call towards the limit
 MOST_NOTES = 1 << 15  # before they go into the trace
 MOST_WINDOWS = 256  # so that a byte can tell them apart
@@ -42,6 +46,11 @@ class Window:
         self.low, self.high = bounds.start, bounds.stop - self.size
         # If it stores where other cores may meet it: each element's bits before the store, and after.
         self.changes: array[int] | None = array("Q") if is_shared else None
+
+    def single(self, address: int) -> Instruction:
+        model, regions = self.model, (Region(self.region.buffer, address, self.size),)
+        reads, writes = ((), regions) if model.writes else (regions, ())
+        return Instruction(model.op, S, reads, writes, model.cost)
 
     def batch(self, addresses: Addresses, interleaving: Interleaving) -> Batch:
         batch = Batch(self.model, self.region, addresses, interleaving, self.number)
@@ -74,7 +83,7 @@ class _Experience:
     """What a launch has seen of its scalar loops."""
 
     def __init__(self) -> None:
-        self.exact = 0  # accesses that went the exact way
+        self.exact = 0  # accesses that are instructions of their own
         self.long_loops: set[Site] = set()  # the lines whose last window was well used
 
 
@@ -104,16 +113,39 @@ class Stretch:
             self.enter(Notes(packed, self.windows))
 
     def enter(self, notes: Notes) -> None:
-        """Make a batch for each window."""
-        core, long_loops = self.core, self._experience.long_loops
-        interleaving, given = Interleaving(notes.keys), core.site
+        """Put these into the trace."""
+        given = self.core.site
+        if self._singles_due() > 0:
+            self._enter_singles(notes)
+        else:
+            self._enter_batches(notes)
+        if self.core.site_is_given:
+            self.core.site = given
+        for window, addresses in notes.by_window.items():
+            if len(addresses) >= EXACT_IN_STRETCH:
+                self._experience.long_loops.add(window.model.site)
+
+    def _singles_due(self) -> int:
+        """How many more accesses are to be instructions of their own."""
+        return max(EXACT_IN_LAUNCH - self._experience.exact, EXACT_IN_CORE - len(self.core.trace.by_pipe[S]))
+
+    def _enter_singles(self, notes: Notes) -> None:
+        core = self.core
+        addresses = {
+            window.number: iter(spelled_out(own).tolist()) for window, own in notes.by_window.items()
+        }
+        for number in notes.keys.tolist():
+            window = self.windows[number]
+            core.site, window.region.buffer.seen_as = window.model.site, window.region.dtype
+            core.issue(window.single(next(addresses[number])))
+        self._experience.exact += len(notes.keys)
+        core.launch.budget.calls += len(notes.keys)
+
+    def _enter_batches(self, notes: Notes) -> None:
+        core, interleaving = self.core, Interleaving(notes.keys)
         for window, addresses in notes.by_window.items():
             core.site, window.region.buffer.seen_as = window.model.site, window.region.dtype
             core.issue(window.batch(addresses, interleaving))
-            if len(addresses) >= EXACT_IN_STRETCH:
-                long_loops.add(core.site)
-        if core.site_is_given:
-            core.site = given
         ledger.note_batches(core, interleaving.batches)
         core.launch.budget.calls += _as_calls(interleaving)
 
@@ -126,7 +158,10 @@ class Stretch:
             return None
         self._exact += 1
         experience.exact += 1
-        if experience.exact < EXACT_IN_LAUNCH or len(scalar_work) < EXACT_IN_CORE:
+        singles = self._singles_due()
+        if singles > 0 and (region.buffer.storage.is_global or not core.site_is_given):
+            if self.windows:  # the last one must be for the last access: see cpp/desk.py
+                core.end_stretch()
             return None
         if self._exact < EXACT_IN_STRETCH and not self.windows and core.site not in experience.long_loops:
             return None
@@ -137,7 +172,8 @@ class Stretch:
             return None
         is_shared = bool(model.writes) and region.buffer.storage.is_global and core.launch.core_count > 1
         self.windows.append(Window(model, bounds, len(self.windows), is_shared))
-        self.room = min(MOST_NOTES, (budget.next_review - budget.calls + 1) * ACCESSES_PER_CALL)
+        calls = budget.next_review - budget.calls + 1
+        self.room = min(MOST_NOTES, min(singles, calls - 1) if singles > 0 else calls * ACCESSES_PER_CALL)
         return self.windows[-1]
 
 
