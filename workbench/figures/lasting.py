@@ -1,8 +1,8 @@
 """What is left of a widget when its kernel is gone.
 
 A saved notebook names each widget by an id that dies with the kernel, and JupyterLab then prints "model not
-found". So a hidden note precedes each widget, with its last result and what to do. The note's style sheet
-shows it in place of that error. It arrives as an update to an empty output, which nbval does not compare.
+found". So a hidden note precedes each widget, with its last result and what to do. A style sheet shows the
+note in place of that error. Each arrives as an update to an empty output, which nbval does not compare.
 """
 
 from __future__ import annotations
@@ -49,6 +49,9 @@ class Lasting:
 
     def _ipython_display_(self) -> None:
         if hasattr(get_ipython(), "kernel"):
+            # An output of its own: to replace a style sheet with each result would restyle the whole page.
+            sheet = f'<style>{_STYLE}</style><div class="wb-sheet"></div>'
+            display(display_id=True).update({"text/html": sheet}, raw=True)
             self._note = display(display_id=True)
             self._update_note()
         display(_data_of(self._repr_mimebundle_()), raw=True)
@@ -65,4 +68,4 @@ class Lasting:
         if result := self._last_result():
             body += "\n" + escape(say("lasting/last-result", "Its last result: {result}", result=result))
         note = f'<div class="wb-note tex2jax_ignore mathjax_ignore" style="display:none">{body}</div>'
-        self._note.update({"text/html": f"<style>{_STYLE}</style>{note}"}, raw=True)
+        self._note.update({"text/html": note}, raw=True)
