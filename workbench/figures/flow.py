@@ -55,30 +55,38 @@ _counted: WeakKeyDictionary[BlockTrace, dict[Route, _Traffic]] = (
 )  # zooming redraws a block
 
 
+def _moved(instruction: Instruction) -> dict[Route, int]:
+    """The bytes that it sends along each route."""
+    route = instruction.route
+    if route and route[0] != route[1]:
+        return {route: instruction.nbytes}
+    moved: dict[Route, int] = {}
+    if unit := _UNITS.get(instruction.pipe):
+        for region in instruction.reads:
+            route = region.buffer.memory, unit
+            if route[0] != "L0C":  # accumulating is part of the write
+                moved[route] = moved.get(route, 0) + region.nbytes
+        for region in instruction.writes:
+            route = unit, region.buffer.memory
+            moved[route] = moved.get(route, 0) + region.nbytes
+    return moved
+
+
 def _traffic(block: BlockTrace) -> dict[Route, _Traffic]:
     if block in _counted:
         return _counted[block]
     found: dict[Route, _Traffic] = defaultdict(_Traffic)
     for instruction in block.instructions:
-        pipe, route = instruction.pipe, instruction.route
-        moved: dict[Route, int] = defaultdict(int)
-        if route and route[0] != route[1]:
-            moved[route] = instruction.nbytes
-        elif unit := _UNITS.get(pipe):
-            for region in instruction.reads:
-                if region.buffer.memory != "L0C":  # accumulating is part of the write
-                    moved[region.buffer.memory, unit] += region.nbytes
-            for region in instruction.writes:
-                moved[unit, region.buffer.memory] += region.nbytes
-        for route, nbytes in moved.items():
+        for route, nbytes in _moved(instruction).items():
             if "CMPMASK" in route:  # the compare register lies within the vector unit
                 continue
             traffic = found[route]
-            traffic.pipe = pipe
             traffic.nbytes += nbytes
             if route[0] == "GM":
                 traffic.hits += nbytes - instruction.missed
             traffic.instructions.append(instruction)
+    for traffic in found.values():
+        traffic.pipe = traffic.instructions[-1].pipe
     _counted[block] = found
     return found
 

@@ -6,10 +6,11 @@ lines and highlights are still exact.
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from ..machine.source import Site
 from ..machine.trace import Instruction
@@ -38,17 +39,19 @@ def periods(row: Row, window: Window, merged: bool) -> Iterator[Period]:
     shown_ends = [shown_until(instruction) for instruction in row.instructions]
     bar_starts = [bar.start for bar in row.bars]
     changes = moments(window) if merged else sorted({*starts, *shown_ends})
+    times = np.array([*changes, window[1] + 1], np.int64)
+    begun, over, ended, bars = (
+        np.searchsorted(np.array(cycles, np.int64), times[:-1], "right")
+        for cycles in (starts, shown_ends, ends, bar_starts)
+    )
+    table = np.stack([times[:-1], times[1:], begun - 1, bars - 1, np.maximum(begun - 1 - ended, 0)], axis=1)
     newest: Instruction | None = None
     tile = None
-    for time, until in zip(changes, [*changes[1:], window[1] + 1], strict=False):
-        begun = bisect_right(starts, time)
-        if begun > bisect_right(shown_ends, time):
-            if newest is not row.instructions[begun - 1]:
-                newest = row.instructions[begun - 1]
-                tile = tile_of(row.view.block, newest) if newest.reads or newest.writes else None
-            bar = bisect_right(bar_starts, time) - 1
-            in_flight = max(0, begun - 1 - bisect_right(ends, time))
-            yield Period(time, until, bar, newest.site, tile, in_flight)
+    for time, until, number, bar, in_flight in table[begun > over].tolist():
+        if newest is not row.instructions[number]:
+            newest = row.instructions[number]
+            tile = tile_of(row.view.block, newest) if newest.reads or newest.writes else None
+        yield Period(time, until, bar, newest.site, tile, in_flight)
 
 
 def _steps(rows: list[Row], window: Window) -> set[tuple[int, int]]:

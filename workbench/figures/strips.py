@@ -42,16 +42,17 @@ _FAULTS = (
 
 def _writes(run: Run, array: GlobalArray) -> Array:
     """Rows of first element, element after the last, core, tile and whether atomic, in order of address."""
-    rows, size = [np.empty((0, 5), np.int64)], array.dtype.itemsize
+    starts, tiles = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    shared = [(0, 0, 0)]  # by all bursts of one write: their bytes, the core, and whether atomic
     for block in run.blocks:
         for instruction, region, tile in numbered_writes(block.instructions, lambda r: r.buffer is array):
-            starts = region.starts() - array.start
-            part = np.empty((len(starts), 5), np.int64)
-            part[:, 0] = starts // size
-            part[:, 1] = ceil_div(starts + region.burst, size)
-            part[:, 2], part[:, 3], part[:, 4] = block.index, tile, bool(instruction.atomic)
-            rows.append(part)
-    writes = np.concatenate(rows)
+            starts.append(region.starts())
+            tiles.append(np.full(len(starts[-1]), tile))
+            shared.append((region.burst, block.index, bool(instruction.atomic)))
+    bursts, cores, atomic = np.repeat(shared, [len(each) for each in starts], axis=0).T
+    offsets, size = np.concatenate(starts) - array.start, array.dtype.itemsize
+    columns = [offsets // size, ceil_div(offsets + bursts, size), cores, np.concatenate(tiles), atomic]
+    writes = np.stack(columns, axis=1)
     writes[:, :2] = writes[:, :2].clip(0, array.nbytes // size)
     writes = writes[writes[:, 0] < writes[:, 1]]
     return writes[np.lexsort((writes[:, 3], writes[:, 2], writes[:, 0]))]

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 
 from ..checks.batches import Batch, count_of
 from ..checks.findings import Finding
 from ..machine.forms import Link
+from ..machine.memory import Region
+from ..machine.source import Site
 from ..machine.trace import PIPES, BlockTrace, Instruction
 from ..messages import say, say_count, widths
 from ..results.lineage import tile_of
@@ -46,13 +50,21 @@ def _name(block: BlockTrace, instruction: Instruction) -> str:
     )
 
 
+def _buffers(regions: tuple[Region, ...]) -> str:
+    return ", ".join([region.buffer.name for region in regions])
+
+
 def _bytes_written(instruction: Instruction) -> int:
     if type(instruction) is Batch and instruction.writes:
         return instruction.count * instruction.element.nbytes
     return instruction.nbytes or sum(region.nbytes for region in instruction.writes)
 
 
-def _hover(block: BlockTrace, bar: Bar) -> str:
+def _quote(site: Site) -> str:
+    return plain(f"{site}  {site.text}")
+
+
+def _hover(block: BlockTrace, bar: Bar, quote: Callable[[Site], str]) -> str:
     first, last = bar.instructions[0], bar.instructions[-1]
     nbytes = sum(map(_bytes_written, bar.instructions))
     amount = f"{nbytes:,} B · " if nbytes else ""
@@ -74,13 +86,14 @@ def _hover(block: BlockTrace, bar: Bar) -> str:
             held=bar.solid_end - bar.start,
             latency=bar.end - bar.solid_end,
         )
-    sources, targets = (", ".join(r.buffer.name for r in regions) for regions in (first.reads, first.writes))
-    times = "" if count_of(bar.instructions) == 1 else f" × {count_of(bar.instructions):,}"
+    sources, targets = _buffers(first.reads), _buffers(first.writes)
+    calls = count_of(bar.instructions)
+    times = "" if calls == 1 else f" × {calls:,}"
     name = f"<b>{plain(first.site.spelled(first.op))}</b>{times}"
     rows = [
         say("timeline/on-pipe", "{name} on {pipe}", name=name, pipe=_name(block, first)),
         cycles,
-        plain(f"{first.site}  {first.site.text}"),
+        quote(first.site),
     ]
     if sources or targets:
         rows.insert(1, plain(f"{sources} → {targets}"))
@@ -136,6 +149,7 @@ class _Drawing:
         self.waits: list[Outline] = []
         self.barriers: list[Outline] = []
         self.highlights: list[Spec] = []
+        self._quote = cache(_quote)  # the bars quote the same few lines
 
     def add_row(self, row: Row, busy: list[Period], y: int) -> None:
         tracks = row.tracks
@@ -143,7 +157,7 @@ class _Drawing:
         for number, bar in enumerate(row.bars):
             colour = _colour(row, bar)
             tall = self.thick if bar.share is None else round(max(2, self.thick * bar.share), 1)
-            self._add_solid(bar, y, tall, colour, _hover(row.view.block, bar))
+            self._add_solid(bar, y, tall, colour, _hover(row.view.block, bar, self._quote))
             first = bar.instructions[0]
             self.bars["customdata"].append([row.variant, first.pipe_id, first.seq])  # see opening.py
             xs, ys = theme.rectangle(bar.start, bar.solid_end, y - tall / 2, y + tall / 2)
@@ -190,9 +204,15 @@ class _Drawing:
         elif length < 3 * self.pixel:
             edge = colour
             edge_width = 2 if _only_waits(bar.instructions[0]) else 0.6
-        columns = {"base": bar.start, "x": length, "y": y, "width": tall, "hovertext": hover}
-        for column, value in (columns | {"colour": colour, "edge": edge, "edge_width": edge_width}).items():
-            self.bars[column].append(value)
+        bars = self.bars
+        bars["base"].append(bar.start)
+        bars["x"].append(length)
+        bars["y"].append(y)
+        bars["width"].append(tall)
+        bars["hovertext"].append(hover)
+        bars["colour"].append(colour)
+        bars["edge"].append(edge)
+        bars["edge_width"].append(edge_width)
 
     def traces(self) -> list[Spec]:
         bars = dict(self.bars)
