@@ -5,8 +5,9 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -15,11 +16,14 @@ from typing import Any
 import nbformat
 from measuring import COMPARISON, chapters, ms, row, table
 
+Move = Callable[[], object]
+
 WINDOW = (1280, 720)
 BARE_PRESSES = 7
 FEWEST_MOVES = 3  # of each lab: its chapter is run again, in a new kernel, until there are so many
 TARGET = 3
-LABS = ".wb-lab:has(.noUi-handle)"  # in JupyterLab, the arrow keys do not move a menu
+MENUS = ".widget-dropdown:not(.wb-core) select"
+LABS = f".wb-lab:has(.noUi-handle, {MENUS})"
 BARE = """
 import ipywidgets, numpy as np, plotly.graph_objects as go
 figure, slider = go.FigureWidget([go.Bar(y=np.arange(64.0))]), ipywidgets.IntSlider(0, 0, 10)
@@ -31,8 +35,8 @@ ipywidgets.VBox([slider, figure]).add_class("bare")
 # One probe for both sides: the frame after each change to the plots, until they have been still for a while.
 WATCH = """(box, plots) => { window.watched = new Promise((resolve, reject) => {
     const seen = {scenes: 0}, target = box.querySelector(plots), stop = new AbortController();
-    let timer = setTimeout(() => reject(new Error('the slider changed nothing')), 30000);
-    for (const kind of ['keydown', 'mouseup'])
+    let timer = setTimeout(() => reject(new Error('the control changed nothing')), 30000);
+    for (const kind of ['keydown', 'input', 'mouseup'])
         addEventListener(kind, e => (seen.input = e.timeStamp, seen.dragged = kind === 'mouseup'),
             {capture: true, signal: stop.signal});
     const finish = () => {
@@ -62,21 +66,31 @@ PLAY = """lab => new Promise(resolve => {
 })"""
 
 
-def key_to_repaint(box: Any, plots: str, control: Any, key: str) -> float:
+def key_to_repaint(box: Any, plots: str, move: Move) -> float:
     box.evaluate(WATCH, plots)
-    control.press(key)
+    move()
     seen = box.page.evaluate("window.watched")
     return float(seen["painted"] - seen["input"]) / 1000
 
 
-def moves_of(lab: Any) -> Iterator[tuple[Any, str, str]]:
-    """Each step that leads off the defaults, as a slider, its key and the key back."""
+def slider_moves(lab: Any) -> Iterator[tuple[Move, Move]]:
+    """Each step that leads off the defaults, with the step back."""
     for handle in lab.locator(".noUi-handle").all():
+        left, right = partial(handle.press, "ArrowLeft"), partial(handle.press, "ArrowRight")
         now, lowest, highest = (handle.get_attribute(f"aria-value{end}") for end in ("now", "min", "max"))
         if now != lowest:
-            yield handle, "ArrowLeft", "ArrowRight"
+            yield left, right
         if now != highest:
-            yield handle, "ArrowRight", "ArrowLeft"
+            yield right, left
+
+
+def menu_moves(lab: Any) -> Iterator[tuple[Move, Move]]:
+    """Each other choice, with the way back. In JupyterLab the arrow keys do not move a menu, so it is picked."""
+    for menu in lab.locator(MENUS).all():
+        now, count = menu.evaluate("menu => [menu.selectedIndex, menu.length]")
+        for index in range(count):
+            if index != now:
+                yield partial(menu.select_option, index=index), partial(menu.select_option, index=now)
 
 
 @dataclass
@@ -88,9 +102,9 @@ class Times:
 
     def measure(self, lab: Any) -> None:
         lab.evaluate("lab => lab.scrollIntoView({block: 'start'})")
-        for control, there, back in moves_of(lab):
-            self.new.append(key_to_repaint(lab, ".wb-canvas", control, there))
-            self.back.append(key_to_repaint(lab, ".wb-canvas", control, back))
+        for there, back in list(slider_moves(lab)) or menu_moves(lab):
+            self.new.append(key_to_repaint(lab, ".wb-canvas", there))
+            self.back.append(key_to_repaint(lab, ".wb-canvas", back))
 
 
 def drag(lab: Any) -> tuple[int, dict[str, Any]]:
@@ -127,10 +141,8 @@ def bare_widget(server: Any) -> float:
             notebook.run_all()
             notebook.page.wait_for_selector(".bare .bars .point", state="attached")
             box = notebook.page.locator(".bare")
-            handle = box.locator(".noUi-handle")
-            return median(
-                key_to_repaint(box, ".js-plotly-plot", handle, "ArrowRight") for _ in range(BARE_PRESSES)
-            )
+            press = partial(box.locator(".noUi-handle").press, "ArrowRight")
+            return median(key_to_repaint(box, ".js-plotly-plot", press) for _ in range(BARE_PRESSES))
 
 
 def play_and_drag(lab: Any, name: str) -> None:

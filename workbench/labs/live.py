@@ -68,6 +68,7 @@ class Lab(Lasting, ipywidgets.VBox):
         self.controls = controls
         self.presets = {title: self._button(title, values) for title, values in presets.items()}
         self.core = ipywidgets.Dropdown(options=[0], description=_picker_title(in_waves=False))
+        self.core.add_class("wb-core")
         tabs = [(say("lab/tab-plots", "Plots"), "plots"), (say("lab/tab-profile", "Profile"), "profile")]
         self.tab = ipywidgets.ToggleButtons(options=tabs, _dom_classes=["wb-tabs"])
         self.runs: dict[str, Run] = {}
