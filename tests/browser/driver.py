@@ -97,7 +97,7 @@ class Notebook:
     def plotted(self, widget):
         """What the plots inside a widget hold, as text."""
         return widget.locator(".js-plotly-plot").evaluate_all(
-            "plots => JSON.stringify(plots.map(plot => plot.data))"
+            "plots => JSON.stringify(plots.map(plot => [plot.data, plot.layout.shapes]))"
         )
 
     def press(self, lab, key, slider=0):

@@ -5,6 +5,18 @@ _LABELS = """root => (root.matches('.wb-plot') ? [root] : [...root.querySelector
     const texts = [...plot.querySelectorAll('svg text')].filter(node => node.textContent.trim());
     return {box: edges(plot), labels: texts.map(node => [node.textContent, edges(node)])};
 })"""
+# The bars of a lab's timeline, from left to right. Those of one look are the parts of one path.
+BARS = """lab => {
+    const graph = lab.querySelector('.wb-timeline .js-plotly-plot'), {left, top} = graph.getBoundingClientRect();
+    const groups = [...graph.querySelectorAll('.shape-group')];
+    const paths = groups.filter(group => graph.layout.shapes[group.dataset.index].name === 'instructions');
+    return paths.map(group => group.querySelector('path')).flatMap(({style, attributes}) =>
+        [...attributes.d.value.matchAll(/M([^,]+),([^H]+)H([^V]+)V([^H]+)/g)].map(([, x0, y0, x1, y1]) => ({
+            box: [left + +x0, top + +y0, left + +x1, top + +y1],
+            fill: style.fill, stroke: style.stroke, edge: style.strokeWidth,
+        }))
+    ).sort((one, other) => one.box[0] - other.box[0]);
+}"""
 _SLACK = 3  # pixels: a label's box is taller than its letters
 
 

@@ -31,6 +31,9 @@ def shown(server, tmp_path_factory):
 
 
 def point_at(canvas, trace, words):
+    plot = canvas.locator(".wb-instruction" if trace == "cells" else ".wb-timeline, .wb-figure")
+    box = plot.bounding_box()
+    canvas.page.mouse.move(box["x"] + 2, box["y"] + box["height"] / 2)  # a lab's hovers come with the pointer
     x, y = canvas.evaluate(PLACE, [trace, words])
     canvas.page.mouse.move(x - 1, y)
     canvas.page.mouse.move(x, y)
@@ -68,6 +71,7 @@ def test_a_bar_opens_its_instruction_and_close_closes_it(shown, where):
 def test_a_span_zooms_in_to_its_call(shown, where):
     canvas = shown[where]
     graph = canvas.locator(":is(.wb-timeline, .wb-figure) .js-plotly-plot")
+    graph.locator("..").hover()
     span = graph.evaluate("graph => graph.data.find(trace => trace.name === 'calls').customdata[0]")
     click(canvas, "calls", "sigmoid")
     canvas.page.wait_for_function(

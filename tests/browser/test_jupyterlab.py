@@ -52,7 +52,7 @@ def test_plots_appear_and_a_slider_changes_them(notebook, lab):
     expect(lab).to_contain_text("768 transfers")
     notebook.press(lab, "ArrowRight")
     expect(lab).to_contain_text("24 transfers")
-    expect(lab.locator(".wb-timeline .bars .point")).to_have_count(32)
+    assert len(lab.evaluate(rendered.BARS)) == 32
 
 
 def test_an_overflow_explains_itself(notebook, lab):

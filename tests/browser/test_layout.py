@@ -2,7 +2,7 @@
 
 import pytest
 from browser import rendered
-from browser.test_jupyterlab import CELLS, write_notebook
+from browser.test_jupyterlab import CELLS, expect, write_notebook
 
 SOURCES = [
     *CELLS[:2],
@@ -28,13 +28,20 @@ def notebook(server, tmp_path_factory):
         assert not opened.errors()
 
 
+def all_labels(lab):
+    """With those of the plots that are drawn only when they come into view."""
+    lab.locator(".wb-tile_map").scroll_into_view_if_needed()
+    expect(lab.locator(".wb-due")).to_have_count(0)
+    return rendered.labels(lab)
+
+
 def test_labels_come_back_after_a_redraw(notebook):
     lab = notebook.page.locator(".wb-lab")
-    before = sorted(rendered.labels(lab))
+    before = sorted(all_labels(lab))
     notebook.press(lab, "ArrowRight")
-    assert "×8" not in rendered.labels(lab)
+    assert "×8" not in all_labels(lab)
     notebook.press(lab, "ArrowLeft")
-    assert sorted(rendered.labels(lab)) == before
+    assert sorted(all_labels(lab)) == before
     assert rendered.labels(lab.locator(".wb-tile_map")).count("×8") == 4  # each row of A fetches B's four
 
 

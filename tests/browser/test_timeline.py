@@ -21,8 +21,7 @@ const read = lab => {
         cycle: Number(lab.querySelector('.wb-clock').textContent.replace(/\\D/g, '')),
         cursor: all('.wb-timeline .wb-layer path').map(node => box(node)[0])[0],
         rows: named('.wb-timeline .ytick text'),
-        bars: all('.wb-timeline .bars .point path').map(node =>
-            ({box: box(node), fill: node.style.fill, stroke: node.style.stroke, edge: node.style.strokeWidth})),
+        bars: bars(lab),
         lit: all('.wb-timeline .wb-layer polygon').map(box),
         stepped_bar: all('.wb-timeline .wb-layer .wb-stepped').map(box)[0],
         stepped_pipe: lab.querySelector('.wb-line.wb-stepped .wb-pipe')?.textContent,
@@ -33,6 +32,7 @@ const read = lab => {
         marks: all('.wb-timeline .scatterlayer path.point').map(box),
     };
 };"""
+READ = f"const bars = {rendered.BARS};\n{READ}"
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,11 @@ function add(parent, tag, className, text = "") {
 
 const fill = (template, value) => template.replace("{}", () => value);
 
+const isDue = (panel) => panel.box.classList.contains("wb-due");
+
+/** A figure may hold any trace, and is drawn only once. The plots of a lab are made of theme.py's pieces. */
+const hasShapes = (spec) => spec.name !== "figure";
+
 const isDark = () =>
   document.body.dataset.jpThemeLight === "false" || document.body.classList.contains("vscode-dark");
 
@@ -230,14 +235,16 @@ function render({ model, el }) {
   const player = makePlayer(grid, words, (cursor) => panels.forEach((panel) => drawCursor(panel, cursor)));
   player.load(null);
   let scene = null, shown = null, awaited = 0, drawing = false, again = false, width = 0, closed = false;
-  let opened = false, clicked = 0;
+  let Plotly = null, opened = false, clicked = 0;
 
   function makePanel(name) {
     const box = add(grid, "div", `wb-plot wb-${name}`);
     const graph = add(box, "div", "");
     const layer = box.appendChild(document.createElementNS(SVG, "svg"));
     layer.classList.add("wb-layer");
-    panels.set(name, { box, graph, layer, buttons: add(box, "div", "wb-buttons") });
+    const panel = { box, graph, layer, buttons: add(box, "div", "wb-buttons") };
+    panels.set(name, panel);
+    box.onpointerenter = () => makeHoverable(panel);
   }
   /** Ask for a change to the picture of one instruction. See opening.py. */
   function ask(action, bar, serial = scene.serial) {
@@ -272,20 +279,65 @@ function render({ model, el }) {
       if (number < 0) return;
       const range = calls.customdata[number];
       if (scene.player) model.send({ kind: "zoom", range });
-      else page.plotly.then((Plotly) => Plotly.relayout(panel.graph, { "xaxis.range": [...range] }));
+      else Plotly.relayout(panel.graph, { "xaxis.range": [...range] });
     });
     panel.graph.on("plotly_doubleclick", () => {
       clearTimeout(clicked);
       if (panel.spec.timed && scene.player?.zoomed) model.send({ kind: "zoom", range: null });
     });
   }
-  async function paint(Plotly) {
+  /** Find a plot's place on the page, and say whether it differs from what is drawn. */
+  function measure(panel) {
+    const { top, bottom } = panel.box.getBoundingClientRect();
+    panel.isOffScreen = bottom < 0 || top > innerHeight;
+    panel.isPointedAt = panel.box.matches(":hover");
+    const sized = { height: 400, width: panel.box.clientWidth || 700, ...panel.spec.layout };
+    panel.layout = hasShapes(panel.spec) ? withFixedLabels(sized) : sized;
+    const before = panel.key;
+    panel.key = JSON.stringify([panel.spec.data, panel.layout]);
+    return panel.key !== before || isDue(panel);
+  }
+  /** Hide a plot that is out of date, until it comes into view or is printed. */
+  function putOff({ box }) {
+    box.classList.add("wb-due");
+    inView.unobserve(box); // so that it is reported afresh
+    inView.observe(box);
+  }
+  function drawDue() {
+    panels.forEach((panel) => isDue(panel) && drawPlot(panel).catch(fail));
+  }
+  function makeHoverable(panel) {
+    if (!panel.drawn || panel.isPointedAt) return;
+    panel.isPointedAt = true;
+    if (hasShapes(panel.spec)) drawPlot(panel).catch(fail);
+  }
+  async function drawPlot(panel) {
+    const { box, graph, spec } = panel, fresh = !panel.drawn;
+    panel.drawn = true;
+    box.classList.remove("wb-due");
+    inView.unobserve(box);
+    const values = spec.layout.meta?.cells && spec.data.find((trace) => trace.name === "values");
+    const traces = spec.data.filter((trace) => trace !== values);
+    const [data, layout] = hasShapes(spec) ? withShapes(traces, panel.layout, panel.isPointedAt) : [traces, panel.layout];
+    // Plotly.react would leave the nodes of shapes that the new list lacks.
+    while (layout.shapes?.length < graph.layout?.shapes?.length) layout.shapes.push({ visible: false });
+    // Given a config, Plotly measures the page.
+    await Plotly.react(graph, data.map(keepLabels), layout, fresh ? CONFIG : undefined);
+    drawValues(panel, values);
+    drawCursor(panel, player.cursor);
+    if (!fresh) return;
+    watchZoom(panel);
+    graph.on("plotly_hover", ({ points: [point] }) => (drawElement(panel, point), drawLinked(panel, point)));
+    graph.on("plotly_unhover", () => panel.spec.layout.meta?.cells && panel.layer.replaceChildren());
+  }
+  async function paint() {
     const text = model.get("scene");
     const dark = root.classList.toggle("wb-dark", isDark()), swaps = new Map(Object.entries(model.get("dark")));
     scene = JSON.parse(text, dark ? (_, value) => swaps.get(value) ?? value : undefined);
     for (const [name, panel] of panels) {
       if (scene.plots.some((plot) => plot.name === name)) continue;
       Plotly.purge(panel.graph);
+      inView.unobserve(panel.box);
       panel.box.remove();
       panels.delete(name);
     }
@@ -297,23 +349,11 @@ function render({ model, el }) {
       panel.box.classList.toggle("wb-cells", Boolean(spec.layout.meta?.cells));
       showButtons(panel);
     });
-    const widths = scene.plots.map(({ name }) => panels.get(name).box.clientWidth || 700);
-    await Promise.all(scene.plots.map(async ({ name, data, layout }, i) => {
-      const panel = panels.get(name), fresh = !panel.key;
-      const sized = { height: 400, width: widths[i], ...layout };
-      const key = JSON.stringify([data, sized]);
-      if (key === panel.key) return;
-      panel.key = key;
-      const values = layout.meta?.cells && data.find((trace) => trace.name === "values");
-      await Plotly.react(panel.graph, data.filter((trace) => trace !== values).map(keepLabels), sized, CONFIG);
-      drawValues(panel, values);
-      if (!fresh) return;
-      watchZoom(panel);
-      panel.graph.on("plotly_hover", ({ points: [point] }) => (drawElement(panel, point), drawLinked(panel, point)));
-      panel.graph.on("plotly_unhover", () => panel.spec.layout.meta?.cells && panel.layer.replaceChildren());
-    }));
     head.innerHTML = scene.head;
     if (text !== shown) player.load(scene.player);
+    // Measure all before any is drawn, or the browser would lay the page out again for each.
+    const changed = [...panels.values()].filter(measure);
+    await Promise.all(changed.map((panel) => (panel.drawn && panel.isOffScreen ? putOff(panel) : drawPlot(panel))));
     if (scene.serial >= awaited) settle();
     shown = text;
     panels.forEach((panel) => drawCursor(panel, player.cursor));
@@ -325,19 +365,22 @@ function render({ model, el }) {
     progress.hidden = true;
     root.classList.remove("wb-stale");
   }
+  function fail(error) {
+    head.textContent = fill(words.failed, error);
+    root.classList.add("wb-stale");
+  }
   async function draw() {
     again = true;
     if (drawing) return;
     drawing = true;
     try {
-      const Plotly = await page.plotly;
+      Plotly = await page.plotly;
       while (again && !closed) {
         again = false;
-        await paint(Plotly);
+        await paint();
       }
     } catch (error) {
-      head.textContent = fill(words.failed, error);
-      root.classList.add("wb-stale");
+      fail(error);
     } finally {
       drawing = false;
     }
@@ -358,6 +401,8 @@ function render({ model, el }) {
     if (root.clientWidth && root.clientWidth !== width) (width = root.clientWidth), draw();
   });
   resized.observe(root);
+  const inView = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && drawDue());
+  addEventListener("beforeprint", drawDue);
   const themed = new MutationObserver(draw);
   themed.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
   return () => {
@@ -365,7 +410,9 @@ function render({ model, el }) {
     player.pause();
     resized.disconnect();
     themed.disconnect();
-    page.plotly.then((Plotly) => panels.forEach(({ graph }) => Plotly.purge(graph)));
+    inView.disconnect();
+    removeEventListener("beforeprint", drawDue);
+    panels.forEach(({ graph }) => Plotly.purge(graph));
   };
 }
 

@@ -41,7 +41,7 @@ def _words() -> dict[str, str]:
 class Canvas(Lasting, anywidget.AnyWidget):
     """Some HTML, some plots and perhaps a player, all replaced by one message."""
 
-    _esm = (_HERE / "canvas.js").read_text("utf-8")
+    _esm = "\n".join((_HERE / name).read_text("utf-8") for name in ("outlines.js", "canvas.js"))
     _css = (_HERE / "canvas.css").read_text("utf-8")
     scene = traitlets.Unicode('{"serial": 0, "head": "", "plots": []}').tag(sync=True)
     dark = traitlets.Dict(DARK).tag(sync=True)
@@ -66,7 +66,7 @@ class Canvas(Lasting, anywidget.AnyWidget):
         """Replace the scene. `head` is trusted HTML: escape whatever goes into it."""
         self.serial += 1
         scene = {"serial": self.serial, "head": head, "plots": plots, "player": player}
-        self.scene = json.dumps(scene, separators=(",", ":"), allow_nan=False)
+        self.scene = json.dumps(scene, separators=(",", ":"), allow_nan=False, check_circular=False)
 
     def _serve_plotly(self, _widget: Any, message: Spec, _buffers: Any) -> None:
         if message.get("kind") == "plotly" and message["page"] not in _served_pages:

@@ -1,0 +1,79 @@
+"""What a move leaves for later: the plots that are off screen, and the hovers of those not pointed at."""
+
+import pytest
+from browser import rendered
+from browser.test_jupyterlab import CELLS, expect, write_notebook
+
+SOURCES = [*CELLS[:2], "wb.lab(run_add, tile=[128, 256, 512], size=4096, cores=1)", "pass" + "\n" * 40]
+HALF = 2  # bytes
+
+
+@pytest.fixture(scope="module")
+def notebook(server, tmp_path_factory):
+    path = write_notebook(tmp_path_factory.mktemp("redrawing") / "redrawing.ipynb", SOURCES)
+    with server.open(path, (1280, 400)) as opened:
+        opened.run_all()
+        yield opened
+        assert not opened.errors()
+
+
+@pytest.fixture
+def lab(notebook):
+    return notebook.page.locator(".wb-lab")
+
+
+def to_top(lab):
+    lab.evaluate("lab => lab.scrollIntoView({block: 'start'})")
+
+
+def move(notebook, lab):
+    """Go to another tile with only the top of the lab in view. Returns how many tiles there then are."""
+    to_top(lab)
+    readout = lab.locator(".widget-readout")
+    notebook.press(lab, "ArrowRight" if readout.inner_text() == "128" else "ArrowLeft")
+    return 4096 // int(readout.inner_text())
+
+
+def copies_out(lab):
+    """How many the data flow shows."""
+    labels = rendered.labels(lab.locator(".wb-dataflow"))
+    return [int(label.split("×")[1].split()[0]) for label in labels if label.startswith("MTE3")]
+
+
+def test_a_plot_off_screen_shows_nothing_old_and_the_new_run_when_scrolled_to(notebook, lab):
+    flow = lab.locator(".wb-dataflow")
+    for moves in (1, 2, 3):
+        for _ in range(moves):
+            tiles = move(notebook, lab)
+            assert len(lab.evaluate(rendered.BARS)) == 4 * tiles
+            expect(flow).not_to_be_in_viewport()
+            assert not rendered.labels(flow)
+        flow.scroll_into_view_if_needed()
+        expect(flow.locator(".main-svg").first).to_be_visible()
+        assert copies_out(lab) == [tiles]
+
+
+def test_a_plot_off_screen_is_drawn_for_printing(notebook, lab):
+    tiles = move(notebook, lab)
+    assert not copies_out(lab)
+    notebook.page.pdf()
+    assert copies_out(lab) == [tiles]
+
+
+def test_a_plot_that_was_put_off_follows_the_cursor(notebook, lab):
+    move(notebook, lab)
+    lab.locator(".wb-next").evaluate("button => button.click()")
+    lab.locator(".wb-dataflow").scroll_into_view_if_needed()
+    expect(lab.locator(".wb-dataflow .wb-layer polygon")).to_be_visible()
+    arrow = lab.locator(".wb-dataflow .shape-group").nth(1)
+    expect(arrow).to_have_css("opacity", "0.25")
+
+
+def test_a_hover_is_of_the_new_run_whether_the_pointer_comes_or_stays(notebook, lab):
+    mouse = notebook.page.mouse
+    mouse.move(0, 0)
+    for _ in range(2):
+        tiles = move(notebook, lab)
+        left, top, right, bottom = lab.evaluate(rendered.BARS)[0]["box"]
+        mouse.move((left + right) / 2, (top + bottom) / 2)
+        expect(lab.locator(".hovertext")).to_contain_text(f"{4096 // tiles * HALF} B")
