@@ -1,5 +1,6 @@
 """Putting off the calls of a loop changes nothing but the speed: the same launches, with the watch on and off."""
 
+import os
 import random
 import threading
 
@@ -10,11 +11,12 @@ from kernels import compiler
 
 import workbench as wb
 from workbench import asc
+from workbench.asc.ops import stretches
 from workbench.host import repeats
 from workbench.machine import budget
 
 N = 64
-SEEDS = 48
+SEEDS = 48 * int(os.environ.get("WORKBENCH_MORE_SEEDS", "1"))
 
 # Each move is one line in either language. `t` holds tensors, `u` older ones, `q` queues, and `w` is a TBuf's tensor.
 MOVES = {
@@ -43,10 +45,47 @@ MOVES = {
     "point": ("x.set_global_buffer(first + 8 * b)", "x.SetGlobalBuffer((__gm__ float*)first + 8 * b)"),
     "print": ("asc.printf('%d ', i)", 'printf("%d ", i)'),
     "value": ("w.set_value(1, w.get_value(0))", "w.SetValue(1, w.GetValue(0))"),
+    "peek": ("asc.printf('%g ', w.get_value(8 * b))", 'printf("%g ", w.GetValue(8 * b))'),
+    "peek_other": ("asc.printf('%g ', v.get_value(b))", 'printf("%g ", v.GetValue(b))'),
+    "peek_gm": ("asc.printf('%g ', y.get_value(N * a))", 'printf("%g ", y.GetValue(N * a))'),
+    "poke": ("w.set_value(8 * b, i % (1 + 99 * a))", "w.SetValue(8 * b, i % (1 + 99 * a))"),
+    "poke_gm": ("y.set_value(N * a, i * 0.5 * b)", "y.SetValue(N * a, i * 0.5f * b)"),
+    "feed": ("asc.adds(w, w, 1 - w.get_value(0) / 64, N)", "Adds(w, w, 1 - w.GetValue(0) / 64, N)"),
+    "rise": ("asc.adds(w, w, i * 0.1, N)", "Adds(w, w, i * 0.1f, N)"),
+    "named": ("asc.adds(w, w, scalar=2, count=N)", "Adds(w, w, 2, N)"),
+    "fill": ("asc.duplicate(w, i * b, N)", "Duplicate(w, float(i * b), N)"),
+    "axpy": ("asc.axpy(v, w, np.float32(i * b + 1), N)", "Axpy(v, w, i * b + 1.0f, N)"),
+    "sub": ("asc.sub(v, w, v, N)", "Sub(v, w, v, N)"),
+    "repeat": (
+        "asc.adds(w, w, i, 32, 1 + b, asc.UnaryRepeatParams(1, 1, 0, 0))",
+        "Adds(w, w, float(i), 32, 1 + b, {1, 1, 0, 0})",
+    ),
+    "sum": ("asc.reduce_sum(v, w, v[32:], N)", "ReduceSum(v, w, v[32], N)"),
+    "flush": ("asc.data_cache_clean_and_invalid(y)", "DataCacheCleanAndInvalid<float>(y)"),
+    "event": (
+        "asc.printf('%d ', pipe.fetch_event_id(asc.HardEvent.V_S))",
+        'printf("%d ", int(pipe.FetchEventID(HardEvent::V_S)))',
+    ),
+    "loop": ("[w.set_value(k, k) for k in range(12)]", "for (int k = 0; k < 12; ++k) w.SetValue(k, k)"),
     "crash": ("1 // (a - a)", "__builtin_trap()"),
 }
 NAMES = list(MOVES)
 SINGLES = ["grow", "count", "zero", "store", "params", "barrier", "get", "library", "point", "count"]
+READS = ["peek", "peek", "peek_other", "peek_gm", "feed", "value"]
+WRITES = [
+    "poke",
+    "poke_gm",
+    "rise",
+    "named",
+    "fill",
+    "fill",
+    "axpy",
+    "sub",
+    "repeat",
+    "sum",
+    "store",
+    "library",
+]
 
 PYTHON = """
 def kernel(first, second, plan):
@@ -85,7 +124,7 @@ def random_plan(seed):
     """A loop of interleaved chores that stops anywhere, and may go astray late. Also the launch's limit."""
     rng = random.Random(seed)
     chores, ahead = [], []
-    for a in rng.sample([0, 1], rng.randint(0, 2)):
+    for a in rng.sample([0, 1], rng.randint(0, 1 if seed % 3 else 2)):
         if rng.random() < 0.4:  # it loads one tile ahead
             ahead += [(move, a, 0) for move in ("alloc", "load", "enque")]
         chores.append([(move, a, 0) for move in ("alloc", "load", "enque", "deque", "add", "free")])
@@ -95,6 +134,9 @@ def random_plan(seed):
     chores += [
         [(move, rng.randint(0, 1), rng.randint(0, 1))] for move in rng.sample(SINGLES, rng.randint(1, 2))
     ]
+    if seed % 3:
+        moves = [rng.choice(READS), *rng.sample(WRITES, 3), rng.choice(["flush", "event", "peek_other"])]
+        chores += [[(move, rng.randint(0, 1), rng.randint(0, 1))] for move in moves[seed % 7 == 0 :]]
     body = []
     while chores := [chore for chore in chores if chore]:
         body.append(rng.choice(chores).pop(0))
@@ -102,11 +144,11 @@ def random_plan(seed):
     for _ in range(rng.choice([0, 1, 1, 2])):
         at = rng.randrange(len(plan) // 2, len(plan))
         move, a, b = plan[at]
-        other = rng.choice([*NAMES, "stale", "stale", "value"]), rng.randint(0, 1), rng.randint(0, 1)
+        other = rng.choice([*NAMES, "stale", "stale", "value", "loop"]), rng.randint(0, 1), rng.randint(0, 1)
         plan[at : at + 1] = rng.choice(
             [[], [plan[at]] * 2, [(move, a, 1 - b)], [other, plan[at]], [other, plan[at]]]
         )
-    return plan, rng.choice([rng.randint(400, 750), 10**6, 10**6])
+    return plan, rng.choice([rng.randint(450, 800), 10**6, 10**6])
 
 
 def watch_early(monkeypatch, first=24):
@@ -120,7 +162,9 @@ def put_off(monkeypatch):
     """Every step that is put off."""
     steps, original = [], repeats.Repeats.put_off
     monkeypatch.setattr(
-        repeats.Repeats, "put_off", lambda self, step: (steps.append(step), original(self, step))
+        repeats.Repeats,
+        "put_off",
+        lambda self, step, *number: (steps.append(step), original(self, step, *number)),
     )
     return steps
 
@@ -157,8 +201,10 @@ def outcome(kernel, plan, limit, capsys, cores=1):
 
 def assert_alike(kernel, cases, monkeypatch, capsys, put_off):
     endings, shortened, dropped = set(), 0, 0
+    monkeypatch.setattr(stretches, "EXACT_IN_LAUNCH", 0)
+    monkeypatch.setattr(stretches, "EXACT_IN_CORE", 0)
     for seed, (plan, limit) in enumerate(cases):
-        cores = 2 if seed % 8 == 0 else 1
+        cores = 2 if seed % 4 == 0 else 1
         watch_early(monkeypatch, first=10**9)
         ending, rest = outcome(kernel, plan, limit, capsys, cores)
         assert not put_off

@@ -74,7 +74,7 @@ class Bridge(BufferCalls, ElementCalls, ListCalls):
         self._decoders |= self._matmuls.decoders
 
     def _lines(self, calls: int) -> Iterator[bytes]:
-        repeats = LineRepeats(self._core, self._tensors, self._queues, _python_name)
+        repeats = LineRepeats(self._core, self, self._tensors, self._queues, _python_name)
         return repeats.to_carry_out(super()._lines(calls))
 
     def print(self, text: str) -> None:

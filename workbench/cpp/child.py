@@ -46,6 +46,7 @@ class Child:
         self._readable: set[Memory] = set()
         self._frames: list[int] = []
         self._done = self._hung = False
+        self.last_answer: Any = None
 
     def call(self, name: str, *items: Any) -> Any:
         raise NotImplementedError(name)
@@ -74,6 +75,7 @@ class Child:
                 os.close(their_calls)
                 os.close(their_answers)
             stack.callback(self._kill)
+            self._answers = answers
             self._answer_calls(calls, answers, stack)
 
     def _kill(self) -> None:
@@ -138,6 +140,7 @@ class Child:
                 return
             if not wants_answer:
                 continue
+            self.last_answer = answer
             if name.endswith("Value"):
                 scalar_answers += 1
                 if scalar_answers == _SCALAR_LOOP:
@@ -148,6 +151,13 @@ class Child:
                 continue  # its last lines may say why
         self.catch_up("")
         raise Fault(mistakes.ENDED_EARLY(), site=self.site)
+
+    def reply(self, answer: Any) -> None:
+        """Answer a call that is put off: see repeats.py."""
+        try:
+            os.write(self._answers, _packed(answer))
+        except BrokenPipeError:
+            return  # its last lines may say why
 
     def catch_up(self, name: str) -> None:
         """Take in what the program did without a message, before the message of this name."""

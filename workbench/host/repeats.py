@@ -4,13 +4,15 @@ Now and then a long block is watched. If its calls go round, later ones are only
 counted. They are owed. As soon as the kernel does anything else, they are all carried out, so the run is what it would
 have been. Only if `limit` comes first are they dropped, and the run then says so.
 
+A number that is only data, such as the scalar of `adds`, is free: it may differ from round to round, and is kept.
+
 Here is what both languages share. asc/repeats matches the calls of Python, and cpp/repeats.py the lines of C++.
 """
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..machine.core import Core
 from ..machine.faults import Fault
@@ -78,6 +80,7 @@ class Repeats(Generic[S]):
         self._calls_seen = 0
         self.round: list[S] = []  # while calls are being put off
         self.owed = 0  # steps, from the start of the round
+        self.numbers: list[Any] = []  # the free numbers of those steps
         self.paid = 0  # the launch's calls before those
         self._calls_left = 0  # until the limit, after those
         self._pause = FIRST_WATCH
@@ -99,9 +102,11 @@ class Repeats(Generic[S]):
         self.round = last_round(self.seen[len(self.seen) // 4 :])
         self.paid, self._calls_left = self.budget.calls, self.budget.limit - self.budget.calls
 
-    def put_off(self, step: S) -> None:
+    def put_off(self, step: S, number: Any = None) -> None:
         """Count the round's next step in place of carrying it out."""
         self.owed += 1
+        if number is not None:
+            self.numbers.append(number)
         self._calls_left -= step.calls
         if self._calls_left < 0:
             raise self._past_limit(step)
@@ -114,6 +119,6 @@ class Repeats(Generic[S]):
 
     def end_watch(self) -> None:
         """Call this once nothing is owed."""
-        self._pause = FIRST_WATCH if self.round else 2 * self._pause
-        self.seen, self._calls_seen, self.round, self.owed = [], 0, [], 0
+        self._pause = FIRST_WATCH if self.owed > 2 * len(self.round) else 2 * self._pause
+        self.seen, self._calls_seen, self.round, self.owed, self.numbers = [], 0, [], 0, []
         self.next_watch = self.budget.calls + self._pause

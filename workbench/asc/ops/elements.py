@@ -66,12 +66,7 @@ class WithElements:
             ):
                 stretch.notes.append(cursor.note + index * cursor.step)
                 return cursor.values.item(index)
-        core, region = self._begin("get_value", index)
-        value = load(core, "get_value", region, self.dtype)
-        if not shadow.is_sound(region):
-            core.end_stretch()
-        self._finish(core, caller, "get_value", region)
-        return value
+        return self._get_value(index, caller)
 
     def set_value(self, index: int, value: Any) -> None:
         """Store one element, by the scalar unit."""
@@ -103,11 +98,22 @@ class WithElements:
                     cursor.changes.append(cursor.bits[index])
                 stretch.notes.append(cursor.note + index * cursor.step)
                 return
+        self._set_value(index, value, caller)
+
+    # The exact way. The watch for endless loops hears of these two: see asc/repeats/table.py
+
+    def _get_value(self, index: int, caller: FrameType) -> Any:
+        core, region = self._begin("get_value", index)
+        value = load(core, "get_value", region, self.dtype)
+        if not shadow.is_sound(region):
+            core.end_stretch()
+        self._finish(core, caller, "get_value", region)
+        return value
+
+    def _set_value(self, index: int, value: Any, caller: FrameType) -> None:
         core, region = self._begin("set_value", index)
         store(core, "set_value", region, scalar_of(value, self.dtype))
         self._finish(core, caller, "set_value", region)
-
-    # The exact way
 
     def _begin(self, op: str, index: int) -> tuple[Core, Region]:
         core = running.get()

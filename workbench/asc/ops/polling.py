@@ -181,10 +181,22 @@ def _let_others_run(core: Core, op: str, region: Region) -> None:
     del polls[core.block]
 
 
-def _all_are_stuck(launch: Launch) -> bool:
+def _all_are_stuck(launch: Launch, but: int | None = None) -> bool:
     waits = launch.scheduler.waits | launch.state(Shared).polls
-    unfinished = set(range(launch.core_count)) - set(launch.scheduler.ended)
+    unfinished = set(range(launch.core_count)) - {but, *launch.scheduler.ended}
     return all(index in waits and not waits[index].ready() for index in unfinished)
+
+
+def may_give_way(core: Core) -> bool:
+    """Whether a `get_value` of GM may let another core run."""
+    launch = core.launch
+    is_alone = not launch.state(Shared).polls and _all_are_stuck(launch, but=core.block)
+    return core.state(Own).flushes > 0 and not is_alone
+
+
+def is_undisturbed(core: Core, region: Region) -> bool:
+    """Whether a `get_value` here simply gets the bytes, and will for as long as this core signals to no other."""
+    return not can_be_flag(core, region) or not (may_give_way(core) or _news(core, region))
 
 
 def _tell_if_overtaken(core: Core, op: str, region: Region) -> None:

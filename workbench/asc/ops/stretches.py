@@ -102,6 +102,10 @@ class Stretch:
         self.readers: dict[Hashable, Any] = {}
         self.writers: dict[Hashable, Any] = {}
 
+    def may_be_long(self) -> bool:
+        """Whether it has a window, or the line being run would get one at its first access."""
+        return bool(self.windows) or self.core.site in self.core.launch.state(_Experience).long_loops
+
     def is_full(self) -> bool:
         return 0 < self.room <= len(self.notes) or len(self.windows) == MOST_WINDOWS
 

@@ -12,9 +12,12 @@ from ...machine.core import Core, running
 from ...machine.execution import EndOfKernel, acting_as
 from ...machine.faults import Fault
 from ...machine.source import LIBRARY
+from ..ops.polling import may_give_way
+from ..tensors import GlobalTensor
 from . import taps
-from .frozen import Unfit, freeze, thaw
+from .frozen import Unfit, freeze, thaw, without_number
 from .loans import Loans
+from .rehearsal import Effect, Rehearsal
 from .table import may_follow_an_address, queue_state
 from .taps import Arguments, Callee, Keywords
 
@@ -28,7 +31,17 @@ class Call(Step):
 
     callee: Callee
     given: Any  # its frozen arguments: those by position, then those by name
-    answer: tuple[type, Any]  # frozen too
+    answer: tuple[type, Any] | None  # frozen too, if it has one that is not data
+
+
+def _given(callee: Callee, args: Arguments, keywords: Keywords) -> tuple[Any, Any]:
+    """A call's frozen arguments, and apart from them its free number."""
+    if callee.is_bystander:
+        return None, None
+    others, number, at = args, None, callee.number_at
+    if at is not None and at < len(args):
+        others, number = without_number(args, at)
+    return (freeze(others), freeze(keywords.items()) if keywords else ()), number
 
 
 class _Watches(dict[Core | None, "CallRepeats"]):
@@ -50,6 +63,8 @@ class CallRepeats(Repeats[Call]):
         self.is_on = False
         self._is_calling = False  # a call is being carried out, and those that it makes are its own affair
         self._loans, self._sites = Loans(), core.launch.sites.known
+        self._rehearsal = Rehearsal(core)
+        self._to_come: Iterator[tuple[Call, Effect | None]] = iter(())
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -66,49 +81,54 @@ class CallRepeats(Repeats[Call]):
             del watches[self.core]
             if self.is_on:
                 taps.stop_listening(self.core)
+                self._rehearsal.rewind()
 
     def begin_if_due(self) -> None:
         if self.budget.calls >= self.next_watch:
-            self.is_on = True
+            self.is_on, self._rehearsal = True, Rehearsal(self.core)
             taps.listen(self.core, self._hear)
 
     def interrupt(self) -> None:
         """Called at a review. Outside a tapped call, that means a call of another kind, which ends the watch."""
         if not self._is_calling:
             self._catch_up()
+            self.core.end_stretch()
             self.budget.review()  # the owed calls may have brought this one past the limit
 
     def _hear(self, callee: Callee, frame: FrameType, args: Arguments, keywords: Keywords) -> Any:
         if self._is_calling or self.core.site_is_given:
             return callee.function(*args, **keywords)
+        if callee.is_access:
+            frame = args[-1]
         site = self._sites.get((id(frame.f_code), frame.f_lasti))
         if site is None and frame.f_code.co_filename.startswith(LIBRARY):
             return callee.function(*args, **keywords)
         try:
-            given = (
-                None if callee.is_bystander else (freeze(args), freeze(keywords.items()) if keywords else ())
-            )
+            given, number = _given(callee, args, keywords)
+            if self.round:
+                step, effect = next(self._to_come)
+                fits = step.site is site and step.callee is callee and step.given == given
+                answer = effect(number) if fits and effect else None
+            else:  # no other core may run within a watch
+                fits = not (callee.is_access and type(args[0]) is GlobalTensor and may_give_way(self.core))
         except Unfit:
-            return self._break_off(callee, args, keywords)
+            fits = False
+        if not fits:
+            self._catch_up()
+            return callee.function(*args, **keywords)
         if not self.round:
-            return self._note(callee, given, args, keywords)
-        step = self.round[self.owed % len(self.round)]
-        if step.site is not site or step.callee is not callee or step.given != given:
-            return self._break_off(callee, args, keywords)
-        self.put_off(step)
+            return self._note(callee, given, number, args, keywords)
+        self.put_off(step, number)
         if given is None:
             try:
                 return self._carry_out(callee, args, keywords, _NEVER)
             finally:
                 self.budget.calls = self.paid  # it is counted with what is owed
-        answer = thaw(*step.answer)
+        if step.answer:
+            answer = thaw(*step.answer)
         if step.outcome:
             self._loans.follow(callee.name, answer, args, keywords, step.site)
         return answer
-
-    def _break_off(self, callee: Callee, args: Arguments, keywords: Keywords) -> Any:
-        self._catch_up()
-        return callee.function(*args, **keywords)
 
     def _carry_out(self, callee: Callee, args: Arguments, keywords: Keywords, next_review: int) -> Any:
         self._is_calling, self.budget.next_review = True, next_review
@@ -117,22 +137,25 @@ class CallRepeats(Repeats[Call]):
         finally:
             self._is_calling, self.budget.next_review = False, _AT_ONCE
 
-    def _note(self, callee: Callee, given: Any, args: Arguments, keywords: Keywords) -> Any:
+    def _note(self, callee: Callee, given: Any, number: Any, args: Arguments, keywords: Keywords) -> Any:
         """Carry out a call, and see how it goes."""
         before = self.budget.calls
+        self._rehearsal.before_call()
         answer = self._carry_out(callee, args, keywords, self.budget.limit)
         try:
             if may_follow_an_address(self.core, callee.name):
                 raise Unfit
-            [frozen] = freeze([None if callee.is_bystander else answer])
+            self._rehearsal.after_call(callee.name, number)
+            is_kept = answer is not None and not (callee.is_bystander or callee.is_access)
+            frozen = freeze([answer])[0] if is_kept else None
+            outcome = queue_state(args[0]) if args else None
+            step = Call(self.core.site, self.budget.calls - before, outcome, callee, given, frozen)
+            if self.see(step) or self._rehearsal.is_full():
+                self.find_round()
+                effects = self._rehearsal.begin(len(self.round))
+                self._to_come = cycle(zip(self.round, effects, strict=True))
         except Unfit:
             self._catch_up()
-            return answer
-        outcome = queue_state(args[0]) if args else None
-        if self.see(Call(self.core.site, self.budget.calls - before, outcome, callee, given, frozen)):
-            self.find_round()
-            if not self.round:
-                self._catch_up()
         return answer
 
     def _catch_up(self) -> None:
@@ -147,13 +170,19 @@ class CallRepeats(Repeats[Call]):
         site, site_is_given = core.site, core.site_is_given
         core.site_is_given = True
         self._loans.rewind()
+        self._rehearsal.rewind()
+        numbers = iter(self.numbers)
         with acting_as(core):
             for step in islice(cycle(self.round), self.owed):
                 if step.callee.is_bystander:
                     budget.calls += step.calls
+                    core.end_stretch()
                     continue
-                core.site, (args, keywords) = step.site, step.given
-                step.callee.function(*starmap(thaw, args), **dict(starmap(thaw, keywords)))
+                core.site, (args, keywords), at = step.site, step.given, step.callee.number_at
+                values = list(starmap(thaw, args))
+                if at is not None and at < len(values):
+                    values[at] = next(numbers)
+                step.callee.function(*values, **dict(starmap(thaw, keywords)))
         self._loans.settle()
         budget.calls += later
         core.site, core.site_is_given, self._loans = site, site_is_given, Loans()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from operator import attrgetter
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from ..queues import BufferOwner
 from ..tensors import GlobalTensor, LocalTensor, Tensor
 
 _UNCHANGING = (type(None), int, str, Enum, DType, BufferOwner, type, np.dtype)
+_OTHER_NUMBERS = (bool, np.bool_, np.integer, np.floating)
+_MOST_BITS = 1000  # a longer int may be too large for a float
 _DOUBLE = struct.Struct("d")
 _TENSOR_FIELDS = attrgetter("_buffer", "_start", "_size", "dtype", "_bypasses_l2")
 
@@ -33,6 +36,20 @@ def freeze(values: Iterable[Any]) -> tuple[Any, ...]:
         content_of = _CONTENTS[kind]
         frozen.append((kind, content_of(value) if content_of else value))
     return tuple(frozen)
+
+
+def without_number(args: tuple[Any, ...], at: int) -> tuple[tuple[Any, ...], Any]:
+    """The arguments with None in place of the free number, and that number. Every type of tensor must take it."""
+    others = list(args)
+    number, others[at] = others[at], None
+    kind = type(number)
+    if (
+        kind is float
+        or (kind is int and number.bit_length() <= _MOST_BITS)
+        or issubclass(kind, _OTHER_NUMBERS)
+    ):
+        return tuple(others), number
+    raise Unfit
 
 
 def _content_of_tensor(tensor: Tensor) -> tuple[Any, ...]:
@@ -60,12 +77,13 @@ class _Contents(dict[type, Callable[[Any], Any] | None]):
 
 
 _CONTENTS = _Contents({float: _DOUBLE.pack, tuple: freeze, list: freeze})
+_CONTENTS[FrameType] = lambda frame: None  # the call's line says all that matters of it
 _CONTENTS[LocalTensor] = _CONTENTS[GlobalTensor] = _content_of_tensor
 
 
 def thaw(kind: Any, content: Any) -> Any:
     """One frozen value. A tensor from a queue belongs to whoever holds its buffer now."""
-    if _CONTENTS[kind] is None:
+    if _CONTENTS[kind] is None or kind is FrameType:
         return content
     if kind is LocalTensor or kind is GlobalTensor:
         (buffer, start, size, dtype, bypasses_l2), is_held, shape = content

@@ -1,15 +1,17 @@
 """Which calls may be put off.
 
 Each must be sure to go in every later round as it went in those that were seen. So the data in a memory may decide
-neither its answer, nor whether it faults, nor the words of a finding. `get_value` and `gather` are not here for that
-reason. Nor is any call that waits for another core. A call that is missing here is slower, and never wrong.
+neither its answer nor whether it faults, and `gather` is not here for that reason. Nor is any call that waits for
+another core. Only `get_value` answers with data: see rehearsal.py. A call that is missing here is slower, and never wrong.
 """
 
 from collections.abc import Hashable
+from inspect import signature
 from typing import Any
 
 from ... import asc
 from ...machine.core import Core
+from ..ops.elements import WithElements
 from ..ops.elementwise import OPERATIONS
 
 _FORMULAS = [name for name in asc.adv.__all__ if ".maths." in getattr(asc.adv, name).__module__]
@@ -24,13 +26,22 @@ FUNCTIONS = {
     *("block_reduce_max", "block_reduce_min", "block_reduce_sum", "pair_reduce_sum", "repeat_reduce_sum"),
     *("whole_reduce_max", "whole_reduce_min", "whole_reduce_sum"),
     *("data_copy", "data_copy_pad", "load_data", "load_data_with_transpose", "mmad", "fixpipe"),
-    *("set_flag", "wait_flag", "pipe_barrier"),
+    *("set_flag", "wait_flag", "pipe_barrier", "data_cache_clean_and_invalid", "data_sync_barrier"),
     *("set_vector_mask", "reset_mask", "set_mask_count", "set_mask_norm"),
     *("set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none"),
 }
+ACCESSES = ("get_value", "set_value")
 METHODS: dict[type, tuple[str, ...]] = {
     asc.TQueBind: ("alloc_tensor", "enque", "deque", "free_tensor"),
     asc.TBuf: ("get", "get_with_offset", "alloc_tensor", "deque"),
+    asc.TPipe: ("fetch_event_id",),
+    WithElements: ("_get_value", "_set_value"),  # the exact way, whose last argument is the kernel's frame
+}
+# Where a call has a free number: one that is only data, and so may differ from round to round. A shift can fault.
+NUMBER_AT = {"duplicate": 1, "set_value": 2} | {
+    name: 2
+    for name, operation in OPERATIONS.items()
+    if "scalar" in signature(getattr(asc, name)).parameters and not operation.shifts
 }
 # These neither read nor change a core, so they are made at once, whatever is owed and whatever their arguments.
 BYSTANDERS: dict[Any, tuple[str, ...]] = {

@@ -14,7 +14,7 @@ from typing import Any
 
 from ... import asc
 from ...machine.core import Core, running
-from .table import BYSTANDERS, FUNCTIONS, METHODS
+from .table import ACCESSES, BYSTANDERS, FUNCTIONS, METHODS, NUMBER_AT
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,8 @@ class Callee:
     name: str
     function: Callable[..., Any]  # a copy that has no tap
     is_bystander: bool
+    is_access: bool
+    number_at: int | None
 
 
 Arguments = tuple[Any, ...]
@@ -86,11 +88,12 @@ def _tapped_code(callee: Callee) -> CodeType:
 def _codes() -> dict[FunctionType, tuple[CodeType, CodeType]]:
     """For each function, its own code and its tapped code."""
     codes = {}
-    for owner, name, is_bystander in _entries():
-        function = getattr(owner, name)
+    for owner, attribute, is_bystander in _entries():
+        function, name = getattr(owner, attribute), attribute.removeprefix("_")
         copy = _copy(function)
+        callee = Callee(name, copy, is_bystander, name in ACCESSES, NUMBER_AT.get(name))
         vars(function).setdefault("__wrapped__", copy)  # or its signature would be read from the tap
-        codes[function] = function.__code__, _tapped_code(Callee(name, copy, is_bystander))
+        codes[function] = function.__code__, _tapped_code(callee)
     return codes
 
 
