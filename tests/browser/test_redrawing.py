@@ -77,3 +77,14 @@ def test_a_hover_is_of_the_new_run_whether_the_pointer_comes_or_stays(notebook, 
         left, top, right, bottom = lab.evaluate(rendered.BARS)[0]["box"]
         mouse.move((left + right) / 2, (top + bottom) / 2)
         expect(lab.locator(".hovertext")).to_contain_text(f"{4096 // tiles * HALF} B")
+
+
+def test_a_double_click_keeps_the_range_of_the_new_run(notebook, lab):
+    graph = lab.locator(".wb-timeline .js-plotly-plot")
+    for _ in range(2):
+        move(notebook, lab)
+        whole = graph.evaluate("graph => graph.layout.xaxis.range")
+        box = lab.locator(".wb-timeline").bounding_box()
+        notebook.page.mouse.dblclick(box["x"] + 300, box["y"] + 10, delay=30)
+        notebook.page.wait_for_timeout(600)
+        assert graph.evaluate("graph => graph.layout.xaxis.range") == whole

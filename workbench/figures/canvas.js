@@ -10,6 +10,7 @@ const REACH = 12; // pixels to either side of a bar, within which a click may op
 const MOST_JOINS = 16;
 const SVG = "http://www.w3.org/2000/svg";
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
+const LAB_CONFIG = { ...CONFIG, doubleClick: false }; // Plotly would go back to the range of the first run
 
 function add(parent, tag, className, text = "") {
   const child = parent.appendChild(document.createElement(tag));
@@ -321,8 +322,9 @@ function render({ model, el }) {
     const [data, layout] = hasShapes(spec) ? withShapes(traces, panel.layout, panel.isPointedAt) : [traces, panel.layout];
     // Plotly.react would leave the nodes of shapes that the new list lacks.
     while (layout.shapes?.length < graph.layout?.shapes?.length) layout.shapes.push({ visible: false });
+    const config = hasShapes(spec) ? LAB_CONFIG : CONFIG;
     // Given a config, Plotly measures the page.
-    await Plotly.react(graph, data.map(keepLabels), layout, fresh ? CONFIG : undefined);
+    await Plotly.react(graph, data.map(keepLabels), layout, fresh ? config : undefined);
     drawValues(panel, values);
     drawCursor(panel, player.cursor);
     if (!fresh) return;
