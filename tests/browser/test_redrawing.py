@@ -4,7 +4,11 @@ import pytest
 from browser import rendered
 from browser.test_jupyterlab import CELLS, expect, write_notebook
 
-SOURCES = [*CELLS[:2], "wb.lab(run_add, tile=[128, 256, 512], size=4096, cores=1)", "pass" + "\n" * 40]
+SOURCES = [
+    *CELLS[:2],
+    "wb.lab(run_add, tile=[128, 256, 512], size=4096, cores=1)",
+    "wb.lab(lambda tile=4096: run_add(size=4096, tile=tile, cores=1), tile=[128, 4096])",
+]
 HALF = 2  # bytes
 
 
@@ -19,7 +23,7 @@ def notebook(server, tmp_path_factory):
 
 @pytest.fixture
 def lab(notebook):
-    return notebook.page.locator(".wb-lab")
+    return notebook.page.locator(".wb-lab").first
 
 
 def to_top(lab):
@@ -88,3 +92,15 @@ def test_a_double_click_keeps_the_range_of_the_new_run(notebook, lab):
         notebook.page.mouse.dblclick(box["x"] + 300, box["y"] + 10, delay=30)
         notebook.page.wait_for_timeout(600)
         assert graph.evaluate("graph => graph.layout.xaxis.range") == whole
+
+
+def test_a_run_with_fewer_shapes_keeps_none_of_the_last(notebook):
+    lab = notebook.page.locator(".wb-lab").nth(1)
+    drawing = "graph => [...graph.querySelectorAll('.shape-group path')].map(path => path.getAttribute('d'))"
+    to_top(lab)
+    graph = lab.locator(".wb-timeline .js-plotly-plot")
+    of_one_tile = graph.evaluate(drawing)
+    notebook.press(lab, "ArrowLeft")
+    assert len(graph.evaluate(drawing)) > len(of_one_tile)
+    notebook.press(lab, "ArrowRight")
+    assert graph.evaluate(drawing) == of_one_tile

@@ -48,6 +48,12 @@ function keepLabels(trace) {
   return { ...trace, text: Array.from({ length: count }, (_, i) => String(trace.text[i] ?? "") || " ") };
 }
 
+/** When the list of shapes grows shorter, Plotly.react leaves the rest of those in the layer "between". */
+function dropOldShapes(graph) {
+  for (const group of graph.querySelectorAll(".shape-group"))
+    if (Number(group.dataset.index) >= graph._fullLayout.shapes.length) group.remove();
+}
+
 /** The layer above one plot: the cursor line, and the outlines lit at `time`. `bars` are those whose lines show. */
 function drawCursor({ graph, layer, spec }, { time, bars }) {
   const { xaxis: x, yaxis: y, _size: size } = graph._fullLayout ?? {};
@@ -320,11 +326,10 @@ function render({ model, el }) {
     const values = spec.layout.meta?.cells && spec.data.find((trace) => trace.name === "values");
     const traces = spec.data.filter((trace) => trace !== values);
     const [data, layout] = hasShapes(spec) ? withShapes(traces, panel.layout, panel.isPointedAt) : [traces, panel.layout];
-    // Plotly.react would leave the nodes of shapes that the new list lacks.
-    while (layout.shapes?.length < graph.layout?.shapes?.length) layout.shapes.push({ visible: false });
     const config = hasShapes(spec) ? LAB_CONFIG : CONFIG;
     // Given a config, Plotly measures the page.
     await Plotly.react(graph, data.map(keepLabels), layout, fresh ? config : undefined);
+    dropOldShapes(graph);
     drawValues(panel, values);
     drawCursor(panel, player.cursor);
     if (!fresh) return;
