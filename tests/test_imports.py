@@ -43,7 +43,7 @@ def imports(path, package):
 def test_imports_point_one_way(modules):
     for module, names in modules.items():
         layer = module.partition(".")[2].partition(".")[0]
-        if layer in ("", "__main__"):
+        if layer in ("", "__main__", "_early"):
             continue
         for name in names:
             top, *rest = name.split(".")

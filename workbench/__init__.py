@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import _old_paths, asc
+from . import _early, _old_paths, asc  # noqa: F401
 from .asc.repeats.calls import CallRepeats as _CallRepeats
 from .checks.findings import Finding
 from .host.caching import shared_l2

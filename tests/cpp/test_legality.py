@@ -11,7 +11,7 @@ import pytest
 from kernels import compiler
 
 import workbench as wb
-from workbench.cpp import legality
+from workbench.cpp.building import surveys
 from workbench.figures.captions import of_pipes
 from workbench.figures.views import View
 
@@ -203,7 +203,7 @@ def test_a_survey_is_kept_and_a_damaged_or_failed_one_stops_nothing(tmp_path, mo
 
     assert rules() == ["device-code"]
     with monkeypatch.context() as patch:
-        patch.setattr(legality, "_START", "raise ImportError('no clang')")
+        patch.setattr(surveys, "_START", "raise ImportError('no clang')")
         assert rules() == ["device-code"]
         next(tmp_path.rglob("*.survey")).write_text("{}")
         assert rules() == ["unsupported"]

@@ -13,7 +13,7 @@ from kernels import compiler
 import workbench as wb
 from workbench import asc
 from workbench.asc.ops.printing import MOST_PRINTED
-from workbench.cpp import cache, toolchain
+from workbench.cpp.building import cache, steps, surveys
 
 STORE = "__global__ __aicore__ void k(int* x, int* y) { y[1] = x[0] + 7; }"
 
@@ -61,7 +61,7 @@ def test_a_damaged_build_is_made_again(tmp_path, monkeypatch, damage):
 
 def test_a_precompiled_header_that_is_damaged_or_refused_stops_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
-    monkeypatch.setattr(toolchain, "_not_precompiled", set())
+    monkeypatch.setattr(steps, "_not_precompiled", set())
 
     def rules(number):
         kernel = wb.compile_cpp(f"__global__ __aicore__ void k() {{ delete new int({number}); }}")
@@ -103,6 +103,28 @@ def test_a_cache_that_cannot_be_written_is_bypassed(tmp_path, monkeypatch):
     for number, folder in enumerate(("file/cache", "read-only")):
         monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / folder))
         assert stored(wb.compile_cpp(f"{STORE} int bypassed{number};")) == 8
+
+
+def test_one_process_does_the_surveys_and_is_replaced_if_it_has_ended():
+    def surveyor_after(number):
+        kernel = wb.compile_cpp(f"__global__ void k() {{ delete new int({number}); }} int new_{seed};")
+        assert [finding.rule for finding in kernel[1]().findings] == ["device-code"]
+        return surveys._idle[-1]._process
+
+    seed = os.urandom(4).hex()  # so that the cache has no answer
+    first = surveyor_after(0)
+    assert surveyor_after(1) is first
+    first.kill()
+    assert surveyor_after(2) is not first
+
+
+def test_a_kernel_that_throws_gets_the_library_that_others_do_without():
+    y = np.zeros(1, np.int32)
+    wb.compile_cpp("""struct Count { int* y; ~Count() { *y += 1; } };
+        __global__ void k(int* y) { try { Count count{y}; throw 10; } catch (int more) { *y += more; } }""")[
+        1
+    ](y)
+    assert y[0] == 11
 
 
 def test_the_blocks_of_a_launch_share_one_cap(capsys):

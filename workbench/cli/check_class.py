@@ -176,7 +176,7 @@ def check_class(args: argparse.Namespace, roll: Roll) -> int:
     exam = Exam(args, for_class=True)
     for sheet in sheets:  # this finds a file that cannot be written before the work, and not after it
         sheet.write(_rows(roll.submissions, {}), exam.against)
-    import_module("..cpp", __package__)  # once, and not in each worker
+    import_module("..cpp.operator", __package__)  # once, and not in each worker
 
     def work(submission: Submission, send: Callable[[Any], None]) -> None:
         _check(exam, submission, send)

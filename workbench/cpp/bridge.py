@@ -30,6 +30,7 @@ from .matmul import Matmuls
 from .repeats import LineRepeats
 from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
 
+_NULL = -(2**63)  # as in wb_wire.cpp
 _FLOAT_LITERAL = re.compile(r",\s*-?[\d.][\d.eE+-]*[fF]\s*,")  # 0.5f in Muls(y, x, 0.5f, n)
 
 
@@ -185,8 +186,8 @@ class Bridge(BufferCalls, ElementCalls, ListCalls):
 
     # Starting up
 
-    def on_is_null(self, index: int) -> bool:
-        return self._arguments[index][1] is None
+    def on_pointer(self, index: int) -> Any:
+        return _NULL if self._arguments[index][1] is None else self.on_argument(index, real=False)
 
     def on_argument(self, index: int, real: bool) -> Any:
         name, value = self._arguments[index]

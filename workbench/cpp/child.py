@@ -61,7 +61,10 @@ class Child:
             stack.callback(os.close, answers)
             theirs = [their_calls, their_answers, self.arena.descriptor if self.arena else output.fileno()]
             try:
-                environment = os.environ | {"WORKBENCH_CHANNELS": " ".join(map(str, theirs))}
+                environment = os.environ | {
+                    "WORKBENCH_CHANNELS": " ".join(map(str, theirs)),
+                    "WORKBENCH_SLOTS": " ".join(map(str, self.arena.sizes if self.arena else ())),
+                }
                 self._process = subprocess.Popen(
                     [self.program],
                     stdin=subprocess.DEVNULL,
@@ -174,13 +177,6 @@ class Child:
 
     def on_done(self) -> None:
         self._done = True
-
-    def on_slots(self) -> int:
-        return len(self.arena.sizes) if self.arena else 0
-
-    def on_slot_size(self, slot: int) -> int:
-        assert self.arena
-        return self.arena.sizes[slot]
 
     def on_unmapped(self) -> None:
         raise Fault(mistakes.NO_ADDRESS_SPACE(), site=self.site)

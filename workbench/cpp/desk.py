@@ -16,14 +16,17 @@ from ..checks.batches import Addresses, spelled_out
 from ..machine.dtypes import Array
 from ..machine.memory import Memory, round_up
 
-# As in wb_desk.h.
+# As in wb_desk.cpp.
 _WINDOWS, _ROOM, _NOTED = range(3)  # the counts with which it starts
 _WINDOW = struct.Struct("7q")
+_TALLY = struct.Struct("5q")
 _LAYOUT = np.dtype(
     [
         ("counts", np.int64, 3),
         ("windows", np.uint8, MOST_WINDOWS * _WINDOW.size),
-        ("notes", np.int64, MOST_NOTES),
+        ("tallies", np.uint8, MOST_WINDOWS * _TALLY.size),
+        ("keys", np.uint8, MOST_NOTES),
+        ("addresses", np.int64, MOST_NOTES),
         ("changes", np.uint64, (MOST_NOTES, 2)),
     ]
 )
@@ -46,7 +49,9 @@ class Desk:
         self._file = np.frombuffer(mmap.mmap(descriptor, self.file_size), np.uint8)
         desk = self._file[self.start : self.start + _LAYOUT.itemsize].view(_LAYOUT)
         self._counts, self._windows = desk["counts"][0].data, desk["windows"][0].data
-        self._notes, self._changes = desk["notes"][0], desk["changes"][0]
+        self._tallies, self._keys = desk["tallies"][0].data, desk["keys"][0]
+        self._addresses, self._changes = desk["addresses"][0], desk["changes"][0]
+        self._bytes = self._file.data
         self._seen = 0  # notes, when has_new_notes last looked
 
     def _place(self, storage: Memory) -> int:
@@ -75,10 +80,10 @@ class Desk:
         storage, start, end = window.region.buffer.storage, window.low, window.high + window.size
         place = self._place(storage)
         if not storage.is_global:
-            self._file[place + start : place + end] = storage.data[start:end]
+            self._bytes[place + start : place + end] = storage.data.data[start:end]
         if storage.shadow is not None:
             place += self._shadows
-            self._file.data[place + start : place + end] = storage.shadow[start:end]
+            self._bytes[place + start : place + end] = storage.shadow[start:end]
 
     def collect(self, stretch: Stretch) -> Notes | None:
         """Take the program's notes, if it has made any, and hand its stores to the memories."""
@@ -86,7 +91,7 @@ class Desk:
         if not count:
             return None
         self._counts[_NOTED] = self._seen = 0
-        notes = Notes(self._notes[:count], stretch.windows)
+        notes = self._notes(stretch.windows, self._keys[:count].copy())
         for window, addresses in notes.by_window.items():
             if window.model.writes:
                 self._copy_in(window, addresses)
@@ -95,17 +100,38 @@ class Desk:
                 window.changes.frombytes(self._changes.take(rows, axis=0).tobytes())
         return notes
 
+    def _notes(self, windows: list[Window], keys: Array) -> Notes:
+        """The program keeps a tally for each window, which spares a look at each note of an even loop."""
+        by_last_note: dict[int, tuple[Window, Addresses]] = {}
+        for window in windows:
+            count, last_note, first, last, step = _TALLY.unpack_from(
+                self._tallies, window.number * _TALLY.size
+            )
+            if count and step:
+                by_last_note[last_note] = window, range(first, last + step, step)
+            elif count:
+                by_last_note[last_note] = window, self._addresses[: len(keys)][keys == window.number]
+        used = len(windows) * _TALLY.size
+        self._tallies[:used] = bytes(used)
+        return Notes(keys, dict([by_last_note[note] for note in sorted(by_last_note)]))
+
     def _copy_in(self, window: Window, addresses: Addresses) -> None:
         storage = window.region.buffer.storage
+        place = self._place(storage)
         stored: slice | Array
         if isinstance(addresses, range) and addresses.step == window.size:
-            stored = slice(addresses.start, addresses.stop)
+            start, end = addresses.start, addresses.stop
+            stored = slice(start, end)
+            if not storage.is_global:
+                storage.data.data[stored] = self._bytes[place + start : place + end]
+            if storage.shadow is not None:
+                storage.shadow[stored] = bytes(end - start)
         else:
             stored = (spelled_out(addresses)[:, None] + np.arange(window.size)).ravel()
-        if not storage.is_global:
-            storage.data[stored] = self._file[self._place(storage) :][stored]
-        if storage.shadow is not None:
-            np.frombuffer(storage.shadow, np.uint8)[stored] = 0
+            if not storage.is_global:
+                storage.data[stored] = self._file[place + stored]
+            if storage.shadow is not None:
+                np.frombuffer(storage.shadow, np.uint8)[stored] = 0
         if storage.witness is not None:
             storage.witness[stored] = storage.data[stored]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..asc.ops import int4
 from ..asc.ops.missing import unsupported
-from ..asc.ops.stretches import MOST_WINDOWS, Stretch
+from ..asc.ops.stretches import Stretch
 from ..asc.tensors import Tensor
 from ..machine.core import Core
 from ..messages import say
@@ -22,18 +22,11 @@ class ElementCalls(Handles):
         super().__init__(program, sources, arena, core)
         self._desk: Desk | None = None
         self._offered: Stretch | None = None  # the stretch whose windows the program knows of
-        self._in_stretch: dict[tuple[Any, ...], Tensor] = {}  # by item, as a loop names the same ones again
 
     def _of_elements(self, item: list[Any]) -> Tensor:
-        key = tuple(item)
-        has_shape = type(item[-1]) is list
-        if not has_shape and key in self._in_stretch:
-            return self._in_stretch[key]
         tensor = self._tensor(*item[1:])
         if tensor.dtype is int4.PAIRS:
             raise unsupported(say("unsupported/one-int4", "a single int4b_t"))
-        if not has_shape and len(self._in_stretch) < MOST_WINDOWS:
-            self._in_stretch[key] = tensor
         return tensor
 
     def on_desk(self) -> int:
@@ -68,12 +61,11 @@ class ElementCalls(Handles):
         is_offered, self._offered = stretch is self._offered, None  # or else a call of `asc` began it
         goes_on = is_offered and name in ("GetValue", "SetValue")
         if is_offered and stretch.windows and self._desk and (notes := self._desk.collect(stretch)):
-            self.moved_to(notes.last_site)
+            self.moved_to(notes.last_site())
             goes_on = goes_on and len(notes.keys) < stretch.room
             stretch.enter(notes)
         if not goes_on:
             self._core.end_stretch()
-            self._in_stretch.clear()
 
     def has_worked(self) -> bool:
         return bool(self._desk and self._desk.has_new_notes())

@@ -34,6 +34,7 @@ PYTHON_NAMES = {
     if name.islower() and not name.startswith("_")
 }
 OWN_END = len(asc.TPosition)  # TPosition::MAX: a TQue or a TBuf, whose other end follows from its position
+_MOST_VIEWS = 256
 _INITIALISED = re.compile(r"InitBuffer\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBuffer(x, ...)
 _CARVED = re.compile(r"InitBufPool\s*\(\s*(?:this\s*->)?([^,]+),")  # x in InitBufPool(x, ...)
 _RECEIVER = re.compile(r"(\w+)\s*\.")  # x in x.Method(...)
@@ -68,6 +69,7 @@ class Handles(Child):
         core.site_is_given = True
         self._gm, self._core = arena, core
         self._tensors: dict[int, Tensor] = {}
+        self._views: dict[tuple[int, int, str], Tensor] = {}  # recent ones, as several calls name each
         self._queues: dict[int, Any] = {}
         self._pools: dict[int, TBufPool] = {}
         self._pipes: dict[int, asc.TPipe] = {}
@@ -109,9 +111,15 @@ class Handles(Child):
         return found
 
     def _tensor(self, handle: int, offset: int, type_name: str, shape: list[Any] | None = None) -> Tensor:
+        if not shape and (known := self._views.get((handle, offset, type_name))) is not None:
+            return known
         tensor = self._shapeless(handle, offset, type_name)
         if shape:
             tensor.set_shape_info(_shape_info(*shape[1:]))
+        elif type(tensor) is not PlacedTensor:  # whose buffer may grow
+            if len(self._views) == _MOST_VIEWS:
+                self._views.clear()
+            self._views[handle, offset, type_name] = tensor
         return tensor
 
     def _shapeless(self, handle: int, offset: int, type_name: str) -> Tensor:

@@ -26,8 +26,9 @@ from ..machine.source import Site
 from ..messages import in_cpp, say
 from ..results.errors import BuildError
 from ..results.run import Run
-from . import arena, cache, kernel_types, legality, mistakes, rewrite, toolchain
+from . import arena, kernel_types, legality, mistakes, rewrite, toolchain
 from .bridge import Bridge
+from .building import cache
 from .diagnostics import Sources, build_error
 from .gaps import bare_code
 from .project import decode, read_source

@@ -1,15 +1,8 @@
 """C++ that builds here and not with the vendor's compiler. libclang finds it (see `survey`), and this words it."""
 
-import hashlib
-import json
-import os
 import re
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +10,12 @@ from ..checks.findings import Finding
 from ..machine.source import Site
 from ..messages import Mistake
 from ..results.errors import BuildError
-from . import base, rewrite, toolchain
-from .cache import discard, find_header, keep_header, usual_folder
+from . import rewrite, toolchain
+from .building.surveys import SurveyError, survey_of
 from .diagnostics import Sources
 
-_SURVEY = Path(__file__).with_name("survey")
-# The folder comes last in the path, as it has modules named like the standard library's.
-_START = (
-    "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('survey', run_name='__main__')"
-)
 _NARROW_TYPE = re.compile(r"int(8|16)_t\b(?!\s*\*)|\bshort\b|signed char")
 _MAY_NEED_WATCHES = re.compile(r"int(8|16)_t\s+\w|\bshort\b|signed char")  # a guess, which only saves time
-_TIMEOUT = 60  # seconds
-_KEPT_SURVEYS = 300
 
 _MISTAKES = (
     Mistake(
@@ -113,10 +99,6 @@ WRAPPED = Mistake(
 )
 
 
-class _SurveyError(Exception):
-    """libclang gave no answer."""
-
-
 class _PlainBuild:
     """The build without watches. Most code needs none, so it is made on one core while the survey takes another."""
 
@@ -144,7 +126,7 @@ def build(sources: Sources, text: str, entry: Site) -> tuple[Path, list[Finding]
     plain = _PlainBuild(sources, text)
     try:
         surveyed, survey = _survey_with_repairs(text, plain.start)
-    except _SurveyError as error:
+    except SurveyError as error:
         return plain.program(), [Finding.of(UNCHECKED(reason=error), entry)]
     program = _build_watched(sources, surveyed, survey["watches"]) or plain.program()
     facts = survey["facts"]
@@ -157,8 +139,8 @@ def build_host(sources: Sources, text: str) -> Path:
     """The program for an operator's host code. It may hold any C++, so only its narrow integers matter."""
     host_files = (code for name, code in sources.files.items() if not re.match(r"op_kernel/.*\.cpp", name))
     if any(map(_NARROW_TYPE.search, host_files)):
-        with suppress(_SurveyError):
-            if watched := _build_watched(sources, text, _cached_survey(text)["watches"]):
+        with suppress(SurveyError):
+            if watched := _build_watched(sources, text, survey_of(text)["watches"]):
                 return watched
     return _build(sources, text)
 
@@ -174,7 +156,7 @@ def build_program(
             continue
         try:
             surveyed, survey = _survey_with_repairs(text, plain.start)
-        except _SurveyError as error:
+        except SurveyError as error:
             findings[""] = [Finding.of(UNCHECKED(reason=error), main)]
             continue
         if survey["watches"]:
@@ -217,77 +199,6 @@ def _findings(sources: Sources, facts: Sequence[Any]) -> list[Finding]:
 
 
 def _survey_with_repairs(text: str, meanwhile: Callable[[], None]) -> tuple[str, Any]:
-    survey = _cached_survey(text, meanwhile)
+    survey = survey_of(text, meanwhile)
     mended = rewrite.repaired(text, survey["errors"])
-    return (text, survey) if mended == text else (mended, _cached_survey(mended))
-
-
-@cache
-def _version() -> bytes:
-    return b"".join(path.read_bytes() for path in sorted(_SURVEY.glob("*.py")))
-
-
-def _cached_survey(text: str, meanwhile: Callable[[], None] = lambda: None) -> Any:
-    """A cache that is damaged or cannot be written is passed over."""
-    data, folder = text.encode("utf-8", "surrogateescape"), usual_folder()
-    path = folder / f"{hashlib.sha256(_version() + data).hexdigest()[:32]}.survey"
-    with suppress(OSError, ValueError):
-        digest, _, answer = path.read_bytes().partition(b"\n")
-        if digest == _digest(answer):
-            return json.loads(answer)
-    answer = _survey(data, base.expansion(text).encode("utf-8", "surrogateescape"), meanwhile)
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_digest(answer) + b"\n" + answer)
-        for old in sorted(folder.glob("[0-9a-f]" * 32 + ".survey"), key=os.path.getmtime)[:-_KEPT_SURVEYS]:
-            old.unlink()
-    return json.loads(answer)
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
-
-
-def _include_folders() -> list[str]:
-    """libclang comes without headers, and reads the compiler's."""
-    said = toolchain.self_description(*toolchain.compiler())
-    listed = said.partition("#include <...>")[2].partition("End of search list")[0]
-    return re.findall(r"^ (/.*)$", listed, re.MULTILINE)
-
-
-def _survey(text: bytes, its_base: bytes, meanwhile: Callable[[], None]) -> bytes:
-    """The files in the scratch folder are those of survey/__main__.py."""
-    key = _digest(_version() + its_base).decode()[:32]
-    with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
-        scratch = Path(folder)
-        (scratch / "text").write_bytes(text)
-        (scratch / "base").write_bytes(its_base)
-        if kept := find_header(key, ".pch"):
-            (scratch / "kept.pch").symlink_to(kept)
-        _run_survey(scratch, meanwhile)
-        if (scratch / "new.pch").exists():
-            if kept:
-                discard(kept)
-            keep_header(key, scratch / "new.pch")
-        return (scratch / "answer").read_bytes()
-
-
-def _run_survey(scratch: Path, meanwhile: Callable[[], None]) -> None:
-    command = [sys.executable, "-P", "-c", _START, str(_SURVEY.parent), str(scratch), *_include_folders()]
-    try:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-        )
-    except OSError as error:
-        raise _SurveyError(type(error).__name__) from None
-    with process:
-        try:
-            meanwhile()
-            _, complaints = process.communicate(timeout=_TIMEOUT)
-        except subprocess.TimeoutExpired as error:
-            raise _SurveyError(type(error).__name__) from None
-        finally:
-            process.kill()
-    if process.returncode:
-        last_words = complaints.decode("utf-8", "replace").strip().rpartition("\n")[2]
-        raise _SurveyError(last_words or process.returncode)
+    return (text, survey) if mended == text else (mended, survey_of(mended))

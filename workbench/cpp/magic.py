@@ -17,8 +17,8 @@ from ..machine.source import Site, python_site
 from ..messages import Mistake, say
 from ..results.errors import BuildError, KernelError
 from ..system.unavailable import CPP, IN_BROWSER, Unavailable
-from . import ahead, toolchain
-from .kernel import CppKernel, from_text
+from . import toolchain
+from .kernel import from_text
 from .program import running
 from .program.build import Program, has_main
 from .program.cell import CellKernel
@@ -67,8 +67,6 @@ def ascendc(line: str, cell: str) -> Kernel | ProgramResult:
         entries = [variable] if variable else [each.name for each in program.kernels]
         kernels = {name: CellKernel(name, partial(from_text, text, label, defines, name)) for name in entries}
         return _run_main(shell, cell_id, program, kernels)
-    if hasattr(shell, "kernel") and isinstance(kernel, CppKernel):
-        ahead.start()
     variable = variable or kernel.__name__
     shell.user_ns[variable] = kernel
     if cell_id:

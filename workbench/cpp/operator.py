@@ -22,7 +22,8 @@ from ..machine.memory import POISON, UNLIKELY_INTEGER
 from ..messages import in_cpp, say
 from ..results.errors import BuildError, KernelError, host_error
 from ..results.run import Run
-from . import arena, cache, mistakes, plan_fields
+from . import arena, mistakes, plan_fields
+from .building import cache
 from .diagnostics import Sources, build_error
 from .host import Context, OpDef, Parameter, Plan
 from .host_build import build_host, chosen_operator

@@ -174,6 +174,15 @@ def test_a_short_cpp_loop_has_the_same_instructions_without_a_message_for_each(m
     assert with_windows == trace() and len(with_windows) > min(limit - 20, 1000)
 
 
+def test_a_placed_tensor_grows_under_a_cpp_loop():
+    compiler()
+    run = wb.compile_cpp("""__global__ __aicore__ void k() {
+        AscendC::LocalTensor<int> numbers(AscendC::TPosition::VECCALC, 0, 8);
+        for (int i = 0; i < 100; ++i) numbers.SetValue(i, i);
+    }""")[1]()
+    assert run.passed and run.peak_bytes("UB") == 416
+
+
 def test_a_long_loop_has_five_accesses_for_each_call_of_the_limit():
     run = doubled(100_000, limit=40_000)
     assert run.passed and run.cycles == 200_000 * 11

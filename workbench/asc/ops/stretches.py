@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,16 +67,14 @@ def _altered(differs: Array) -> Array:
     return (differs.view(np.uint8) @ _BITS[: differs.shape[1]])[:, None]
 
 
-class Notes:
-    """Noted accesses, sorted by window. Each is given as address * MOST_WINDOWS + window."""
+class Notes(NamedTuple):
+    """Accesses that were made inside windows."""
 
-    def __init__(self, packed: Array, windows: list[Window]) -> None:
-        self.keys = packed.astype(np.uint8)  # for each access, the number of its window
-        numbers, addresses = self.keys.tobytes(), packed // MOST_WINDOWS
-        used = [window for window in windows if window.number in numbers]
-        used.sort(key=lambda window: numbers.rindex(window.number))  # the last to end comes last
-        self.by_window = {window: compact(addresses[self.keys == window.number]) for window in used}
-        self.last_site = used[-1].model.site
+    keys: Array  # for each, the number of its window
+    by_window: dict[Window, Addresses]  # the window that was used last comes last
+
+    def last_site(self) -> Site:
+        return next(reversed(self.by_window)).model.site
 
 
 class _Experience:
@@ -93,7 +91,9 @@ class Stretch:
     def __init__(self, core: Core) -> None:
         self.core = core
         self.windows: list[Window] = []
-        self.notes: list[int] = []  # of a Python kernel's accesses that are not in the trace yet: see Notes
+        self.notes: list[
+            int
+        ] = []  # a Python kernel's, until they are recorded: address * MOST_WINDOWS + window
         self.room = 0  # how many of those there may be
         self._exact = 0
         self._experience = core.launch.state(_Experience)
@@ -111,10 +111,15 @@ class Stretch:
 
     def record(self) -> None:
         """Put the noted accesses into the trace."""
-        if self.notes:
-            packed = np.array(self.notes, np.int64)
-            self.notes.clear()
-            self.enter(Notes(packed, self.windows))
+        if not self.notes:
+            return
+        packed = np.array(self.notes, np.int64)
+        self.notes.clear()
+        keys, addresses = (packed % MOST_WINDOWS).astype(np.uint8), packed // MOST_WINDOWS
+        numbers = keys.tobytes()
+        used = [window for window in self.windows if window.number in numbers]
+        used.sort(key=lambda window: numbers.rindex(window.number))
+        self.enter(Notes(keys, {window: compact(addresses[keys == window.number]) for window in used}))
 
     def enter(self, notes: Notes) -> None:
         """Put these into the trace."""
@@ -183,10 +188,10 @@ class Stretch:
 
 def _as_calls(stretch: Interleaving) -> int:
     """How much it counts towards the limit. Where each line only reads one element over and over, that is a call each."""
-    is_polling = all(
-        batch.reads and batch.reads[0].nbytes == batch.element.nbytes for batch in stretch.batches
-    )
-    return len(stretch.keys) if is_polling else len(stretch.keys) // ACCESSES_PER_CALL
+    for batch in stretch.batches:
+        if not batch.reads or batch.reads[0].nbytes != batch.element.nbytes:
+            return len(stretch.keys) // ACCESSES_PER_CALL
+    return len(stretch.keys)
 
 
 def _quiet_bounds(core: Core, model: Instruction) -> range | None:

@@ -26,13 +26,12 @@ inline int64_t GetSubBlockIdx() { return wb_sub_block; }
 inline int64_t GetSubBlockNum() { return wb_ratio; }
 inline int64_t GetTaskRatio() { return wb_ratio; }
 inline int64_t GetTaskRation() { return wb_ratio; }
-
-inline void wb_find_place() {
-    wb_block_idx = wb::ask("GetBlockIdx", wb::nowhere), wb_block_num = wb::ask("GetBlockNum", wb::nowhere);
-    wb_ratio = wb::ask("GetTaskRatio", wb::nowhere);
-    wb_group = wb_block_idx / wb_ratio, wb_sub_block = wb_block_idx % wb_ratio;
-}
 }  // namespace AscendC
+
+namespace wb {
+inline uint64_t tiling_key;
+void find_place();  // sets that, and the variables above
+}  // namespace wb
 
 // The compiler's own names count groups, so the vector cores of a group share one index.
 inline const int64_t &block_idx = AscendC::wb_group, &block_num = AscendC::wb_block_num;

@@ -59,8 +59,6 @@ using float16_t = half;
 using float32_t = float;
 
 namespace wb {
-inline uint64_t tiling_key;
-
 template <class T, class... A> void check(Site site, const char* macro, const char* text, const T& holds, const A&...) {
     if (!holds) ask("assert", site, macro, text);
 }
@@ -73,29 +71,27 @@ template <class T> T load(const void* address, WB_HERE) {
 }
 
 template <class T> T argument(Int index) {
-    if constexpr (std::is_pointer_v<T>) return ask("is_null", nowhere, index) ? nullptr : T(arena + ask("argument", nowhere, index, false));
-    else if constexpr (std::is_class_v<T> && !is_real<T>) return load<T>(argument<const void*>(index), nowhere);
+    if constexpr (std::is_pointer_v<T>) return T(pointer_argument(index));
+    else if constexpr (std::is_class_v<T> && !is_real<T>) return load<T>(pointer_argument(index), nowhere);
     else {
         T value = ask<T>("argument", nowhere, index, is_real<T>);
-        if constexpr (std::is_integral_v<T>) ask("received", nowhere, index, value);
+        if constexpr (std::is_integral_v<T>) tell("received", nowhere, index, value);
         return value;
     }
 }
 
-template <size_t Index = 0, class... Wanted, class... Ready> void call_entry(void (*entry)(Wanted...), Ready... ready);
-template <size_t Index, class First, class... Rest> struct Nth : Nth<Index - 1, Rest...> {};
-template <class First, class... Rest> struct Nth<0, First, Rest...> { using Type = std::decay_t<First>; };
-
-template <size_t Index, class... Wanted, class... Ready> void call_entry(void (*entry)(Wanted...), Ready... ready) {
-    if constexpr (Index < sizeof...(Wanted)) {
-        call_entry<Index + 1>(entry, ready..., argument<typename Nth<Index, Wanted...>::Type>(Index));
-    } else {
-        tell("arena_at", nowhere, uintptr_t(arena));
-        AscendC::wb_find_place();
-        tiling_key = ask("tiling_key", nowhere);
+// The braces fetch the arguments from left to right.
+struct Entered {
+    template <class... Wanted, class... Ready> Entered(void (*entry)(Wanted...), Ready&&... ready) {
+        find_place();
         entry(ready...);
         ask("done", nowhere);
     }
+};
+
+template <class... Wanted> void call_entry(void (*entry)(Wanted...)) {
+    Int index = 0;
+    Entered{entry, argument<std::decay_t<Wanted>>(index++)...};
 }
 
 template <class... A> int ignore(const A&...) { return 0; }

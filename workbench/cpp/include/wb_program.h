@@ -72,7 +72,7 @@ template <int Place, auto Entry, class... P> struct Stub<Place, Entry, void (*)(
     static Int key() { return hash(__PRETTY_FUNCTION__); }
     static void call(const void* caller, const P&... values) {
         Dl_info self;
-        dladdr((void*)&on_signal, &self);
+        dladdr((void*)&arena, &self);
         (void)&enrolled;
         Call{nowhere}("arguments", thread(), Place, key(), Int((char*)caller - (char*)self.dli_fbase - 1), sent(values)...);
     }

@@ -17,10 +17,7 @@ struct Tensor {
     Int handle_;  // 0: no memory yet; -1: in GM; -2: in GM, and kept out of L2
     Int offset_ = 0, size_ = 0;
     AscendC::ShapeInfo shape_ = {};
-    void put(Line& line) const {
-        if (shape_.shapeDim) line.list("tensor", handle_, offset_, type_, shape_);
-        else line.list("tensor", handle_, offset_, type_);
-    }
+    void put(Line& line) const;
     void SetShapeInfo(const AscendC::ShapeInfo& shape) { shape_ = shape; }
     AscendC::ShapeInfo GetShapeInfo() const { return shape_; }
     uint64_t GetSize() const { return size_; }
@@ -29,7 +26,7 @@ struct Tensor {
 template <class T> T read_element(const Tensor& tensor, Int index, Site site) {
     const Access access{site, tensor.type_, tensor.handle_, tensor.offset_, index, sizeof(T), false};
     if constexpr (fits_window<T>)
-        if (std::remove_cv_t<T> value; read_in_window<sizeof(T)>(access, &value)) return as_answered(value);
+        if (std::remove_cv_t<T> value; read_in_window(access, &value)) return as_answered(value);
     map_desk();
     T value = ask<T>("GetValue", site, tensor, index);
     return take_windows(access), value;
@@ -38,7 +35,7 @@ template <class T> T read_element(const Tensor& tensor, Int index, Site site) {
 template <class T> void write_element(const Tensor& tensor, Int index, Site site, const Number& number) {
     const Access access{site, tensor.type_, tensor.handle_, tensor.offset_, index, sizeof(T), true};
     if constexpr (fits_window<T>)
-        if (std::remove_cv_t<T> element; convert(number, element) && write_in_window<sizeof(T)>(access, &element)) return;
+        if (std::remove_cv_t<T> element; convert(number, element) && write_in_window(access, &element)) return;
     map_desk();
     ask("SetValue", site, tensor, index, number);
     take_windows(access);
@@ -126,7 +123,7 @@ struct Queue {
     Position from_, to_;  // `to_` is MAX where it follows from `from_`
     Int depth_;           // -1 for a TBuf
     Int id_ = fresh(), bytes_ = 0;
-    void put(Line& line) const { line.list("queue", id_, from_, to_, depth_); }
+    void put(Line& line) const;
 
     template <class T, class... A> Local<T> take(const char* name, Site site, const A&... more) {
         Local<T> tensor;

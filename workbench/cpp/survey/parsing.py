@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from clang.cindex import (
@@ -33,7 +35,7 @@ def parse(text: bytes, scratch: Path, folders: list[str]) -> TranslationUnit:
     flags = [*_FLAGS, *(f"-isystem{folder}" for folder in folders)]
     if b"/wb_plain_maths.h" in base + text:
         flags.append("-D_GLIBCXX_BITS_SPECFUN_H")
-    files = [(NAME, _portable(text, folders)), (BASE_NAME, _portable(base, folders))]
+    files = [(NAME, _portable(text, *folders)), (BASE_NAME, _portable(base, *folders))]
     index = Index.create()
 
     def with_precompiled(header: Path) -> TranslationUnit | None:
@@ -58,12 +60,13 @@ def parse(text: bytes, scratch: Path, folders: list[str]) -> TranslationUnit:
     return index.parse(NAME, [*flags, "-include", BASE_NAME], files)
 
 
-def _system_header(path: str, folders: list[str]) -> str | None:
+def _system_header(path: str, folders: Sequence[str]) -> str | None:
     path, homes = os.path.normpath(path), sorted(map(os.path.normpath, folders), key=len, reverse=True)
     return next((path[len(home) + 1 :] for home in homes if path.startswith(f"{home}/")), None)
 
 
-def _portable(preprocessed: bytes, folders: list[str]) -> bytes:
+@lru_cache(maxsize=4)  # the base comes again and again
+def _portable(preprocessed: bytes, *folders: str) -> bytes:
     """Each system header is an #include again, since g++ expands them into what only g++ can read."""
     text = bytearray(preprocessed)
     start, depth, header = 0, 0, None

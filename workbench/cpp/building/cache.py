@@ -1,4 +1,4 @@
-"""Built programs and precompiled headers, kept by content.
+"""Built programs and precompiled headers, kept by content. The runtime's object is kept as a header is.
 
 A damaged one counts as absent, and a folder that cannot be written is bypassed.
 """
@@ -9,12 +9,13 @@ import os
 import shutil
 import tempfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 _KEPT_BUILDS = 300
-_KEPT_HEADERS = 8  # for each of the compiler and libclang
+_KEPT_HEADERS = 8  # of each sort
 
 _checked: dict[Path, tuple[int, int, int]] = {}
 
@@ -145,6 +146,22 @@ def keep_header(key: str, built: Path) -> Path | None:
     with suppress(OSError):
         return _store_header(_spare_folder(), key, built)
     return None
+
+
+@contextmanager
+def making(key: str) -> Iterator[None]:
+    """Wait while another process or thread makes the header of this key, and then keep the others waiting."""
+    import fcntl  # which only systems that can build have
+
+    lock = usual_folder() / f"{key}.lock"
+    with ExitStack() as stack:
+        with suppress(OSError):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            file = stack.enter_context(lock.open("w"))
+            fcntl.flock(file, fcntl.LOCK_EX)
+            stack.callback(fcntl.flock, file, fcntl.LOCK_UN)  # a forked process may hold the file open
+            stack.callback(discard, lock)
+        yield
 
 
 def discard(header: Path) -> None:
