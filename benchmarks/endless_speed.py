@@ -16,6 +16,9 @@ BODIES = {
     "wrapping_counter": "A counter of 8 bits that wraps",
     "growing_scalar": "A scalar argument that grows",
     "waits_for_a_value": "One call, until get_value sees what never comes",
+    "polling": "Polling with a cache flush",
+    "library": "A library call",
+    "cube": "An Mmad",
 }
 MOST_SECONDS, MOST_BYTES = 10, 300e6
 

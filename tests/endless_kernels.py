@@ -51,6 +51,55 @@ def waits_for_a_value(x, y):
         asc.adds(t, t, -1.0, TILE)
 
 
+def polling(x, y):
+    flag = asc.GlobalTensor()
+    flag.set_global_buffer(y)
+    while flag.get_value(0) == 0:
+        asc.data_cache_clean_and_invalid(flag)
+
+
+def adds_what_it_reads(x, y):
+    [t] = zeros(1)
+    while True:
+        asc.adds(t, t, 1 + t.get_value(0) * 1e-6, TILE)
+
+
+def scalar_loop(x, y):
+    [t] = zeros(1)
+    while True:
+        for i in range(TILE):
+            t.set_value(i, t.get_value(i) + 1)
+
+
+def scalar_tiles(x, y):
+    [t] = zeros(1)
+    while True:
+        asc.muls(t, t, 0.5, TILE)
+        for i in range(TILE):
+            t.set_value(i, t.get_value(i) + 1)
+
+
+def library(x, y):
+    t, result = zeros(2)
+    while True:
+        asc.adv.tanh(result, t, count=TILE)
+
+
+def cube(x, y):
+    a = asc.LocalTensor(asc.half, asc.TPosition.A2, 0, 256)
+    b = asc.LocalTensor(asc.half, asc.TPosition.B2, 0, 256)
+    c = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 256)
+    while True:
+        asc.mmad(c, a, b, asc.MmadParams(16, 16, 16))
+
+
+def barriers(x, y):
+    [t] = zeros(1)
+    while True:
+        asc.adds(t, t, 1.0, TILE)
+        asc.sync_all()
+
+
 def tile_loop(x, y):
     pipe, inputs, outputs = asc.TPipe(), asc.TQue(asc.TPosition.VECIN), asc.TQue(asc.TPosition.VECOUT)
     pipe.init_buffer(inputs, 2, TILE * 4)
@@ -109,6 +158,50 @@ extern "C" __global__ __aicore__ void growing_scalar(GM_ADDR x, GM_ADDR y) {
 extern "C" __global__ __aicore__ void waits_for_a_value(GM_ADDR x, GM_ADDR y) {
     ZEROS(1);
     while (t.GetValue(0) < 1) Adds(t, t, -1.0f, TILE);
+}
+
+extern "C" __global__ __aicore__ void polling(GM_ADDR x, GM_ADDR y) {
+    GlobalTensor<float> flag;
+    flag.SetGlobalBuffer((__gm__ float*)y);
+    while (flag.GetValue(0) == 0) DataCacheCleanAndInvalid<float>(flag);
+}
+
+extern "C" __global__ __aicore__ void adds_what_it_reads(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (true) Adds(t, t, 1 + t.GetValue(0) * 1e-6f, TILE);
+}
+
+extern "C" __global__ __aicore__ void scalar_loop(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (true)
+        for (int i = 0; i < TILE; ++i) t.SetValue(i, t.GetValue(i) + 1);
+}
+
+extern "C" __global__ __aicore__ void scalar_tiles(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (true) {
+        Muls(t, t, 0.5f, TILE);
+        for (int i = 0; i < TILE; ++i) t.SetValue(i, t.GetValue(i) + 1);
+    }
+}
+
+extern "C" __global__ __aicore__ void library(GM_ADDR x, GM_ADDR y) {
+    ZEROS(2);
+    while (true) Tanh(t[TILE], t, TILE);
+}
+
+extern "C" __global__ __aicore__ void cube(GM_ADDR x, GM_ADDR y) {
+    LocalTensor<half> a(TPosition::A2, 0, 256), b(TPosition::B2, 0, 256);
+    LocalTensor<float> c(TPosition::CO1, 0, 256);
+    while (true) Mmad(c, a, b, MmadParams(16, 16, 16, 0, false, true));
+}
+
+extern "C" __global__ __aicore__ void barriers(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (true) {
+        Adds(t, t, 1.0f, TILE);
+        SyncAll();
+    }
 }
 
 extern "C" __global__ __aicore__ void tile_loop(GM_ADDR x, GM_ADDR y) {

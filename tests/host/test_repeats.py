@@ -12,6 +12,7 @@ from kernels import compiler
 import workbench as wb
 from workbench import asc
 from workbench.asc.ops import stretches
+from workbench.cpp.child import Child
 from workbench.host import repeats
 from workbench.machine import budget
 
@@ -46,6 +47,7 @@ MOVES = {
     "print": ("asc.printf('%d ', i)", 'printf("%d ", i)'),
     "value": ("w.set_value(1, w.get_value(0))", "w.SetValue(1, w.GetValue(0))"),
     "peek": ("asc.printf('%g ', w.get_value(8 * b))", 'printf("%g ", w.GetValue(8 * b))'),
+    "tally": ("tally += w.get_value(8 * b) > 150", "tally += w.GetValue(8 * b) > 150"),
     "peek_other": ("asc.printf('%g ', v.get_value(b))", 'printf("%g ", v.GetValue(b))'),
     "peek_gm": ("asc.printf('%g ', y.get_value(N * a))", 'printf("%g ", y.GetValue(N * a))'),
     "poke": ("w.set_value(8 * b, i % (1 + 99 * a))", "w.SetValue(8 * b, i % (1 + 99 * a))"),
@@ -71,7 +73,7 @@ MOVES = {
 }
 NAMES = list(MOVES)
 SINGLES = ["grow", "count", "zero", "store", "params", "barrier", "get", "library", "point", "count"]
-READS = ["peek", "peek", "peek_other", "peek_gm", "feed", "value"]
+READS = ["peek", "peek", "peek_other", "peek_gm", "feed", "value", "tally", "tally"]
 WRITES = [
     "poke",
     "poke_gm",
@@ -95,9 +97,10 @@ def kernel(first, second, plan):
     pipe.init_buffer(scratch, N * 4); pipe.init_buffer(other, N * 4)
     x, y, w, v, p = asc.GlobalTensor(), asc.GlobalTensor(), scratch.get(F), other.get(F), asc.DataCopyParams(1, 1)
     x.set_global_buffer(first); y.set_global_buffer(second); asc.duplicate(w, 1, N)
-    t, u = [w, w], [w, w]
+    t, u, tally = [w, w], [w, w], 0
     for i, (move, a, b) in enumerate(plan):
 """ + "".join(f"        if move == {name!r}: {python}\n" for name, (python, _) in MOVES.items())
+PYTHON += "    asc.printf('%d', tally)"
 
 CPP = """
 #include "kernel_operator.h"
@@ -112,10 +115,12 @@ extern "C" __global__ __aicore__ void kernel(GM_ADDR first, GM_ADDR second, int 
     GlobalTensor<float> x, y; LocalTensor<float> w = scratch.Get<float>(), v = other.Get<float>();
     x.SetGlobalBuffer((__gm__ float*)first); y.SetGlobalBuffer((__gm__ float*)second); Duplicate(w, 1.0f, N);
     LocalTensor<float> t[2] = {w, w}, u[2] = {w, w};
+    int tally = 0;
     for (int i = starts[plan]; i < starts[plan + 1]; ++i) {
         int move = plans[i] / 4, a = plans[i] / 2 % 2, b = plans[i] % 2;
 MOVES
     }
+    printf("%d", tally);
 }
 """.replace("MOVES", "\n".join(f"if (move == {i}) {{ {cpp}; }}" for i, (_, cpp) in enumerate(MOVES.values())))
 
@@ -135,7 +140,11 @@ def random_plan(seed):
         [(move, rng.randint(0, 1), rng.randint(0, 1))] for move in rng.sample(SINGLES, rng.randint(1, 2))
     ]
     if seed % 3:
-        moves = [rng.choice(READS), *rng.sample(WRITES, 3), rng.choice(["flush", "event", "peek_other"])]
+        moves = [
+            rng.choice(READS),
+            *rng.sample(WRITES, 3),
+            rng.choice(["flush", "flush", "event", "peek_other"]),
+        ]
         chores += [[(move, rng.randint(0, 1), rng.randint(0, 1))] for move in moves[seed % 7 == 0 :]]
     body = []
     while chores := [chore for chore in chores if chore]:
@@ -280,8 +289,8 @@ def test_a_loop_may_use_the_limit_to_the_last_call(monkeypatch, put_off):
 
 def test_a_loop_is_put_off_at_the_usual_settings(put_off):
     y = np.zeros(8, np.int32)
-    wb.launch(counting, y, 38_000)
-    assert (y == 38_000).all() and put_off
+    wb.launch(counting, y, 12_000)
+    assert (y == 12_000).all() and put_off
 
 
 def test_a_function_saved_before_the_loop_is_put_off_and_stays_itself(monkeypatch, put_off):
@@ -313,6 +322,132 @@ def test_cores_that_meet_catch_up_first(monkeypatch, put_off):
     y[:] = 0
     assert wb.launch(kernel, y, cores=3).cycles == cycles
     assert (y == 400).all() and put_off
+
+
+def converging(y, bound, spoil_at):
+    """Counts up until it reads `bound`. Its step changes every 700 rounds, and one round may do something else."""
+    pipe, buffer, y_gm = asc.TPipe(), asc.TBuf(), asc.GlobalTensor()
+    pipe.init_buffer(buffer, 64)
+    y_gm.set_global_buffer(y)
+    t, rounds = buffer.get(asc.int32), 0
+    asc.duplicate(t, 0, 16)
+    while y_gm.get_value(0) < bound:
+        asc.adds(t, t, 1 + rounds // 700, 8)
+        if rounds == spoil_at:
+            asc.muls(t, t, -1, 8)
+        t.set_value(8, 5)
+        asc.set_flag(asc.HardEvent.V_MTE3, pipe.fetch_event_id(asc.HardEvent.V_MTE3))
+        asc.wait_flag(asc.HardEvent.V_MTE3, 0)
+        asc.data_copy(y_gm, t, 16)
+        asc.data_cache_clean_and_invalid(y_gm)
+        rounds += 1
+    y_gm.set_value(9, rounds)
+
+
+CONVERGING = """
+#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void kernel(GM_ADDR y, int bound, int spoil_at) {
+    TPipe pipe; TBuf<TPosition::VECCALC> buffer; GlobalTensor<int32_t> yGm;
+    pipe.InitBuffer(buffer, 64); yGm.SetGlobalBuffer((__gm__ int32_t*)y);
+    int rounds = 0;
+    Duplicate(buffer.Get<int32_t>(), 0, 16);
+    for (; yGm.GetValue(0) < bound; ++rounds) {
+        LocalTensor<int32_t> t = buffer.Get<int32_t>();
+        Adds(t, t, 1 + rounds / 700, 8);
+        if (rounds == spoil_at) Muls(t, t, -1, 8);
+        t.SetValue(8, 5);
+        SetFlag<HardEvent::V_MTE3>(pipe.FetchEventID(HardEvent::V_MTE3)); WaitFlag<HardEvent::V_MTE3>(0);
+        DataCopy(yGm, t, 16);
+        DataCacheCleanAndInvalid<int32_t>(yGm);
+    }
+    yGm.SetValue(9, rounds);
+}
+"""
+
+
+@pytest.mark.parametrize("language", ["python", "cpp"])
+def test_a_loop_ends_at_the_value_that_it_waits_for(language, monkeypatch, put_off):
+    kernel = converging
+    if language == "cpp":
+        compiler()
+        kernel = wb.compile_cpp(CONVERGING)
+
+    def result(*args):
+        y = np.zeros(16, np.int32)
+        run = wb.launch(kernel, y, *args)
+        return y.tolist(), repr(run), run.cycles
+
+    for bound, spoil_at, rounds in [(1000, -1, 850), (300, 199, 700)]:
+        watch_early(monkeypatch, first=10**9)
+        expected = result(bound, spoil_at)
+        watch_early(monkeypatch)
+        assert result(bound, spoil_at) == expected
+        assert expected[0][9] == rounds and len(put_off) > 6 * rounds
+        put_off.clear()
+
+
+def test_a_forecast_saves_round_trips_and_keeps_to_the_limit(monkeypatch, put_off):
+    compiler()
+    replies, reply = [], Child.reply
+    monkeypatch.setattr(Child, "reply", lambda self, answer: (replies.append(answer), reply(self, answer)))
+    watch_early(monkeypatch)
+    kernel = wb.compile_cpp(endless_kernels.CPP, entry="waits_for_a_value")
+    x = np.zeros(8, np.float32)
+    lines = set()
+    for limit in (20_000, 20_001):
+        with pytest.raises(wb.KernelError, match="counted and not carried out") as stop:
+            wb.launch(kernel, x, x, limit=limit)
+        assert len(put_off) == limit + 1 - stop.value.run._first_calls
+        lines.add(stop.value.finding.line)
+        put_off.clear()
+    assert len(lines) == 1 and 0 < len(replies) < 100
+
+
+def waiting_for_core_1(flag, seen, patience):
+    flag_gm, seen_gm = asc.GlobalTensor(), asc.GlobalTensor()
+    flag_gm.set_global_buffer(flag)
+    seen_gm.set_global_buffer(seen)
+    me, turns = asc.get_block_idx(), 0
+    while turns < patience[me] and flag_gm.get_value(0) == 0:
+        asc.data_cache_clean_and_invalid(flag_gm)
+        turns += 1
+    if me == 1 and patience[1]:
+        flag_gm.set_value(0, 1)
+        asc.data_cache_clean_and_invalid(flag_gm)
+    seen_gm.set_value(16 * me, turns)
+
+
+@pytest.mark.parametrize(("patience", "is_put_off"), [((400, 0), True), ((1000, 300), False)])
+def test_polling_is_put_off_only_if_no_other_core_can_run(patience, is_put_off, monkeypatch, put_off):
+    def result():
+        flag, seen = np.zeros(16, np.int32), np.zeros(32, np.int32)
+        run = wb.launch(waiting_for_core_1, flag, seen, patience, cores=2)
+        return seen.tolist(), repr(run), run.cycles
+
+    expected = result()
+    watch_early(monkeypatch)
+    assert result() == expected
+    assert bool(put_off) == is_put_off
+
+
+@pytest.mark.parametrize(
+    ("scalar", "call"), [(10**400, asc.adds), ("one", asc.adds), (33, asc.shift_left), (None, asc.adds)]
+)
+def test_a_scalar_that_is_refused_stops_the_loop_there(scalar, call, monkeypatch, put_off):
+    rounds = []
+
+    def kernel():
+        [t] = endless_kernels.zeros(1)
+        t = t.reinterpret_cast(asc.int32)
+        for i in range(1000):
+            rounds.append(i)
+            call(t, t, scalar if i == 500 else 1, 8)
+
+    watch_early(monkeypatch)
+    with pytest.raises((wb.KernelError, TypeError, OverflowError)):
+        wb.launch(kernel)
+    assert rounds[-1] == 500 and put_off
 
 
 def test_a_fault_that_data_decides_is_not_put_off(monkeypatch):
@@ -354,12 +489,14 @@ def test_an_interrupted_watch_leaves_asc_as_it_was(monkeypatch, put_off):
         elsewhere.join()
         raise KeyboardInterrupt
 
+    before = dict(vars(asc.adds))
     adds, enque, y = asc.adds.__code__, asc.TQue.enque.__code__, np.zeros(8, np.int32)
     watch_early(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         wb.launch(counting, np.zeros(8, np.int32), 500, interrupt)
     assert (y == 300).all()
     assert (asc.adds.__code__, asc.TQue.enque.__code__) == (adds, enque)
+    assert vars(asc.adds) == before and "__wrapped__" not in before
 
 
 WATCHES_GM = """

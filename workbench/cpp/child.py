@@ -149,16 +149,20 @@ class Child:
                 if scalar_answers == _SCALAR_LOOP:
                     self._share_a_cpu(stack)
             try:
-                os.write(answers, _packed(answer))
+                os.write(answers, packed(answer))
             except BrokenPipeError:
                 continue  # its last lines may say why
         self.catch_up("")
         raise Fault(mistakes.ENDED_EARLY(), site=self.site)
 
+    @property
+    def process_id(self) -> int:
+        return self._process.pid
+
     def reply(self, answer: Any) -> None:
         """Answer a call that is put off: see repeats.py."""
         try:
-            os.write(self._answers, _packed(answer))
+            os.write(self._answers, packed(answer))
         except BrokenPipeError:
             return  # its last lines may say why
 
@@ -240,7 +244,7 @@ def _is_ready(poll: "select.poll", seconds: float) -> bool:
     return True
 
 
-def _packed(answer: Any) -> bytes:
+def packed(answer: Any) -> bytes:
     """An answer travels as 8 bytes. A call that the program only waits for has none, and gets zeros."""
     if answer is None:
         return bytes(8)

@@ -15,6 +15,7 @@ from ..asc.tensors import Tensor
 from ..checks.batches import Addresses, spelled_out
 from ..machine.dtypes import Array
 from ..machine.memory import Memory, round_up
+from . import forecast
 
 # As in wb_desk.cpp.
 _WINDOWS, _ROOM, _NOTED = range(3)  # the counts with which it starts
@@ -28,6 +29,7 @@ _LAYOUT = np.dtype(
         ("keys", np.uint8, MOST_NOTES),
         ("addresses", np.int64, MOST_NOTES),
         ("changes", np.uint64, (MOST_NOTES, 2)),
+        ("forecast", forecast.LAYOUT),
     ]
 )
 _NO_SHADOW = -1
@@ -52,6 +54,7 @@ class Desk:
         self._tallies, self._keys = desk["tallies"][0].data, desk["keys"][0]
         self._addresses, self._changes = desk["addresses"][0], desk["changes"][0]
         self._bytes = self._file.data
+        self.forecast = forecast.Forecast(desk["forecast"])
         self._seen = 0  # notes, when has_new_notes last looked
 
     def _place(self, storage: Memory) -> int:

@@ -12,6 +12,7 @@ from ..messages import say
 from .arena import Arena
 from .desk import Desk
 from .diagnostics import Sources
+from .forecast import Forecast
 from .handles import Handles
 
 
@@ -67,5 +68,8 @@ class ElementCalls(Handles):
         if not goes_on:
             self._core.end_stretch()
 
+    def forecast(self) -> Forecast | None:
+        return self._desk.forecast if self._desk else None
+
     def has_worked(self) -> bool:
-        return bool(self._desk and self._desk.has_new_notes())
+        return bool(self._desk and (self._desk.has_new_notes() or self._desk.forecast.has_moved_on()))

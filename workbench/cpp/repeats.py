@@ -1,57 +1,26 @@
-"""The watch over a C++ kernel. It matches the process's lines as they come, without parsing them.
+"""The watch over a C++ kernel. It looks for a round in the process's lines, and credit.py then puts them off.
 
-The kernel runs ahead as always, and is answered from here where it asks. See host/repeats.py.
+See host/repeats.py.
 """
 
 import json
 import re
-from collections.abc import Callable, Generator, Hashable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain, cycle, islice
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from ..asc.repeats.frozen import Unfit, freeze
-from ..asc.repeats.rehearsal import Effect, Rehearsal
+from ..asc.repeats.rehearsal import Rehearsal
 from ..asc.repeats.table import ACCESSES, FUNCTIONS, NUMBER_AT, may_follow_an_address, queue_state
 from ..asc.tensors import Tensor
-from ..host.repeats import Repeats, Step
+from ..host.repeats import Repeats
 from ..machine.core import Core
-from ..machine.faults import Fault
-from .child import Child
+from .credit import Credit, Line, form_of_printf, number_of
+from .element_calls import ElementCalls
 
 _TAKEN = re.compile(rb'(?<=\],)\d+(?=,"\w+"[\d,]*\]$)')  # the new handle, in a line of AllocTensor or DeQue
 _USED = re.compile(rb'(?<=\["tensor",)\d+')
 _OWN_MESSAGES = ("raw_flag", "scalar_type")
 _ACCESSES = dict(zip(("GetValue", "SetValue"), ACCESSES, strict=True))
-_PRINTF = re.compile(rb'(\[0,"printf",.*")((?:,[-+.\w]+)*)\]')  # up to its last string, then its numbers
-
-
-@dataclass(frozen=True, slots=True)
-class Line(Step):
-    """Each tensor that the kernel takes gets a new handle, so a line's handles are counted from the newest."""
-
-    text: bytes  # up to its free number, if it has one. If it has `handles`, with %d for each
-    tail: bytes = b""  # what follows that number
-    handles: tuple[int, ...] = ()
-    advance: int = 0  # of the newest handle, if this line takes a tensor
-    asks: bool = False
-    answer: int | None = None  # where it is not data
-    prints: bool = False  # it is carried out at once, and its numbers may be any
-
-
-def _form_of_printf(line: bytes) -> bytes | None:
-    """The line without the values of its numbers, if it is a printf."""
-    match = _PRINTF.fullmatch(line)
-    return match[1] + b"," * match[2].count(b",") if match else None
-
-
-@lru_cache(maxsize=256)  # which also makes one object of a number that stays the same
-def _number(text: bytes) -> int | float:
-    try:
-        return int(text) if text.lstrip(b"-").isdigit() else float(text)
-    except ValueError:
-        raise Unfit from None
 
 
 def _around_number(line: bytes, function: str, items: list[Any]) -> tuple[bytes, Any, bytes]:
@@ -63,7 +32,7 @@ def _around_number(line: bytes, function: str, items: list[Any]) -> tuple[bytes,
     if not line.endswith(tail):
         raise Unfit
     head, comma, number = line.removesuffix(tail).rpartition(b",")
-    return head + comma, _number(number), tail
+    return head + comma, number_of(number), tail
 
 
 class LineRepeats(Repeats[Line]):
@@ -72,7 +41,7 @@ class LineRepeats(Repeats[Line]):
     def __init__(
         self,
         core: Core,
-        child: Child,
+        child: ElementCalls,
         tensors: dict[int, Tensor],
         queues: dict[int, Any],
         python_name: Callable[[str], str],
@@ -101,17 +70,10 @@ class LineRepeats(Repeats[Line]):
                 if self.see(self._step(line, self.budget.calls - before, rehearsal)) or rehearsal.is_full():
                     break
             self._find_round()
-            effects = rehearsal.begin(len(self.round))
+            credit = Credit(self, self._child, rehearsal, self._newest)
         except Unfit:
             return
-        try:
-            other = yield from self._put_off_repeats(lines, effects)
-        except Fault:  # the process has hung, or else the limit is reached and nothing is owed
-            rehearsal.rewind()
-            yield from self._owed_lines()
-            raise
-        rehearsal.rewind()
-        yield from chain(self._owed_lines(), other)
+        yield from credit.lines(lines)
 
     def _find_round(self) -> None:
         if any(array.unpriced for array in self.core.launch.arrays):
@@ -123,7 +85,7 @@ class LineRepeats(Repeats[Line]):
 
     def _step(self, line: bytes, calls: int, rehearsal: Rehearsal) -> Line:
         """How the line just carried out went."""
-        if form := _form_of_printf(line):
+        if form := form_of_printf(line):
             rehearsal.after_call("printf", None)
             return Line(self.core.site, calls, None, form, prints=True)
         asks, name, _, _, *items = json.loads(line)
@@ -165,48 +127,3 @@ class LineRepeats(Repeats[Line]):
         if not is_listed or may_follow_an_address(self.core, function):
             raise Unfit
         return None
-
-    def _expected(self) -> Iterator[tuple[Line, bytes]]:
-        """Round after round, from the first line that was put off."""
-        newest = self._newest
-        for step in cycle(self.round):
-            if step.handles:
-                yield step, step.text % tuple([newest + handle for handle in step.handles])
-                newest += step.advance
-            else:
-                yield step, step.text
-
-    def _owed_lines(self) -> Iterator[bytes]:
-        numbers = iter(self.numbers)
-        for step, line in islice(self._expected(), self.owed):
-            if step.prints:
-                self.budget.calls += step.calls
-                self.core.end_stretch()
-                continue
-            if step.tail:
-                line += json.dumps(next(numbers)).encode() + step.tail
-            yield b"[0" + line[2:]  # if it asked, it has been answered
-
-    def _put_off_repeats(
-        self, lines: Iterator[bytes], effects: list[Effect | None]
-    ) -> Generator[bytes, None, list[bytes]]:
-        """Yields only what prints. Returns the first line that is no repeat, if there is one."""
-        for (step, expected), effect, line in zip(self._expected(), cycle(effects), lines, strict=False):
-            number = None
-            try:
-                if step.tail:
-                    if not (line.startswith(expected) and line.endswith(step.tail)):
-                        return [line]
-                    number = _number(line[len(expected) : -len(step.tail)])
-                elif (_form_of_printf(line) if step.prints else line) != expected:
-                    return [line]
-                answer = effect(number) if effect else step.answer
-            except Unfit:
-                return [line]
-            self.put_off(step, number)
-            if step.asks:
-                self._child.reply(answer)
-            elif step.prints:
-                yield line
-                self.budget.calls = self.paid  # it is counted with what is owed
-        return []

@@ -21,7 +21,7 @@ from ..messages import Phrase
 from ..messages import engine as words
 from ..results.run import Run
 
-FIRST_WATCH = 32_768  # calls of a block before it is watched
+FIRST_WATCH = 8_192  # calls of a block before it is watched
 WATCHED_SHARE = 16  # a watch takes one call for so many before it, and the next waits twice as long
 _LONGEST_WATCH = 16_384
 _ROUNDS = 3  # that must be seen. The first may still meet what came before the loop
@@ -82,7 +82,7 @@ class Repeats(Generic[S]):
         self.owed = 0  # steps, from the start of the round
         self.numbers: list[Any] = []  # the free numbers of those steps
         self.paid = 0  # the launch's calls before those
-        self._calls_left = 0  # until the limit, after those
+        self.calls_left = 0  # until the limit, after those
         self._pause = FIRST_WATCH
         self.next_watch = self.budget.calls + self._pause
 
@@ -100,15 +100,15 @@ class Repeats(Generic[S]):
     def find_round(self) -> None:
         """The start of a watch is passed over, since the loop may still have been settling in."""
         self.round = last_round(self.seen[len(self.seen) // 4 :])
-        self.paid, self._calls_left = self.budget.calls, self.budget.limit - self.budget.calls
+        self.paid, self.calls_left = self.budget.calls, self.budget.limit - self.budget.calls
 
     def put_off(self, step: S, number: Any = None) -> None:
         """Count the round's next step in place of carrying it out."""
         self.owed += 1
         if number is not None:
             self.numbers.append(number)
-        self._calls_left -= step.calls
-        if self._calls_left < 0:
+        self.calls_left -= step.calls
+        if self.calls_left < 0:
             raise self._past_limit(step)
 
     def _past_limit(self, step: S) -> Fault:

@@ -1,7 +1,7 @@
 """The watch over a Python kernel."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import cycle, islice, starmap
 from types import FrameType
@@ -15,8 +15,9 @@ from ...machine.source import LIBRARY
 from ..ops.polling import may_give_way
 from ..tensors import GlobalTensor
 from . import taps
-from .frozen import Unfit, freeze, thaw, without_number
+from .frozen import Unfit, freeze, thaw
 from .loans import Loans
+from .patterns import Pattern, freeze_call
 from .rehearsal import Effect, Rehearsal
 from .table import may_follow_an_address, queue_state
 from .taps import Arguments, Callee, Keywords
@@ -30,18 +31,19 @@ class Call(Step):
     """Its `outcome` is the state of its queue, if it is a call of one."""
 
     callee: Callee
-    given: Any  # its frozen arguments: those by position, then those by name
+    given: tuple[Any, ...]  # its frozen values: those by position, then those by name
+    names: tuple[str, ...]
+    number_at: int | None  # never 0, since a tensor comes first
     answer: tuple[type, Any] | None  # frozen too, if it has one that is not data
 
 
-def _given(callee: Callee, args: Arguments, keywords: Keywords) -> tuple[Any, Any]:
-    """A call's frozen arguments, and apart from them its free number."""
-    if callee.is_bystander:
-        return None, None
-    others, number, at = args, None, callee.number_at
-    if at is not None and at < len(args):
-        others, number = without_number(args, at)
-    return (freeze(others), freeze(keywords.items()) if keywords else ()), number
+def _number_at(callee: Callee, args: Arguments, keywords: Keywords) -> int | None:
+    """Where a call's free number is among its values, if it has one."""
+    if callee.number_at is None or callee.number_at < len(args):
+        return callee.number_at
+    if not args or "scalar" not in keywords:
+        raise Unfit
+    return len(args) + list(keywords).index("scalar")
 
 
 class _Watches(dict[Core | None, "CallRepeats"]):
@@ -64,7 +66,7 @@ class CallRepeats(Repeats[Call]):
         self._is_calling = False  # a call is being carried out, and those that it makes are its own affair
         self._loans, self._sites = Loans(), core.launch.sites.known
         self._rehearsal = Rehearsal(core)
-        self._to_come: Iterator[tuple[Call, Effect | None]] = iter(())
+        self._to_come: Iterator[tuple[Call, Pattern, Effect | None]] = iter(())
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -103,32 +105,39 @@ class CallRepeats(Repeats[Call]):
         site = self._sites.get((id(frame.f_code), frame.f_lasti))
         if site is None and frame.f_code.co_filename.startswith(LIBRARY):
             return callee.function(*args, **keywords)
+        if not self.round:
+            return self._note(callee, args, keywords)
+        step, pattern, effect = next(self._to_come)
+        if step.site is not site or step.callee is not callee:
+            return self._break_off(callee, args, keywords)
+        if callee.is_bystander:
+            return self._stand_by(step, args, keywords)
+        values, names = ((*args, *keywords.values()), tuple(keywords)) if keywords else (args, ())
         try:
-            given, number = _given(callee, args, keywords)
-            if self.round:
-                step, effect = next(self._to_come)
-                fits = step.site is site and step.callee is callee and step.given == given
-                answer = effect(number) if fits and effect else None
-            else:  # no other core may run within a watch
-                fits = not (callee.is_access and type(args[0]) is GlobalTensor and may_give_way(self.core))
+            fits = names == step.names and pattern.fits(values)
+            number = values[step.number_at] if fits and step.number_at else None
+            answer = effect(number) if fits and effect else None
         except Unfit:
             fits = False
         if not fits:
-            self._catch_up()
-            return callee.function(*args, **keywords)
-        if not self.round:
-            return self._note(callee, given, number, args, keywords)
+            return self._break_off(callee, args, keywords)
         self.put_off(step, number)
-        if given is None:
-            try:
-                return self._carry_out(callee, args, keywords, _NEVER)
-            finally:
-                self.budget.calls = self.paid  # it is counted with what is owed
         if step.answer:
             answer = thaw(*step.answer)
         if step.outcome:
             self._loans.follow(callee.name, answer, args, keywords, step.site)
         return answer
+
+    def _break_off(self, callee: Callee, args: Arguments, keywords: Keywords) -> Any:
+        self._catch_up()
+        return callee.function(*args, **keywords)
+
+    def _stand_by(self, step: Call, args: Arguments, keywords: Keywords) -> Any:
+        self.put_off(step)
+        try:
+            return self._carry_out(step.callee, args, keywords, _NEVER)
+        finally:
+            self.budget.calls = self.paid  # it is counted with what is owed
 
     def _carry_out(self, callee: Callee, args: Arguments, keywords: Keywords, next_review: int) -> Any:
         self._is_calling, self.budget.next_review = True, next_review
@@ -137,26 +146,38 @@ class CallRepeats(Repeats[Call]):
         finally:
             self._is_calling, self.budget.next_review = False, _AT_ONCE
 
-    def _note(self, callee: Callee, given: Any, number: Any, args: Arguments, keywords: Keywords) -> Any:
+    def _note(self, callee: Callee, args: Arguments, keywords: Keywords) -> Any:
         """Carry out a call, and see how it goes."""
+        values, names = ((), ()) if callee.is_bystander else ((*args, *keywords.values()), tuple(keywords))
+        given = None
+        with suppress(Unfit):
+            number_at = _number_at(callee, args, keywords)
+            given = freeze_call(values, number_at)
+        reads_gm = callee.name == "get_value" and type(args[0]) is GlobalTensor
+        if given is None or (reads_gm and may_give_way(self.core)):  # no other core may run within a watch
+            return self._break_off(callee, args, keywords)
         before = self.budget.calls
         self._rehearsal.before_call()
         answer = self._carry_out(callee, args, keywords, self.budget.limit)
         try:
             if may_follow_an_address(self.core, callee.name):
                 raise Unfit
-            self._rehearsal.after_call(callee.name, number)
+            self._rehearsal.after_call(callee.name, values[number_at] if number_at else None)
             is_kept = answer is not None and not (callee.is_bystander or callee.is_access)
             frozen = freeze([answer])[0] if is_kept else None
-            outcome = queue_state(args[0]) if args else None
-            step = Call(self.core.site, self.budget.calls - before, outcome, callee, given, frozen)
+            calls, outcome = self.budget.calls - before, queue_state(args[0]) if args else None
+            step = Call(self.core.site, calls, outcome, callee, given, names, number_at, frozen)
             if self.see(step) or self._rehearsal.is_full():
-                self.find_round()
-                effects = self._rehearsal.begin(len(self.round))
-                self._to_come = cycle(zip(self.round, effects, strict=True))
+                self._begin_credit()
         except Unfit:
             self._catch_up()
         return answer
+
+    def _begin_credit(self) -> None:
+        self.find_round()
+        effects = self._rehearsal.begin(len(self.round))
+        patterns = [Pattern(step.given, step.number_at) for step in self.round]
+        self._to_come = cycle(zip(self.round, patterns, effects, strict=True))
 
     def _catch_up(self) -> None:
         """End the watch, and carry out all that is owed, each call at its own line."""
@@ -178,11 +199,11 @@ class CallRepeats(Repeats[Call]):
                     budget.calls += step.calls
                     core.end_stretch()
                     continue
-                core.site, (args, keywords), at = step.site, step.given, step.callee.number_at
-                values = list(starmap(thaw, args))
-                if at is not None and at < len(values):
-                    values[at] = next(numbers)
-                step.callee.function(*values, **dict(starmap(thaw, keywords)))
+                core.site, values = step.site, list(starmap(thaw, step.given))
+                if step.number_at:
+                    values[step.number_at] = next(numbers)
+                named = len(values) - len(step.names)
+                step.callee.function(*values[:named], **dict(zip(step.names, values[named:], strict=True)))
         self._loans.settle()
         budget.calls += later
         core.site, core.site_is_given, self._loans = site, site_is_given, Loans()

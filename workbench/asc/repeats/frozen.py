@@ -16,12 +16,12 @@ import numpy as np
 from ...machine.dtypes import DType
 from ..queues import BufferOwner
 from ..tensors import GlobalTensor, LocalTensor, Tensor
+from ..tpipe import TPipe
 
-_UNCHANGING = (type(None), int, str, Enum, DType, BufferOwner, type, np.dtype)
-_OTHER_NUMBERS = (bool, np.bool_, np.integer, np.floating)
-_MOST_BITS = 1000  # a longer int may be too large for a float
+_UNCHANGING = (type(None), int, str, Enum, DType, BufferOwner, TPipe, type, np.dtype)
 _DOUBLE = struct.Struct("d")
-_TENSOR_FIELDS = attrgetter("_buffer", "_start", "_size", "dtype", "_bypasses_l2")
+TENSOR_FIELDS = ("_buffer", "_start", "_size", "dtype", "_bypasses_l2")
+_FIELDS_OF = attrgetter(*TENSOR_FIELDS)
 
 
 class Unfit(Exception):
@@ -38,18 +38,8 @@ def freeze(values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(frozen)
 
 
-def without_number(args: tuple[Any, ...], at: int) -> tuple[tuple[Any, ...], Any]:
-    """The arguments with None in place of the free number, and that number. Every type of tensor must take it."""
-    others = list(args)
-    number, others[at] = others[at], None
-    kind = type(number)
-    if (
-        kind is float
-        or (kind is int and number.bit_length() <= _MOST_BITS)
-        or issubclass(kind, _OTHER_NUMBERS)
-    ):
-        return tuple(others), number
-    raise Unfit
+def is_own_content(kind: type) -> bool:
+    return _CONTENTS[kind] is None
 
 
 def _content_of_tensor(tensor: Tensor) -> tuple[Any, ...]:
@@ -57,7 +47,7 @@ def _content_of_tensor(tensor: Tensor) -> tuple[Any, ...]:
     if allocation and allocation.freed_at:
         raise Unfit
     is_held = allocation is not None  # a buffer has one holder at a time, so there is no need to say which
-    return _TENSOR_FIELDS(tensor), is_held, None if shape is None else freeze([shape])
+    return _FIELDS_OF(tensor), is_held, None if shape is None else freeze([shape])
 
 
 class _Contents(dict[type, Callable[[Any], Any] | None]):
@@ -83,7 +73,7 @@ _CONTENTS[LocalTensor] = _CONTENTS[GlobalTensor] = _content_of_tensor
 
 def thaw(kind: Any, content: Any) -> Any:
     """One frozen value. A tensor from a queue belongs to whoever holds its buffer now."""
-    if _CONTENTS[kind] is None or kind is FrameType:
+    if content is None or _CONTENTS[kind] is None:
         return content
     if kind is LocalTensor or kind is GlobalTensor:
         (buffer, start, size, dtype, bypasses_l2), is_held, shape = content

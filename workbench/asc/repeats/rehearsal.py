@@ -18,7 +18,7 @@ from ...machine.trace import Instruction
 from ..ops import polling, stretches
 from ..ops.elementwise import OPERATIONS
 from .frozen import Unfit
-from .table import ACCESSES, NUMBER_AT
+from .table import ACCESSES
 
 _MOST_BYTES = 32 << 20  # that one watch copies
 
@@ -95,8 +95,6 @@ def _formula(core: Core, seen: _Footprint) -> Callable[..., Array] | None:
     if op == "data_copy":
         is_plain = form is None and all(region.buffer.memory in ("GM", "UB") for region in regions)
         return _itself if is_plain and len({(each.dtype, each.burst) for each in regions}) == 1 else None
-    if op in NUMBER_AT and seen.number is None:  # it was given by name
-        return None
     if op in ("set_value", "duplicate"):
         return _itself
     if op not in OPERATIONS or OPERATIONS[op].shifts or core.chip.saturates:
@@ -151,7 +149,8 @@ class Rehearsal:
         self._accesses = 0  # in a row
         self._calls: list[_Footprint] = []  # from the first read on
         self._nbytes = 0
-        self._round: list[_Footprint] = []
+        self._rehearsed: set[_Footprint] = set()
+        self._restore: Callable[[], None] = lambda: None
         self._stretch: stretches.Stretch | None = None
 
     def is_full(self) -> bool:
@@ -192,22 +191,31 @@ class Rehearsal:
                 raise Unfit
             for call in earlier:  # back to the start of the last round, so as to see what each call found
                 call.leave()
-            bearing = _bearing_on_reads(last)
+            self._rehearsed = _bearing_on_reads(last)
             for place, call in enumerate(last):
                 if call.is_read:
                     effects[place] = _reading(call.reads[0])
-                elif call in bearing:
+                elif call in self._rehearsed:
                     effects[place] = _Store(self._core, call)
                 call.leave()
-            self._round = last
+            self._restore = self.save()
         self._calls = []
         self._stretch, self._core.stretch = self._core.stretch, None
         return effects
 
+    def save(self) -> Callable[[], None]:
+        """Returns what undoes all effects from now on."""
+        saved = [(span, span.tobytes()) for call in self._rehearsed for span in call.written]
+
+        def restore() -> None:
+            for span, held in saved:
+                span[:] = held
+
+        return restore
+
     def rewind(self) -> None:
         """Put all back as it was at `begin`."""
-        for call in self._round:
-            call.leave()
+        self._restore()
         if self._stretch:
             self._core.stretch = self._stretch
-        self._round, self._stretch = [], None
+        self._restore, self._stretch = lambda: None, None

@@ -85,29 +85,32 @@ def _tapped_code(callee: Callee) -> CodeType:
 
 
 @cache
-def _codes() -> dict[FunctionType, tuple[CodeType, CodeType]]:
-    """For each function, its own code and its tapped code."""
-    codes = {}
+def _taps() -> dict[FunctionType, tuple[FunctionType, CodeType]]:
+    """For each function, a copy of it and its tapped code."""
+    taps = {}
     for owner, attribute, is_bystander in _entries():
         function, name = getattr(owner, attribute), attribute.removeprefix("_")
         copy = _copy(function)
         callee = Callee(name, copy, is_bystander, name in ACCESSES, NUMBER_AT.get(name))
-        vars(function).setdefault("__wrapped__", copy)  # or its signature would be read from the tap
-        codes[function] = function.__code__, _tapped_code(callee)
-    return codes
+        taps[function] = copy, _tapped_code(callee)
+    return taps
 
 
 def listen(core: Core, listener: Listener) -> None:
     with _lock:
         if not _listeners:
-            for function, (_, tapped) in _codes().items():
+            for function, (copy, tapped) in _taps().items():
+                vars(function).setdefault("__wrapped__", copy)  # or its signature would be read from the tap
                 function.__code__ = tapped
         _listeners[core] = listener
 
 
 def stop_listening(core: Core) -> None:
+    """After the last listener, each function is as it was. So it is after a `listen` that was interrupted."""
     with _lock:
         _listeners.pop(core, None)
         if not _listeners:
-            for function, (own, _) in _codes().items():
-                function.__code__ = own
+            for function, (copy, _) in _taps().items():
+                function.__code__ = copy.__code__
+                if vars(function).get("__wrapped__") is copy:
+                    del vars(function)["__wrapped__"]

@@ -1,5 +1,6 @@
 // The program's side of the desk: see wb_desk.h. It is compiled as a part of wb_wire.cpp.
 #include "wb_desk.h"
+#include "wb_forecast.cpp"
 
 namespace wb {
 constexpr Int most_windows = 256, most_notes = 1 << 15;
@@ -20,6 +21,7 @@ struct Desk {
     struct Change {
         uint64_t before, after;
     } changes[most_notes];  // only of stores
+    Forecast forecast;
 };
 
 static char* desk_file;
@@ -33,7 +35,9 @@ void map_desk() {
     tried = true;
     Int start = ask("desk", nowhere), size = ask("file_size", nowhere);
     void* file = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, shared_fd, 0);
-    if (file != MAP_FAILED) desk_file = (char*)file, desk = (Desk*)(desk_file + start);
+    if (file == MAP_FAILED) return;
+    desk_file = (char*)file, desk = (Desk*)(desk_file + start);
+    own_process = getpid(), forecast = &desk->forecast;
 }
 
 // After an access that was a message. If any windows are open, the last is for more like it.

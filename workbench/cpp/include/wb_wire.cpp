@@ -9,6 +9,7 @@ Line::Line(bool answered, const char* name, Site site) {
 }
 
 void Line::flush() {
+    leave_forecast();
     for (size_t sent = 0; sent < used;) {
         ssize_t count = ::write(calls_fd, text + sent, used - sent);
         if (count <= 0) _exit(1);
@@ -19,7 +20,9 @@ void Line::flush() {
 
 void Line::send() {
     open_windows = 0;  // not sooner, as an item may be an element whose reading opens one
-    raw("]\n"), flush();
+    raw("]\n");
+    is_foreseen = follows_forecast(text, used);
+    if (!is_foreseen) flush();
 }
 
 static Int next_answer() {
@@ -28,7 +31,7 @@ static Int next_answer() {
     return answer;
 }
 
-Int Line::send_for_whole() { return send(), next_answer(); }
+Int Line::send_for_whole() { return send(), is_foreseen ? foreseen_answer : next_answer(); }
 
 double Line::send_for_real() { return __builtin_bit_cast(double, send_for_whole()); }
 
