@@ -5,9 +5,13 @@
 const CLEAR = "rgba(0,0,0,0)";
 const DIGIT = 7; // pixels: the widest that a digit on an axis may be
 const TICK_LABELS = 18; // pixels from the time axis down to its title
+const PADDING = 3; // pixels to either side of a name in its bar
+
+const ruler = document.createElement("canvas").getContext("2d");
+const unescaper = document.createElement("textarea");
 
 const isOutlines = (trace) => trace.type === "scatter" && trace.mode === "lines";
-const isPlainBars = (trace) => trace.type === "bar" && !trace.text;
+const isBars = (trace) => trace.type === "bar";
 const isLabels = (trace) => trace.mode === "text";
 const itemOf = (values, i) => (Array.isArray(values) ? values[i] : values);
 const innerWidthOf = ({ width, margin }) => width - margin.l - margin.r;
@@ -67,6 +71,27 @@ function barShapes(trace, pixel) {
   return [...looks.values()].sort((one, other) => isNarrow(one) - isNarrow(other));
 }
 
+/** The names in a trace's bars, all at the size of the tightest. One that would be too small is left out. */
+function barNames(trace, layout, pixel) {
+  const { size } = trace.textfont;
+  ruler.font = `${size}px ${layout.font.family}`;
+  const fitting = trace.text.map((name, i) => {
+    unescaper.innerHTML = name;
+    return size * Math.min(1, (trace.x[i] / pixel - 2 * PADDING) / ruler.measureText(unescaper.value).width);
+  });
+  const shown = [...fitting.keys()].filter((i) => trace.text[i] && fitting[i] >= layout.uniformtext.minsize);
+  return {
+    type: "scatter",
+    mode: "text",
+    name: "names",
+    x: shown.map((i) => trace.base[i] + trace.x[i] / 2),
+    y: shown.map((i) => trace.y[i]),
+    text: shown.map((i) => trace.text[i]),
+    textfont: { ...trace.textfont, size: Math.min(size, ...shown.map((i) => fitting[i])) },
+    hoverinfo: "skip",
+  };
+}
+
 /** The heads of a trace of arrows, without its unseen marks at their tails. See flag_arrows.py. */
 function arrowHeads(trace, pixel) {
   const tips = [...trace.x.keys()].filter((i) => trace.marker.size[i]);
@@ -113,11 +138,12 @@ function withShapes(traces, layout, hoverable) {
     } else if (trace.name === "flags") {
       shapes.push({ ...outlineShapes(trace)[0], opacity: trace.opacity });
       keep(arrowHeads(trace, pixel));
-    } else if (covered.has(trace.yaxis) || !(isOutlines(trace) || isPlainBars(trace))) {
+    } else if (covered.has(trace.yaxis) || !(isOutlines(trace) || isBars(trace))) {
       keep(trace);
     } else {
       shapes.push(...(isOutlines(trace) ? outlineShapes(trace, traces[i - 1]) : barShapes(trace, pixel)));
-      if (hoverable && trace.hoverinfo !== "skip") data.push({ ...trace, opacity: 0, fill: "none" });
+      if (isBars(trace) && trace.text) data.push(barNames(trace, layout, pixel));
+      if (hoverable && trace.hoverinfo !== "skip") data.push({ ...trace, opacity: 0, fill: "none", text: "" });
     }
   });
   return [data, { ...layout, shapes }];
