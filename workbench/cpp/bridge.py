@@ -74,6 +74,12 @@ class Bridge(BufferCalls, ElementCalls, ListCalls):
         self._system_workspace = arena.address(system) if system else -1
         self._decoders |= self._matmuls.decoders
 
+    def serve(self) -> None:
+        try:
+            super().serve()
+        finally:
+            self._decoders.clear()  # they lead back here, which would keep every tensor until a collection
+
     def _lines(self, calls: int) -> Iterator[bytes]:
         repeats = LineRepeats(self._core, self, self._tensors, self._queues, _python_name)
         return repeats.to_carry_out(super()._lines(calls))

@@ -31,6 +31,7 @@ inline int64_t GetTaskRation() { return wb_ratio; }
 namespace wb {
 inline uint64_t tiling_key;
 void find_place();  // sets that, and the variables above
+[[noreturn]] void leave();
 }  // namespace wb
 
 // The compiler's own names count groups, so the vector cores of a group share one index.

@@ -85,7 +85,7 @@ struct Entered {
     template <class... Wanted, class... Ready> Entered(void (*entry)(Wanted...), Ready&&... ready) {
         find_place();
         entry(ready...);
-        ask("done", nowhere);
+        leave();
     }
 };
 

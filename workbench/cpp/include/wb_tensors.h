@@ -124,11 +124,14 @@ struct Queue {
     Int depth_;           // -1 for a TBuf
     Int id_ = fresh(), bytes_ = 0;
     void put(Line& line) const;
+    void fill(const char* method, const Tensor& tensor, Site site) const;
+    void give(const char* method, const Tensor& tensor, Site site) const;
 
     template <class T, class... A> Local<T> take(const char* name, Site site, const A&... more) {
         Local<T> tensor;
         tensor.handle_ = fresh(), tensor.size_ = bytes_ * 8 / bits_of<T>;
-        tell("take", site, name, *this, tensor.handle_, tensor.type_, more...);
+        if constexpr (sizeof...(A) == 0) fill(name, tensor, site);
+        else tell("take", site, name, *this, tensor.handle_, tensor.type_, more...);
         return tensor;
     }
     template <class T> Local<T> AllocTensor(WB_HERE) { return take<T>("AllocTensor", wb_site); }
@@ -136,11 +139,11 @@ struct Queue {
     template <class T> void AllocTensor(Local<T>& tensor, WB_HERE) { tensor = take<T>("AllocTensor&", wb_site); }
     template <class T> void DeQue(Local<T>& tensor, WB_HERE) { tensor = take<T>("DeQue&", wb_site); }
     template <Position From, Position To, class T> Local<T> DeQue(WB_HERE) { return take<T>("DeQue", wb_site, From, To); }
-    template <class T = void> bool EnQue(const Tensor& tensor, WB_HERE) { return tell("method", wb_site, "EnQue", *this, tensor), true; }
+    template <class T = void> bool EnQue(const Tensor& tensor, WB_HERE) { return give("EnQue", tensor, wb_site), true; }
     template <Position From, Position To, class T = void> bool EnQue(const Tensor& tensor, WB_HERE) {
         return tell("method", wb_site, "EnQue", *this, tensor, From, To), true;
     }
-    template <class T = void> void FreeTensor(const Tensor& tensor, WB_HERE) { tell("method", wb_site, "FreeTensor", *this, tensor); }
+    template <class T = void> void FreeTensor(const Tensor& tensor, WB_HERE) { give("FreeTensor", tensor, wb_site); }
     // For a pool class of the kernel's own: see EXTERN_IMPL_BUFPOOL.
     void InitStartBufHandle(AscendC::TBufHandle, Int count, Int bytes, WB_HERE) {
         bytes_ = bytes;
@@ -182,14 +185,14 @@ inline TPipe* GetTPipePtr() { return wb_pipe; }
 
 class TPipe {
     wb::Int id_ = wb::fresh();
+    void wb_init_buffer(wb::Queue& queue, wb::Int count, wb::Int bytes, wb::Site site);
 
 public:
-    TPipe() { wb_pipe = this, wb::tell("new_pipe", wb::nowhere, id_); }
+    TPipe();
     wb::Int wb_id() const { return id_; }
-    ~TPipe() { wb::tell("retire", wb::nowhere, id_); }
+    ~TPipe();
     template <class T = void> bool InitBuffer(wb::Queue& queue, wb::Int count, wb::Int bytes, WB_HERE) {
-        queue.bytes_ = (bytes + 31) / 32 * 32;
-        return wb::tell("InitBuffer", wb_site, id_, queue, count, bytes), true;
+        return wb_init_buffer(queue, count, bytes, wb_site), true;
     }
     template <TPosition At> bool InitBuffer(TBuf<At>& buffer, wb::Int bytes, WB_HERE) { return InitBuffer(buffer, 1, bytes, wb_site); }
     template <class...> bool InitBufPool(wb::Pool& pool, wb::Int bytes, WB_HERE) { return wb::tell("InitBufPool", wb_site, id_, pool, bytes), true; }

@@ -78,6 +78,8 @@ void Tensor::put(Line& line) const {
 }
 
 void Queue::put(Line& line) const { line.list("queue", id_, from_, to_, depth_); }
+void Queue::give(const char* method, const Tensor& tensor, Site site) const { tell("method", site, method, *this, tensor); }
+void Queue::fill(const char* method, const Tensor& tensor, Site site) const { tell("take", site, method, *this, tensor.handle_, tensor.type_); }
 void Line::item(const Tensor& tensor) { tensor.put(*this); }
 void Line::item(const Queue& queue) { queue.put(*this); }
 
@@ -95,6 +97,9 @@ void find_place() {
     wb_block_idx = next_answer(), wb_block_num = next_answer(), wb_ratio = next_answer(), tiling_key = next_answer();
     wb_group = wb_block_idx / wb_ratio, wb_sub_block = wb_block_idx % wb_ratio;
 }
+
+// The process is gone by the time that the emulator has carried out its last calls.
+void leave() { tell("done", nowhere), _exit(0); }
 
 static void on_signal(int number, siginfo_t* info, void*) {
     Int offset = Int(uintptr_t(info->si_addr) - uintptr_t(arena)), slot = offset / slot_size;
@@ -175,3 +180,13 @@ __attribute__((constructor(101))) static void start() {
     if (slots) map_arena(shared_fd);
 }
 }  // namespace wb
+
+namespace AscendC {
+TPipe::TPipe() { wb_pipe = this, wb::tell("new_pipe", wb::nowhere, id_); }
+TPipe::~TPipe() { wb::tell("retire", wb::nowhere, id_); }
+
+void TPipe::wb_init_buffer(wb::Queue& queue, wb::Int count, wb::Int bytes, wb::Site site) {
+    queue.bytes_ = (bytes + 31) / 32 * 32;
+    wb::tell("InitBuffer", site, id_, queue, count, bytes);
+}
+}  // namespace AscendC
