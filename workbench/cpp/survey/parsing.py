@@ -1,4 +1,7 @@
-"""From a text that g++ has preprocessed to libclang's tree. The text's base is parsed once, and then loaded."""
+"""From a text that g++ has preprocessed to libclang's tree.
+
+The text's base is parsed once, and then loaded. No survey enters its functions, so their bodies are left out.
+"""
 
 import os
 import re
@@ -53,7 +56,7 @@ def parse(text: bytes, scratch: Path, folders: list[str]) -> TranslationUnit:
             BASE_NAME,
             [*flags, "-xc++-header", "-fpch-instantiate-templates"],
             files[1:],
-            TranslationUnit.PARSE_INCOMPLETE,
+            TranslationUnit.PARSE_INCOMPLETE | TranslationUnit.PARSE_SKIP_FUNCTION_BODIES,
         ).save(new)
         if tree := with_precompiled(new):
             return tree
