@@ -104,3 +104,15 @@ def test_a_run_with_fewer_shapes_keeps_none_of_the_last(notebook):
     assert len(graph.evaluate(drawing)) > len(of_one_tile)
     notebook.press(lab, "ArrowRight")
     assert graph.evaluate(drawing) == of_one_tile
+
+
+def test_a_change_of_theme_keeps_the_widths(notebook, lab):
+    to_top(lab)
+    widths = "graphs => graphs.map(graph => graph.layout.width)"
+    before = lab.locator(".js-plotly-plot").evaluate_all(widths)
+    change = "theme => window.jupyterapp.commands.execute('apputils:change-theme', {theme})"
+    for theme, dark in (("JupyterLab Dark", 1), ("JupyterLab Light", 0)):
+        notebook.page.evaluate(change, theme)
+        expect(lab.locator(".wb-dark")).to_have_count(dark)
+        expect(lab).to_be_visible()
+        assert lab.locator(".js-plotly-plot").evaluate_all(widths) == before

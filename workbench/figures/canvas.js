@@ -298,7 +298,8 @@ function render({ model, el }) {
     const { top, bottom } = panel.box.getBoundingClientRect();
     panel.isOffScreen = bottom < 0 || top > innerHeight;
     panel.isPointedAt = panel.box.matches(":hover");
-    const sized = { height: 400, width: panel.box.clientWidth || 700, ...panel.spec.layout };
+    const across = panel.box.clientWidth || panel.layout?.width || 700; // JupyterLab hides all to change its theme
+    const sized = { height: 400, width: across, ...panel.spec.layout };
     panel.layout = hasShapes(panel.spec) ? withFixedLabels(sized) : sized;
     const before = panel.key;
     panel.key = JSON.stringify([panel.spec.data, panel.layout]);
@@ -405,7 +406,8 @@ function render({ model, el }) {
     root.classList.add("wb-stale");
   });
   const resized = new ResizeObserver(() => {
-    if (root.clientWidth && root.clientWidth !== width) (width = root.clientWidth), draw();
+    if (root.clientWidth && root.clientWidth !== width) draw();
+    width = root.clientWidth;
   });
   resized.observe(root);
   const inView = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && drawDue());
