@@ -206,6 +206,9 @@ class Bridge(BufferCalls, ElementCalls, ListCalls):
         if value != given:
             raise Fault(mistakes.ARGUMENT_WRAPS(name=name, given=given, received=value))
 
+    def on_ready(self) -> None:
+        """The kernel starts only once its arguments are found to be right."""
+
     def on_tiling_key(self) -> int:
         return enter().launch.tiling_key
 

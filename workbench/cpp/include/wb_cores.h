@@ -30,7 +30,16 @@ inline int64_t GetTaskRation() { return wb_ratio; }
 
 namespace wb {
 inline uint64_t tiling_key;
-void find_place();  // sets that, and the variables above
+
+enum class Sort { pointer, whole, real };
+struct Argument {
+    Sort sort;
+    char* pointer;
+    Int whole;
+    double real;
+};
+
+void enter(Argument* arguments, Int count);  // fills them in, and the variables above
 [[noreturn]] void leave();
 }  // namespace wb
 

@@ -70,28 +70,32 @@ template <class T> T load(const void* address, WB_HERE) {
     return *(T*)memcpy(bytes, address, sizeof(T));
 }
 
-template <class T> T argument(Int index) {
-    if constexpr (std::is_pointer_v<T>) return T(pointer_argument(index));
-    else if constexpr (std::is_class_v<T> && !is_real<T>) return load<T>(pointer_argument(index), nowhere);
+template <class T> constexpr Sort sort_of = is_real<T> ? Sort::real : std::is_pointer_v<T> || std::is_class_v<T> ? Sort::pointer : Sort::whole;
+
+template <class T> T argument(const Argument* given, Int index) {
+    if constexpr (std::is_pointer_v<T>) return T(given[index].pointer);
+    else if constexpr (is_real<T>) return T(given[index].real);
+    else if constexpr (std::is_class_v<T>) return load<T>(given[index].pointer, nowhere);
     else {
-        T value = ask<T>("argument", nowhere, index, is_real<T>);
+        T value = T(given[index].whole);
         if constexpr (std::is_integral_v<T>) tell("received", nowhere, index, value);
         return value;
     }
 }
 
-// The braces fetch the arguments from left to right.
+// Braces round its arguments have them worked out from left to right.
 struct Entered {
     template <class... Wanted, class... Ready> Entered(void (*entry)(Wanted...), Ready&&... ready) {
-        find_place();
-        entry(ready...);
-        leave();
+        if constexpr ((std::is_integral_v<std::decay_t<Ready>> || ...)) ask("ready", nowhere);  // no number has wrapped
+        entry(ready...), leave();
     }
 };
 
 template <class... Wanted> void call_entry(void (*entry)(Wanted...)) {
+    Argument given[sizeof...(Wanted) + 1] = {{sort_of<std::decay_t<Wanted>>}...};
+    enter(given, sizeof...(Wanted));
     Int index = 0;
-    Entered{entry, argument<std::decay_t<Wanted>>(index++)...};
+    Entered{entry, argument<std::decay_t<Wanted>>(given, index++)...};
 }
 
 template <class... A> int ignore(const A&...) { return 0; }

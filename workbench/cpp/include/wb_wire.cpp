@@ -83,17 +83,24 @@ void Queue::fill(const char* method, const Tensor& tensor, Site site) const { te
 void Line::item(const Tensor& tensor) { tensor.put(*this); }
 void Line::item(const Queue& queue) { queue.put(*this); }
 
-char* pointer_argument(Int index) {
-    Int address = ask("pointer", nowhere, index);
-    return address == INT64_MIN ? nullptr : arena + address;
-}
-
 // All questions go before the first answer is read, so that the two processes take only one turn.
-void find_place() {
+void enter(Argument* arguments, Int count) {
     using namespace AscendC;
+    for (Int index = 0; index < count; ++index) {
+        Sort sort = arguments[index].sort;
+        Line line(true, sort == Sort::pointer ? "pointer" : "argument", nowhere);
+        line.item(index);
+        if (sort != Sort::pointer) line.item(sort == Sort::real);
+        line.send();
+    }
     tell("arena_at", nowhere, uintptr_t(arena));
     const char* const questions[] = {"GetBlockIdx", "GetBlockNum", "GetTaskRatio", "tiling_key"};
     for (const char* question : questions) Line(true, question, nowhere).send();
+    for (Argument* each = arguments; each < arguments + count; ++each) {
+        each->whole = next_answer();
+        each->real = __builtin_bit_cast(double, each->whole);
+        each->pointer = each->whole == INT64_MIN ? nullptr : arena + each->whole;
+    }
     wb_block_idx = next_answer(), wb_block_num = next_answer(), wb_ratio = next_answer(), tiling_key = next_answer();
     wb_group = wb_block_idx / wb_ratio, wb_sub_block = wb_block_idx % wb_ratio;
 }

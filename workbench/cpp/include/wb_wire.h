@@ -98,8 +98,6 @@ template <class... A> void tell_and_settle(const char* name, Site site, const A&
     else tell(name, site, items...);
 }
 
-char* pointer_argument(Int index);
-
 constexpr Site nowhere{"", 0};
 inline Site address_given = nowhere;  // the last line that took a local tensor's address, which is only a number here
 }  // namespace wb
