@@ -1,5 +1,7 @@
 """Whether a call has the arguments of an earlier one. This says what comparing their frozen forms would, in less time."""
 
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from operator import attrgetter, itemgetter
 from types import FrameType
 from typing import Any
@@ -31,7 +33,7 @@ class Pattern:
         self._kinds = [kind for kind, _ in frozen]
         self._int_at = None
         self._tensors: list[tuple[int, tuple[Any, ...], bool]] = []
-        self._others: list[tuple[int, tuple[Any, ...]]] = []
+        self._others: list[tuple[int, Callable[[Any], bool]]] = []
         plain = []
         for at, (kind, content) in enumerate(frozen):
             if at == number_at:
@@ -39,10 +41,10 @@ class Pattern:
             elif is_own_content(kind):
                 plain.append(at)
             elif kind in (LocalTensor, GlobalTensor) and content[-1] is None:  # it has no shape
-                fields, is_held, _ = content
-                self._tensors.append((at, (*fields, None), is_held))
+                place, is_held, _ = content
+                self._tensors.append((at, (*place, None), is_held))
             elif kind is not FrameType:
-                self._others.append((at, ((kind, content),)))
+                self._others.append((at, _test_for(kind, content)))
         self._plain_of = itemgetter(*plain) if plain else lambda values: None
         self._plain = self._plain_of([content for _, content in frozen])
 
@@ -50,14 +52,22 @@ class Pattern:
         """It may also raise Unfit."""
         if [*map(type, values)] != self._kinds or self._plain_of(values) != self._plain:
             return False
-        for at, fields, is_held in self._tensors:
+        for at, place, is_held in self._tensors:
             tensor = values[at]
             allocation = tensor._allocation
-            if _FIELDS_AND_SHAPE(tensor) != fields or (allocation is not None) != is_held:
+            if _FIELDS_AND_SHAPE(tensor) != place or (allocation is not None) != is_held:
                 return False
             if is_held and allocation.freed_at:
                 return False
-        for at, frozen in self._others:
-            if freeze([values[at]]) != frozen:
+        for at, is_alike in self._others:
+            if not is_alike(values[at]):
                 return False
         return self._int_at is None or values[self._int_at].bit_length() <= _MOST_BITS
+
+
+def _test_for(kind: type, content: Any) -> Callable[[Any], bool]:
+    """Whether a value of this type has this content."""
+    if is_dataclass(kind) and len(content) > 1:  # for one name, attrgetter gives no tuple
+        values_of, pattern = attrgetter(*[field.name for field in fields(kind)]), Pattern(content, None)
+        return lambda params: pattern.fits(values_of(params))
+    return lambda value: freeze([value]) == ((kind, content),)
