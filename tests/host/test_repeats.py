@@ -1,5 +1,6 @@
 """Putting off the calls of a loop changes nothing but the speed: the same launches, with the watch on and off."""
 
+import itertools
 import os
 import random
 import threading
@@ -12,6 +13,8 @@ from kernels import compiler
 import workbench as wb
 from workbench import asc
 from workbench.asc.ops import stretches
+from workbench.asc.repeats.frozen import freeze
+from workbench.asc.repeats.patterns import Pattern, freeze_call
 from workbench.cpp.child import Child
 from workbench.host import repeats
 from workbench.machine import budget
@@ -448,6 +451,48 @@ def test_a_scalar_that_is_refused_stops_the_loop_there(scalar, call, monkeypatch
     with pytest.raises((wb.KernelError, TypeError, OverflowError)):
         wb.launch(kernel)
     assert rounds[-1] == 500 and put_off
+
+
+def test_a_call_whose_repeats_feed_each_other_is_read_truly(monkeypatch):
+    def kernel(seen):
+        t, _, _ = endless_kernels.zeros(3)
+        for i in range(200):
+            asc.adds(t, t, i, N)
+            asc.adds(t[N:], t, 1, N, 2, asc.UnaryRepeatParams(1, 1, 8, 8))
+            seen.append(t.get_value(2 * N))
+
+    seen = []
+    watch_early(monkeypatch)
+    wb.launch(lambda: kernel(seen))
+    assert seen == (np.cumsum(range(200)) + 2).tolist()
+
+
+def test_a_pattern_fits_just_what_freezes_alike():
+    def kernel():
+        t, other = endless_kernels.zeros(2)
+        shaped = t[0:]
+        shaped.set_shape_info(asc.ShapeInfo((2, 8)))
+        values = [
+            t,
+            t[0:],
+            t[:8],
+            other,
+            shaped,
+            t.reinterpret_cast(asc.int32),
+            1,
+            1.0,
+            True,
+            0.0,
+            -0.0,
+            None,
+        ]
+        values += [np.float32(1), np.int32(1), [1, 2], [1, 3], (1, 2), asc.half, asc.float32]
+        values += [asc.DataCopyParams(1, length) for length in (1, 1, 2, 2.0)]
+        for first, second in itertools.product(values, repeat=2):
+            pattern = Pattern(freeze_call((t, first, 5), 2), 2)
+            assert pattern.fits((t, second, 6)) == (freeze([first]) == freeze([second])), (first, second)
+
+    wb.launch(kernel)
 
 
 def test_a_fault_that_data_decides_is_not_put_off(monkeypatch):
