@@ -19,6 +19,7 @@ BODIES = {
     "polling": "Polling with a cache flush",
     "library": "A library call",
     "cube": "An Mmad",
+    "scalar_tiles": "One call, then a scalar loop over its tile",
 }
 MOST_SECONDS, MOST_BYTES = 10, 300e6
 

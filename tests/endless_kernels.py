@@ -58,19 +58,6 @@ def polling(x, y):
         asc.data_cache_clean_and_invalid(flag)
 
 
-def adds_what_it_reads(x, y):
-    [t] = zeros(1)
-    while True:
-        asc.adds(t, t, 1 + t.get_value(0) * 1e-6, TILE)
-
-
-def scalar_loop(x, y):
-    [t] = zeros(1)
-    while True:
-        for i in range(TILE):
-            t.set_value(i, t.get_value(i) + 1)
-
-
 def scalar_tiles(x, y):
     [t] = zeros(1)
     while True:
@@ -91,13 +78,6 @@ def cube(x, y):
     c = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 256)
     while True:
         asc.mmad(c, a, b, asc.MmadParams(16, 16, 16))
-
-
-def barriers(x, y):
-    [t] = zeros(1)
-    while True:
-        asc.adds(t, t, 1.0, TILE)
-        asc.sync_all()
 
 
 def tile_loop(x, y):
@@ -166,17 +146,6 @@ extern "C" __global__ __aicore__ void polling(GM_ADDR x, GM_ADDR y) {
     while (flag.GetValue(0) == 0) DataCacheCleanAndInvalid<float>(flag);
 }
 
-extern "C" __global__ __aicore__ void adds_what_it_reads(GM_ADDR x, GM_ADDR y) {
-    ZEROS(1);
-    while (true) Adds(t, t, 1 + t.GetValue(0) * 1e-6f, TILE);
-}
-
-extern "C" __global__ __aicore__ void scalar_loop(GM_ADDR x, GM_ADDR y) {
-    ZEROS(1);
-    while (true)
-        for (int i = 0; i < TILE; ++i) t.SetValue(i, t.GetValue(i) + 1);
-}
-
 extern "C" __global__ __aicore__ void scalar_tiles(GM_ADDR x, GM_ADDR y) {
     ZEROS(1);
     while (true) {
@@ -194,14 +163,6 @@ extern "C" __global__ __aicore__ void cube(GM_ADDR x, GM_ADDR y) {
     LocalTensor<half> a(TPosition::A2, 0, 256), b(TPosition::B2, 0, 256);
     LocalTensor<float> c(TPosition::CO1, 0, 256);
     while (true) Mmad(c, a, b, MmadParams(16, 16, 16, 0, false, true));
-}
-
-extern "C" __global__ __aicore__ void barriers(GM_ADDR x, GM_ADDR y) {
-    ZEROS(1);
-    while (true) {
-        Adds(t, t, 1.0f, TILE);
-        SyncAll();
-    }
 }
 
 extern "C" __global__ __aicore__ void tile_loop(GM_ADDR x, GM_ADDR y) {

@@ -44,6 +44,7 @@ MOVES = {
     "barrier": ("asc.pipe_barrier(asc.PipeID.PIPE_ALL)", "PipeBarrier<PIPE_ALL>()"),
     "atomic": ("asc.set_atomic_add(F)", "SetAtomicAdd<float>()"),
     "plain": ("asc.set_atomic_none()", "SetAtomicNone()"),
+    "shape": ("w.set_shape_info(asc.ShapeInfo((8, 4 + 4 * b)))", ""),
     "get": ("w = scratch.get(F)", "w = scratch.Get<float>()"),
     "library": ("asc.adv.tanh(v, w, count=N)", "Tanh(v, w, N)"),
     "point": ("x.set_global_buffer(first + 8 * b)", "x.SetGlobalBuffer((__gm__ float*)first + 8 * b)"),
@@ -75,7 +76,7 @@ MOVES = {
     "crash": ("1 // (a - a)", "__builtin_trap()"),
 }
 NAMES = list(MOVES)
-SINGLES = ["grow", "count", "zero", "store", "params", "barrier", "get", "library", "point", "count"]
+SINGLES = ["grow", "count", "zero", "store", "params", "barrier", "get", "library", "point", "count", "shape"]
 READS = ["peek", "peek", "peek_other", "peek_gm", "feed", "value", "tally", "tally"]
 WRITES = [
     "poke",

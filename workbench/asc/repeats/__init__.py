@@ -1,1 +1,1 @@
-"""Putting off the calls of a Python loop that repeats itself. Read host/repeats.py, then table.py and calls.py."""
+"""Putting off the calls of a loop that repeats itself. Read host/repeats.py, then table.py, calls.py and rehearsal.py."""

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 
 from ...machine.dtypes import DType
+from ..ops.shapes import Dimensions
 from ..queues import BufferOwner
 from ..tensors import GlobalTensor, LocalTensor, Tensor
 from ..tpipe import TPipe
 
-_UNCHANGING = (type(None), int, str, Enum, DType, BufferOwner, TPipe, type, np.dtype)
+_UNCHANGING = (type(None), int, str, Enum, DType, Dimensions, BufferOwner, TPipe, type, np.dtype)
 _DOUBLE = struct.Struct("d")
 TENSOR_FIELDS = ("_buffer", "_start", "_size", "dtype", "_bypasses_l2")
 _FIELDS_OF = attrgetter(*TENSOR_FIELDS)
