@@ -19,6 +19,7 @@ from ..results.run import Run
 from ..results.values import ValueKeeper
 from .auditing import guarded_inputs
 from .failed_plans import failure_among
+from .freeing import free_one_by_one
 from .going_on import with_errors_as_faults
 from .repeats import LeftOut
 
@@ -71,6 +72,8 @@ class Setting:
             fault = execute(launch, with_errors_as_faults(body))
         except Regroup as regroup:
             return replace(self, grouping=regroup.args[0]).launch(name, entry, arrays, body, known, suspects)
+        finally:
+            free_one_by_one(launch.blocks)
         suspects = [*suspects, *log.suspects.listed()]
         if fault is None:
             run = Run(name, self.chip, launch.blocks, launch.arrays, log.listed(), False, suspects)
