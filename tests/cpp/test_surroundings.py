@@ -13,6 +13,7 @@ from kernels import compiler
 import workbench as wb
 from workbench import asc
 from workbench.asc.ops.printing import MOST_PRINTED
+from workbench.cpp import starting
 from workbench.cpp.building import cache, steps, surveys
 
 STORE = "__global__ __aicore__ void k(int* x, int* y) { y[1] = x[0] + 7; }"
@@ -125,6 +126,14 @@ def test_a_kernel_that_throws_gets_the_library_that_others_do_without():
         1
     ](y)
     assert y[0] == 11
+
+
+def test_the_process_of_a_block_that_never_starts_is_ended(monkeypatch):
+    started, start = [], starting.Started
+    monkeypatch.setattr(starting, "Started", lambda *given: started.append(start(*given)) or started[-1])
+    with pytest.raises(wb.KernelError):
+        wb.compile_cpp("__global__ __aicore__ void k() { ASSERT(false); }")[4]()
+    assert [each.process.returncode is not None for each in started] == [True, True]
 
 
 def test_the_blocks_of_a_launch_share_one_cap(capsys):

@@ -28,6 +28,7 @@ from .kernel_types import VECTOR_WORK_SKIPPED, Cores
 from .lists import ListCalls
 from .matmul import Matmuls
 from .repeats import LineRepeats
+from .starting import Started, Starter
 from .workspace import NO_SYSTEM_PART, SYSTEM_ARRAY, SYSTEM_WORKSPACE
 
 _NULL = -(2**63)  # as in wb_wire.cpp
@@ -64,6 +65,7 @@ class Bridge(BufferCalls, ElementCalls, ListCalls):
         arguments: dict[str, Any],
         wraps: list[Finding],
         cores: Cores,
+        starter: Starter | None = None,
     ) -> None:
         super().__init__(program, sources, arena, core)
         self.wraps = wraps  # one list for all blocks
@@ -73,12 +75,20 @@ class Bridge(BufferCalls, ElementCalls, ListCalls):
         system = arena.arrays.get(SYSTEM_ARRAY) or arena.arrays.get(cores.workspace)
         self._system_workspace = arena.address(system) if system else -1
         self._decoders |= self._matmuls.decoders
+        self._starter = starter
 
     def serve(self) -> None:
         try:
             super().serve()
         finally:
             self._decoders.clear()  # they lead back here, which would keep every tensor until a collection
+
+    def _start(self) -> Started:
+        return self._starter.take(self.program) if self._starter else super()._start()
+
+    def _meanwhile(self) -> None:
+        if self._starter and self._core.block + 1 < self._core.launch.block_count:
+            self._starter.prepare(self.program)
 
     def _lines(self, calls: int) -> Iterator[bytes]:
         repeats = LineRepeats(self._core, self, self._tensors, self._queues, _python_name)

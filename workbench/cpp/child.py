@@ -6,12 +6,10 @@ import os
 import select
 import signal
 import struct
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +21,7 @@ from ..machine.source import Site
 from . import legality, mistakes, toolchain
 from .arena import Arena
 from .diagnostics import Sources
+from .starting import Started
 
 MAX_SILENCE = 10.0  # seconds without a call after which a loop counts as endless
 _SCALAR_LOOP = 50  # GetValue and SetValue answers after which the code counts as a scalar loop
@@ -54,37 +53,18 @@ class Child:
     def serve(self) -> None:
         """Start the program, and answer its calls until it is done. A crash or an endless loop raises a Fault."""
         with ExitStack() as stack:
-            output = stack.enter_context(tempfile.TemporaryFile())
-            stack.callback(self._show, output)
-            (calls, their_calls), (their_answers, answers) = os.pipe(), os.pipe()
-            stack.callback(os.close, calls)
-            stack.callback(os.close, answers)
-            theirs = [their_calls, their_answers, self.arena.descriptor if self.arena else output.fileno()]
-            try:
-                environment = os.environ | {
-                    "WORKBENCH_CHANNELS": " ".join(map(str, theirs)),
-                    "WORKBENCH_SLOTS": " ".join(map(str, self.arena.sizes if self.arena else ())),
-                }
-                self._process = subprocess.Popen(
-                    [self.program],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    pass_fds=theirs,
-                    env=environment,
-                    start_new_session=True,
-                )
-            finally:
-                os.close(their_calls)
-                os.close(their_answers)
-            stack.callback(self._kill)
-            self._answers = answers
-            self._answer_calls(calls, answers, stack)
+            started = stack.enter_context(closing(self._start()))
+            self._process, self._answers = started.process, started.answers
+            stack.callback(self._show, started.output)
+            stack.callback(started.end)
+            self._meanwhile()
+            self._answer_calls(started.calls, started.answers, stack)
 
-    def _kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+    def _start(self) -> Started:
+        return Started(self.program, self.arena)
+
+    def _meanwhile(self) -> None:
+        """What to do while the program loads."""
 
     def _show(self, output: Any) -> None:
         output.seek(0)

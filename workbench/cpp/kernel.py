@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
@@ -32,6 +32,7 @@ from .building import cache
 from .diagnostics import Sources, build_error
 from .gaps import bare_code
 from .project import decode, read_source
+from .starting import Starter
 from .workspace import SYSTEM_ARRAY
 
 CPP_TYPES = {dtype: f"{dtype}_t" for dtype in dtypes.ALL} | {
@@ -213,7 +214,7 @@ class CppKernel(Kernel):
         setting = replace(setting, grouping=self._cores.grouping(setting.tiling_key))
         if host.system_workspace is not None:
             arrays[SYSTEM_ARRAY] = host.system_workspace
-        with arena.shared(arrays) as gm, in_cpp():
+        with arena.shared(arrays) as gm, closing(Starter(gm)) as starter, in_cpp():
             for name in gm.arrays.keys() & {SYSTEM_ARRAY, self._cores.workspace}:
                 gm.arrays[name].role = "workspace"
             for name in structs:
@@ -230,7 +231,7 @@ class CppKernel(Kernel):
 
             def run_block(core: Core) -> None:
                 program = self._programs[core.trace.kind]
-                Bridge(program, self._sources, gm, core, arguments, wraps, self._cores).serve()
+                Bridge(program, self._sources, gm, core, arguments, wraps, self._cores, starter).serve()
 
             return setting.launch(
                 self.__name__, self._site, gm.arrays, run_block, [*host.warnings, *self._warnings], wraps

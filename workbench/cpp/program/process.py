@@ -17,6 +17,7 @@ from .. import toolchain
 from ..child import Child, text_of
 from ..host_calls import HostCalls
 from ..host_planners import Planners
+from ..starting import kill
 from . import mistakes
 from .aclnn import Operators
 from .build import Program
@@ -77,7 +78,7 @@ class HostProcess(Child, HostCalls):
                     env=os.environ | {"WORKBENCH_CHANNELS": " ".join([*map(str, theirs), "host"])},
                     start_new_session=True,
                 )
-                stack.callback(self._kill)
+                stack.callback(kill, self._process)
             finally:
                 for descriptor in (their_calls, their_answers, their_output):
                     os.close(descriptor)
