@@ -11,6 +11,7 @@ from typing import Any
 
 from ... import asc
 from ...machine.core import Core
+from ..ops import elementwise
 from ..ops.elements import WithElements
 from ..ops.elementwise import OPERATIONS
 
@@ -41,7 +42,7 @@ METHODS: dict[type, tuple[str, ...]] = {
 NUMBER_AT = {"duplicate": 1, "set_value": 2} | {
     name: 2
     for name, operation in OPERATIONS.items()
-    if "scalar" in signature(getattr(asc, name)).parameters and not operation.shifts
+    if "scalar" in signature(getattr(elementwise, name)).parameters and not operation.shifts
 }
 # These neither read nor change a core, so they are made at once, whatever is owed and whatever their arguments.
 BYSTANDERS: dict[Any, tuple[str, ...]] = {
