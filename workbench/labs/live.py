@@ -185,16 +185,16 @@ class Lab(Lasting, ipywidgets.VBox):
             with self._guarded(), self._progress():
                 self._refresh(moved)
 
+    @without_collection()  # the collector would scan the new traces while the learner waits
     def _refresh(self, moved: str | None) -> None:
         self.runs, stops = perform(self._call)
         self.error = stops[0] if stops else None
         remedy = self._largest_fit(moved) if any(map(banner.overflowed, self.runs.values())) else ""
-        with without_collection():  # the collector would scan the new traces while the learner waits
-            self._head = banner.banners(self.runs, remedy)
-            self._take_stock()
-            self._offer_cores()
-            self._opening.rewind()
-            self._show()
+        self._head = banner.banners(self.runs, remedy)
+        self._take_stock()
+        self._offer_cores()
+        self._opening.rewind()
+        self._show()
 
     def _take_stock(self) -> None:
         """Note which definitions the result came from."""
