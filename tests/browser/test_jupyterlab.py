@@ -138,6 +138,8 @@ def test_a_chapter_paints_and_its_first_slider_works(server, chapter):
             handle, before = lab.locator(".noUi-handle").first, notebook.plotted(lab)
             at_end = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
             notebook.press(lab, "ArrowLeft" if at_end else "ArrowRight")
+            lab.locator(".wb-plot").first.scroll_into_view_if_needed()  # a long verdict may hide them all
+            lab.locator(".wb-due").first.wait_for(state="detached")
             assert notebook.plotted(lab) != before
         assert not notebook.errors()
 
