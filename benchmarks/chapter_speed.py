@@ -50,7 +50,15 @@ def run_all(path: Path, name: str, folder: Path, search: bool) -> list[dict[str,
             total = time.perf_counter() - start
         slowest = f"[{times.index(max(times)) + 1}]: {max(times):.1f} s"
         peak = max(samples)
-        row(name, f"{total:.1f} s", slowest, mb(peak), "under 10 s and 500 MB", total < 10 and peak < 5e8)
+        most = 10 if search else 6  # only a chapter with C++ has a run without the search: its cold one
+        row(
+            name,
+            f"{total:.1f} s",
+            slowest,
+            mb(peak),
+            f"under {most} s and 500 MB",
+            total < most and peak < 5e8,
+        )
         if not search:
             return []
         execute(f"import slider_search; slider_search.save(_widgets, {str(folder / 'labs.json')!r})")

@@ -65,7 +65,8 @@ class L2:
                 continue
             if self._may_fill:
                 self._use(page, sectors)
-                page.dirty |= sectors if writes else 0
+                if writes:
+                    page.dirty |= sectors
             page.present |= sectors
             self._pages[key] = page
         if self._may_fill and not region.bypasses_l2:
@@ -76,16 +77,18 @@ class L2:
 
     def _use(self, page: _Page, sectors: int) -> None:
         """Move sectors into the present age."""
-        age = self._touched * _AGES // max(self._capacity, 1)
-        moved = sectors & ~page.by_age.get(age, 0)
+        age = self._touched * _AGES // (self._capacity or 1)
+        of_this_age = page.by_age.get(age, 0)
+        moved = sectors & ~of_this_age
         if not moved:
             return
         for older in list(page.by_age) if moved & page.present else ():
             page.by_age[older] &= ~moved
             if not page.by_age[older]:
                 del page.by_age[older], self._oldest_first[page, older]
-        page.by_age[age] = page.by_age.get(age, 0) | moved
-        self._oldest_first[page, age] = None
+        page.by_age[age] = of_this_age | moved
+        if not of_this_age:
+            self._oldest_first[page, age] = None
         self._touched += moved.bit_count()
 
     def _evict(self) -> int:
