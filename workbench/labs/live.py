@@ -39,6 +39,7 @@ from ..results.run import Run
 from ..system import unavailable
 from . import banner
 from .controls import make_controls
+from .sparing import one_blas_thread
 from .staleness import Notice, Watch
 
 VIEWS = ("instruction", "timeline", "memory_map", "dataflow", "tile_map", "coverage")
@@ -178,7 +179,8 @@ class Lab(Lasting, ipywidgets.VBox):
 
     def _call(self, **changes: Any) -> Runs:
         values = {name: control.value for name, control in self.controls.items()}
-        return self._experiment(**self._choices | values | changes)
+        with one_blas_thread():
+            return self._experiment(**self._choices | values | changes)
 
     def _update(self, moved: str | None = None) -> None:
         if not self._holding:
