@@ -66,6 +66,12 @@ PLAY = """lab => new Promise(resolve => {
 })"""
 
 
+def activate(box: Any) -> None:
+    """The first focus in a cell makes JupyterLab redraw itself, which is no part of a move."""
+    box.locator(f".noUi-handle, {MENUS}").first.focus()
+    box.page.wait_for_timeout(500)
+
+
 def key_to_repaint(box: Any, plots: str, move: Move) -> float:
     box.evaluate(WATCH, plots)
     move()
@@ -102,6 +108,7 @@ class Times:
 
     def measure(self, lab: Any) -> None:
         lab.evaluate("lab => lab.scrollIntoView({block: 'start'})")
+        activate(lab)
         for there, back in list(slider_moves(lab)) or menu_moves(lab):
             self.new.append(key_to_repaint(lab, ".wb-canvas", there))
             self.back.append(key_to_repaint(lab, ".wb-canvas", back))
@@ -141,6 +148,7 @@ def bare_widget(server: Any) -> float:
             notebook.run_all()
             notebook.page.wait_for_selector(".bare .bars .point", state="attached")
             box = notebook.page.locator(".bare")
+            activate(box)
             press = partial(box.locator(".noUi-handle").press, "ArrowRight")
             return median(key_to_repaint(box, ".js-plotly-plot", press) for _ in range(BARE_PRESSES))
 
@@ -193,7 +201,6 @@ def report(options: Namespace) -> None:
     if not driver.find_chromium():
         return print("\nSkipped: there is no Chromium. Run `playwright install chromium`.")
     with driver.jupyterlab() as server:
-        bare = bare_widget(server)
         table(*COMPARISON)
         for path in chapters(options.chapter):
-            measure_chapter(server, path, bare)
+            measure_chapter(server, path, bare_widget(server))  # each time, since a machine's speed drifts

@@ -97,7 +97,8 @@ class Notebook:
     def plotted(self, widget):
         """What the plots inside a widget hold, as text."""
         return widget.locator(".js-plotly-plot").evaluate_all(
-            "plots => JSON.stringify(plots.map(plot => [plot.data, plot.layout.shapes]))"
+            """plots => JSON.stringify(plots.map(plot =>
+                [plot.data, plot.layout.shapes, plot.querySelector('.wb-labels')?.textContent]))"""
         )
 
     def press(self, lab, key, slider=0):

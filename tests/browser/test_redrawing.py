@@ -116,3 +116,13 @@ def test_a_change_of_theme_keeps_the_widths(notebook, lab):
         expect(lab.locator(".wb-dark")).to_have_count(dark)
         expect(lab).to_be_visible()
         assert lab.locator(".js-plotly-plot").evaluate_all(widths) == before
+
+
+def test_shapes_keep_their_order_when_only_some_change(notebook, lab):
+    order = "graph => [...graph.querySelectorAll('.shape-group')].map(group => Number(group.dataset.index))"
+    graph = lab.locator(".wb-memory_map .js-plotly-plot")
+    notebook.page.mouse.move(0, 0)
+    for _ in range(2):
+        move(notebook, lab)
+        graph.scroll_into_view_if_needed()
+        assert graph.evaluate(order) == list(range(graph.evaluate("graph => graph.layout.shapes.length")))

@@ -27,7 +27,7 @@ const read = lab => {
         stepped_pipe: lab.querySelector('.wb-line.wb-stepped .wb-pipe')?.textContent,
         lines: Object.fromEntries(all('.wb-line:has(code)').map(line =>
             [line.firstChild.textContent, line.querySelector('code').textContent])),
-        buffers: named('.wb-memory_map .scatterlayer .trace:first-child text'),
+        buffers: named('.wb-memory_map .wb-labels [data-name=names] text'),
         lit_buffers: all('.wb-memory_map .wb-layer polygon').map(box),
         marks: all('.wb-timeline .scatterlayer path.point').map(box),
     };

@@ -8,7 +8,6 @@ const PLAY_MS = 9000;
 const DOUBLE_CLICK_MS = 300;
 const REACH = 12; // pixels to either side of a bar, within which a click may open it
 const MOST_JOINS = 16;
-const SVG = "http://www.w3.org/2000/svg";
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 const LAB_CONFIG = { ...CONFIG, doubleClick: false }; // Plotly would go back to the range of the first run
 
@@ -48,10 +47,21 @@ function keepLabels(trace) {
   return { ...trace, text: Array.from({ length: count }, (_, i) => String(trace.text[i] ?? "") || " ") };
 }
 
-/** When the list of shapes grows shorter, Plotly.react leaves the rest of those in the layer "between". */
-function dropOldShapes(graph) {
-  for (const group of graph.querySelectorAll(".shape-group"))
-    if (Number(group.dataset.index) >= graph._fullLayout.shapes.length) group.remove();
+/** The traces and the layout that go to Plotly, and the labels that do not. */
+function partsOf({ spec, layout, isPointedAt }) {
+  if (hasShapes(spec)) return [...withShapes(spec.data, layout, isPointedAt), labelsOf(spec.data, layout)];
+  // Plotly would take a second over the values in an instruction's cells.
+  const values = spec.data.filter(({ name }) => layout.meta?.cells && name === "values");
+  return [spec.data.filter((trace) => !values.includes(trace)), layout, labelsOf(values, layout)];
+}
+
+/** Plotly.react puts a changed shape above the others, and keeps those past the end of a shorter list. */
+function tidyShapes(graph) {
+  const groups = [...graph.querySelectorAll(".shape-group")];
+  for (const group of groups.sort((one, other) => one.dataset.index - other.dataset.index)) {
+    if (Number(group.dataset.index) < graph._fullLayout.shapes.length) group.parentNode.append(group);
+    else group.remove();
+  }
 }
 
 /** The layer above one plot: the cursor line, and the outlines lit at `time`. `bars` are those whose lines show. */
@@ -104,24 +114,6 @@ function drawLinked({ graph, layer, spec }, point) {
     for (const from of sources) for (const to of targets)
       svg += `<path d="M${from.middle},${from.top + height}L${to.middle},${to.top}" opacity="0.45"/>`;
   layer.innerHTML = svg;
-}
-
-/** The values in an instruction's cells, at a size that fits. Plotly would take a second over so many labels. */
-function drawValues({ graph, spec }, values) {
-  graph.querySelector(".wb-values")?.remove();
-  if (!values?.text) return;
-  const { xaxis: x, yaxis: y } = graph._fullLayout;
-  const group = document.createElementNS(SVG, "g");
-  group.classList.add("wb-values");
-  group.style.font = `${Math.min(10, x._length / spec.layout.meta.cells.digits / 0.63)}px ${values.textfont.family}`;
-  values.text.forEach((text, i) => {
-    const label = group.appendChild(document.createElementNS(SVG, "text"));
-    label.setAttribute("x", x._offset + x.l2p(values.x[i]));
-    label.setAttribute("y", y._offset + y.l2p(values.y[i]) + 3);
-    label.setAttribute("fill", values.textfont.color[i]);
-    label.textContent = text;
-  });
-  graph.querySelector(".main-svg").append(group);
 }
 
 /** The bar of a timeline that a click means: the nearest in that row, and of two as near, the thinner. */
@@ -247,11 +239,12 @@ function render({ model, el }) {
   function makePanel(name) {
     const box = add(grid, "div", `wb-plot wb-${name}`);
     const graph = add(box, "div", "");
-    const layer = box.appendChild(document.createElementNS(SVG, "svg"));
+    const layer = addSvg(box, "svg");
     layer.classList.add("wb-layer");
     const panel = { box, graph, layer, buttons: add(box, "div", "wb-buttons") };
     panels.set(name, panel);
     box.onpointerenter = () => makeHoverable(panel);
+    return panel;
   }
   /** Ask for a change to the picture of one instruction. See opening.py. */
   function ask(action, bar, serial = scene.serial) {
@@ -265,6 +258,7 @@ function render({ model, el }) {
   }
   function watchZoom(panel) {
     panel.graph.on("plotly_relayout", (change) => {
+      drawLabels(panel.graph, panel.labels);
       drawCursor(panel, player.cursor);
       if (!panel.spec.timed || !scene.player) return;
       if (Object.keys(change).some((key) => key.startsWith("xaxis")))
@@ -324,14 +318,13 @@ function render({ model, el }) {
     panel.drawn = true;
     box.classList.remove("wb-due");
     inView.unobserve(box);
-    const values = spec.layout.meta?.cells && spec.data.find((trace) => trace.name === "values");
-    const traces = spec.data.filter((trace) => trace !== values);
-    const [data, layout] = hasShapes(spec) ? withShapes(traces, panel.layout, panel.isPointedAt) : [traces, panel.layout];
+    const [data, layout, labels] = partsOf(panel);
+    panel.labels = labels;
     const config = hasShapes(spec) ? LAB_CONFIG : CONFIG;
     // Given a config, Plotly measures the page.
     await Plotly.react(graph, data.map(keepLabels), layout, fresh ? config : undefined);
-    dropOldShapes(graph);
-    drawValues(panel, values);
+    tidyShapes(graph);
+    drawLabels(graph, panel.labels);
     drawCursor(panel, player.cursor);
     if (!fresh) return;
     watchZoom(panel);
@@ -349,18 +342,17 @@ function render({ model, el }) {
       panel.box.remove();
       panels.delete(name);
     }
-    scene.plots.forEach((spec) => {
-      if (!panels.has(spec.name)) makePanel(spec.name);
-      const panel = Object.assign(panels.get(spec.name), { spec });
-      panel.box.style.height = `${spec.layout.height ?? 400}px`;
-      panel.box.classList.toggle("wb-standing", Boolean(spec.standing));
-      panel.box.classList.toggle("wb-cells", Boolean(spec.layout.meta?.cells));
-      showButtons(panel);
-    });
+    for (const spec of scene.plots) Object.assign(panels.get(spec.name) ?? makePanel(spec.name), { spec });
+    // Measure all before the page changes, or the browser would lay it out again for each.
+    const changed = [...panels.values()].filter(measure);
+    for (const { box, buttons, spec } of panels.values()) {
+      box.style.height = `${spec.layout.height ?? 400}px`;
+      box.classList.toggle("wb-standing", Boolean(spec.standing));
+      box.classList.toggle("wb-cells", Boolean(spec.layout.meta?.cells));
+      showButtons({ buttons, spec });
+    }
     head.innerHTML = scene.head;
     if (text !== shown) player.load(scene.player);
-    // Measure all before any is drawn, or the browser would lay the page out again for each.
-    const changed = [...panels.values()].filter(measure);
     await Promise.all(changed.map((panel) => (panel.drawn && panel.isOffScreen ? putOff(panel) : drawPlot(panel))));
     if (scene.serial >= awaited) settle();
     shown = text;

@@ -41,7 +41,7 @@ def _words() -> dict[str, str]:
 class Canvas(Lasting, anywidget.AnyWidget):
     """Some HTML, some plots and perhaps a player, all replaced by one message."""
 
-    _esm = "\n".join((_HERE / name).read_text("utf-8") for name in ("outlines.js", "canvas.js"))
+    _esm = "\n".join((_HERE / name).read_text("utf-8") for name in ("outlines.js", "labels.js", "canvas.js"))
     _css = (_HERE / "canvas.css").read_text("utf-8")
     scene = traitlets.Unicode('{"serial": 0, "head": "", "plots": []}').tag(sync=True)
     dark = traitlets.Dict(DARK).tag(sync=True)

@@ -318,7 +318,7 @@ class Picture:
             values | numbers,
             self._labels.trace(),
         ]
-        # canvas.js shrinks the values to fit: so many digits stand side by side in the fullest row.
+        # labels.js shrinks the values to fit: so many digits stand side by side in the fullest row.
         meta = {"cells": {"height": _ROW, "digits": 64 * _DIGITS[64]}}
         layout = theme.layout(
             int(self._top) + 8,

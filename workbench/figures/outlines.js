@@ -1,20 +1,17 @@
-// A lab's plot from fewer parts. canvas.py puts this file before canvas.js.
+// A lab's plot from fewer parts. canvas.py puts this file first.
 // Plotly makes and styles a node for every bar, stroke and label of a trace, but only one for a layout shape,
 // however many outlines its path has. So bars and outlines go to Plotly as one shape for each colour.
 
 const CLEAR = "rgba(0,0,0,0)";
 const DIGIT = 7; // pixels: the widest that a digit on an axis may be
 const TICK_LABELS = 18; // pixels from the time axis down to its title
-const PADDING = 3; // pixels to either side of a name in its bar
-
-const ruler = document.createElement("canvas").getContext("2d");
-const unescaper = document.createElement("textarea");
 
 const isOutlines = (trace) => trace.type === "scatter" && trace.mode === "lines";
 const isBars = (trace) => trace.type === "bar";
 const isLabels = (trace) => trace.mode === "text";
 const itemOf = (values, i) => (Array.isArray(values) ? values[i] : values);
 const innerWidthOf = ({ width, margin }) => width - margin.l - margin.r;
+const pixelOf = (layout) => (layout.xaxis.range[1] - layout.xaxis.range[0]) / innerWidthOf(layout); // y is in pixels
 
 function pathShape(trace, path, fillcolor, line) {
   const place = { xref: "x", yref: trace.yaxis ?? "y", layer: "between" };
@@ -71,27 +68,6 @@ function barShapes(trace, pixel) {
   return [...looks.values()].sort((one, other) => isNarrow(one) - isNarrow(other));
 }
 
-/** The names in a trace's bars, all at the size of the tightest. One that would be too small is left out. */
-function barNames(trace, layout, pixel) {
-  const { size } = trace.textfont;
-  ruler.font = `${size}px ${layout.font.family}`;
-  const fitting = trace.text.map((name, i) => {
-    unescaper.innerHTML = name;
-    return size * Math.min(1, (trace.x[i] / pixel - 2 * PADDING) / ruler.measureText(unescaper.value).width);
-  });
-  const shown = [...fitting.keys()].filter((i) => trace.text[i] && fitting[i] >= layout.uniformtext.minsize);
-  return {
-    type: "scatter",
-    mode: "text",
-    name: "names",
-    x: shown.map((i) => trace.base[i] + trace.x[i] / 2),
-    y: shown.map((i) => trace.y[i]),
-    text: shown.map((i) => trace.text[i]),
-    textfont: { ...trace.textfont, size: Math.min(size, ...shown.map((i) => fitting[i])) },
-    hoverinfo: "skip",
-  };
-}
-
 /** The heads of a trace of arrows, without its unseen marks at their tails. See flag_arrows.py. */
 function arrowHeads(trace, pixel) {
   const tips = [...trace.x.keys()].filter((i) => trace.marker.size[i]);
@@ -100,14 +76,6 @@ function arrowHeads(trace, pixel) {
   const angle = radians.map((turn) => (turn * 180) / Math.PI);
   const marker = { ...trace.marker, size: trace.marker.size[tips[0]], angleref: "up", angle };
   return { ...trace, mode: "markers", x, y, marker };
-}
-
-/** Without the labels that have no words, and are only there to be hovered over. */
-function withWords(trace) {
-  const kept = (values) => (Array.isArray(values) ? values.filter((_, i) => trace.text[i]) : values);
-  const [x, y, text, textposition] = [trace.x, trace.y, trace.text, trace.textposition].map(kept);
-  const textfont = { ...trace.textfont, color: kept(trace.textfont.color) };
-  return { ...trace, x, y, text, textposition, textfont, hovertext: "", hoverinfo: "skip" };
 }
 
 /** Give the labels of the axes room and the title a fixed place. To measure a label, Plotly lays out the page. */
@@ -123,27 +91,28 @@ function withFixedLabels(layout) {
   return { ...fixed, annotations: [{ text: title.text, font: title.font, showarrow: false, borderpad: 0, ...place }] };
 }
 
-/** The traces and the layout for Plotly. Shapes have no hover: `hoverable` adds unseen traces for it. */
+/** The traces and the layout for Plotly. Shapes and labels have no hover: `hoverable` adds unseen traces for it. */
 function withShapes(traces, layout, hoverable) {
-  const pixel = (layout.xaxis.range[1] - layout.xaxis.range[0]) / innerWidthOf(layout); // y is in pixels already
-  const data = [], shapes = [];
+  const pixel = pixelOf(layout), data = [], shapes = [];
   const covered = new Set(); // the y axes that have kept a trace, which later outlines must stay above
   function keep(trace) {
     data.push(trace);
     covered.add(trace.yaxis);
   }
+  function keepHover(trace) {
+    if (hoverable && trace.hoverinfo !== "skip") data.push({ ...trace, opacity: 0, fill: "none", text: "" });
+  }
   traces.forEach((trace, i) => {
     if (isLabels(trace)) {
-      data.push(hoverable ? trace : withWords(trace));
+      keepHover(trace);
     } else if (trace.name === "flags") {
       shapes.push({ ...outlineShapes(trace)[0], opacity: trace.opacity });
       keep(arrowHeads(trace, pixel));
     } else if (covered.has(trace.yaxis) || !(isOutlines(trace) || isBars(trace))) {
-      keep(trace);
+      keep(isBars(trace) ? { ...trace, text: "" } : trace);
     } else {
       shapes.push(...(isOutlines(trace) ? outlineShapes(trace, traces[i - 1]) : barShapes(trace, pixel)));
-      if (isBars(trace) && trace.text) data.push(barNames(trace, layout, pixel));
-      if (hoverable && trace.hoverinfo !== "skip") data.push({ ...trace, opacity: 0, fill: "none", text: "" });
+      keepHover(trace);
     }
   });
   return [data, { ...layout, shapes }];
