@@ -1,5 +1,6 @@
 """The plain arguments of calls: numbers that must fit their fields, enumerations and element types."""
 
+import math
 import operator
 from enum import Enum
 from typing import Any, TypeVar
@@ -60,6 +61,11 @@ def scalar_of(value: Any, dtype: DType) -> Array:
     """A number as one element, converted as C++ converts it."""
     if not isinstance(value, int | float | np.number | np.bool_) and not dtypes.find(type(value)):
         raise ArgumentError(words.NOT_A_NUMBER(value=value))
+    if (
+        dtype is dtypes.bfloat16 and 0 < abs(float(value)) < 2**128
+    ):  # ml_dtypes may round twice, by way of float
+        last_bit = 2.0 ** max(math.frexp(value)[1] - 8, -133)
+        value = math.copysign(round(float(value) / last_bit) * last_bit, value)
     if dtype.is_float:
         return np.array([float(value)]).astype(dtype.dtype)
     if dtype is dtypes.bool_:

@@ -189,4 +189,6 @@ def _plain(dtype: DType) -> tuple[type, float, float]:
 
 
 # By element type, the Python numbers that NumPy stores just as `scalar_of` would.
-_PLAIN: dict[str, tuple[Any, float, float]] = {dtype.name: _plain(dtype) for dtype in dtypes.ALL}
+_PLAIN: dict[str, tuple[Any, float, float]] = {
+    dtype.name: _plain(dtype) for dtype in dtypes.ALL if dtype is not dtypes.bfloat16
+}
