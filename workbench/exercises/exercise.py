@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import linecache
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..checks import audit
 from ..checks.findings import Finding
 from ..host.auditing import audited
-from ..host.kernel import Kernel, launch
+from ..host.kernel import launch
 from ..host.operators import Operator, signature_of
 from ..host.starters import Untouched
 from ..host.unbuilt import Unbuilt
@@ -27,21 +24,12 @@ from ..results.errors import KernelError, host_error
 from ..results.run import Run, story_html
 from .bans import Ban
 from .book import Book
-from .budgets import MEASURES, over_budget, scalar_accesses
+from .budgets import MEASURES, scalar_accesses
+from .handed_in import kernel_from
 from .limits import FREE_SCALAR_ACCESSES, SCALAR, Limits, require_known
+from .objections import first_finding, to_method, to_result
 from .record import Record
-from .slips import finding_for
-
-# What an exercise's source text may use without importing it, as in a chapter.
-_PRELUDE = """
-import numpy as np
-import workbench as wb
-from workbench import asc
-from workbench.exercises import kit
-"""
-
-# Where the numbers match, these warnings did no harm, as when 1 / inf is the right 0. Any other is a mistake.
-_HARMLESS = ("overflow",)
+from .slips import SlipError
 
 _KINDS = {
     "write it": Phrase("exercise/kind-write", "write it"),
@@ -56,26 +44,6 @@ _NOT_BEGUN = Mistake(
 _NO_TEXT = Mistake(
     "compile/no-text", "The text that was handed in is empty.", "Hand in a kernel, or its source."
 )
-
-
-class _SlipError(Exception):
-    """The kernel under test raised `error`. The same from an exercise's reference is not the learner's slip."""
-
-    def __init__(self, error: Exception, kernel: Any) -> None:
-        self.error, self.finding = error, finding_for(error, kernel)
-        super().__init__(repr(self.finding))
-
-
-def _is_mistake(finding: Finding) -> bool:
-    return finding.severity != "advice" and finding.rule not in _HARMLESS
-
-
-def _first_finding(run: Run) -> Finding | None:
-    """The finding that best explains a run. Advice explains no failure."""
-    findings = [finding for finding in run.findings if finding.severity != "advice"]
-    if run.passed:
-        findings = [finding for finding in findings if _is_mistake(finding)] or findings
-    return findings[0] if findings else None
 
 
 def _allowance(model: Run, multiples: Mapping[str, float]) -> dict[str, int]:
@@ -250,7 +218,7 @@ class Exercise:
                     result=result,
                 )
             )
-        built = self._kernel(kernel, f"{self.name}.py")
+        built = kernel_from(kernel, self.name, f"{self.name}.py")
         runs = [self._attempt(built, types, sizes) for types, sizes in self._turns]
         allowances = [_allowance(run, multiples or dict.fromkeys(MEASURES, 1)) for run in runs]
         limits = {measure: [each[measure] for each in allowances] for measure in allowances[0]}
@@ -291,26 +259,26 @@ class Exercise:
             finding = Finding.of(_NO_TEXT(), Site(self.name, 0))
             return Result(self, False, finding.message, host_error(finding).run)
         try:
-            kernel = self._kernel(given, f"{self.name}.py")
+            kernel = kernel_from(given, self.name, f"{self.name}.py")
         except KernelError as error:
             reason = say("exercise/not-built", "It cannot be built.")
             return Result(self, False, reason, error.run, error.finding)
-        except _SlipError as slip:
+        except SlipError as slip:
             return self._slipped(slip)
         warning = None
         for turn, (types, sizes) in enumerate(self._turns):
             try:
                 run = self._attempt(kernel, types, sizes)
-            except _SlipError as slip:
+            except SlipError as slip:
                 return self._slipped(slip)
             if broken := self._ban.broken_in(run):
                 return self._refused(run, *broken)
             if reason := self._objection(run, turn):
-                return Result(self, False, reason, run, _first_finding(run))
-            warning = warning or _first_finding(run)
+                return Result(self, False, reason, run, first_finding(run))
+            warning = warning or first_finding(run)
         return Result(self, True, self._praise(warning), run, warning)
 
-    def _slipped(self, slip: _SlipError) -> Result:
+    def _slipped(self, slip: SlipError) -> Result:
         reason = say("exercise/slip", "It cannot run as it is written.")
         return Result(self, False, reason, host_error(slip.finding).run, slip.finding, slip.error)
 
@@ -339,36 +307,6 @@ class Exercise:
             )
         return say("exercise/right", "It is right and sound at {sizes} sizes.", sizes=sizes)
 
-    def _kernel(self, given: Any, file: str) -> Any:
-        """The kernel that was handed in, or that its text defines. Python text is quoted under the name `file`."""
-        if isinstance(given, Path) or (isinstance(given, str) and "__global__" in given):
-            from ..cpp import compile_cpp  # loads the C++ bridge
-
-            return compile_cpp(given)
-        if isinstance(given, Unbuilt):
-            raise host_error(given._finding)
-        if not isinstance(given, str):
-            return given if isinstance(given, Kernel) else Kernel(given)
-        linecache.cache[file] = (len(given), None, given.splitlines(keepends=True), file)
-        variables: dict[str, Any] = {}
-        exec(_PRELUDE, variables)
-        try:
-            exec(compile(given, file, "exec"), variables)
-        except KernelError:
-            raise
-        except Exception as error:
-            raise _SlipError(error, None) from error
-        kernels = [value for value in variables.values() if isinstance(value, Kernel)]
-        if self.name not in variables and not kernels:
-            raise ValueError(
-                say(
-                    "exercise/no-kernel",
-                    "this text defines no kernel; call it {name}, or mark it with @asc.jit",
-                    name=self.name,
-                )
-            )
-        return variables.get(self.name) or kernels[-1]
-
     def _attempt(self, kernel: Any, types: Any, sizes: tuple[int, ...]) -> Run:
         shapes = self.inputs(*sizes) if callable(self.inputs) else [sizes[0]] * self.inputs
         *input_types, output_type = signature_of(types, len(shapes) + 1)
@@ -389,7 +327,7 @@ class Exercise:
         except KernelError as error:
             return error.run
         except Exception as error:
-            raise _SlipError(error, kernel) from error
+            raise SlipError(error, kernel) from error
         return run.expect(output, expected, self.tolerance, self.tolerance)
 
     def _case(self, types: Any, sizes: tuple[int, ...]) -> str:
@@ -402,7 +340,7 @@ class Exercise:
         """The most that one run may use. Where there is both a budget and a limit, the tighter holds."""
         types, sizes = self._turns[turn]
         if self.answer and (types, sizes) not in self._allowances:
-            model = self._attempt(self._kernel(self.answer, f"{self.name}_answer.py"), types, sizes)
+            model = self._attempt(kernel_from(self.answer, self.name, f"{self.name}_answer.py"), types, sizes)
             self._allowances[types, sizes] = _allowance(model, self.budget)
         allowed = dict(self._allowances.get((types, sizes), {SCALAR: FREE_SCALAR_ACCESSES}))
         for measure, limit in self._limits().at(turn).items():
@@ -411,51 +349,5 @@ class Exercise:
 
     def _objection(self, run: Run, turn: int) -> str:
         """Why this run does not solve the exercise. Empty if it does."""
-        types, sizes = self._turns[turn]
-        case = self._case(types, sizes)
-        if run.stopped:
-            return say("exercise/stops", "At size {case}, the kernel stops.", case=case)
-        if run.verdict and not run.verdict.matches:
-            return say("exercise/differs", "At size {case}: {verdict}.", case=case, verdict=run.verdict)
-        if any(finding.rule in audit.RULES for finding in run.findings):
-            return say(
-                "exercise/not-earned",
-                "At size {case}, the numbers match, but the kernel changes memory in a way that it may not.",
-                case=case,
-            )
-        if not run.passed:
-            return say(
-                "exercise/matches-by-luck",
-                "At size {case}, the numbers match here, but it would go wrong on the chip.",
-                case=case,
-            )
-        allowed = self._allowed(turn)
-        most_scalar_accesses = allowed.pop(SCALAR)
-        bypassed = any(array.untraced for array in run.arrays) or any(
-            f.rule == "unwritten-output" for f in run.findings
-        )
-        if bypassed or scalar_accesses(run) > most_scalar_accesses:
-            return say(
-                "exercise/element-by-element",
-                "At size {case}, the result is put in place element by element. "
-                "Let the vector or cube unit do the work.",
-                case=case,
-            )
-        if any(map(_is_mistake, run.findings)):
-            return say(
-                "exercise/unsound",
-                "At size {case}, the result is right, but the kernel is not sound.",
-                case=case,
-            )
-        if self._has_budget and not run.time_is_complete:
-            return say(
-                "exercise/plain-pointers",
-                "At size {case}, the kernel reads GM through a plain pointer, which no budget can count. "
-                "Use a GlobalTensor.",
-                case=case,
-            )
-        for measure, most in allowed.items():
-            used = MEASURES[measure](run)
-            if used > most:
-                return over_budget(measure, case, used, most)
-        return ""
+        case = self._case(*self._turns[turn])
+        return to_result(run, case) or to_method(run, case, self._allowed(turn), self._has_budget)

@@ -25,6 +25,14 @@ _IMPORTS = {
 }
 
 
+class SlipError(Exception):
+    """The kernel under test raised `error`. The same from an exercise's reference is not the learner's slip."""
+
+    def __init__(self, error: Exception, kernel: Any) -> None:
+        self.error, self.finding = error, finding_for(error, kernel)
+        super().__init__(repr(self.finding))
+
+
 def finding_for(error: Exception, kernel: Any) -> Finding:
     """The finding for what a kernel raised, or the text that was to define it."""
     if cause := unavailable.behind(error):

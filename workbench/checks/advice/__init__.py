@@ -27,9 +27,9 @@ _RULES = (
 )
 
 
-def _in_learners_terms(tip: Tip, is_mixed: bool) -> Tip | None:
+def _in_learners_terms(tip: Tip) -> Tip | None:
     """The learner cannot change the inside of a Matmul object, only its plan and the number of cores."""
-    if tip.at.parent is None or (tip.statement.rule == "idle-cores" and not is_mixed):
+    if tip.at.parent is None or tip.statement.rule == "idle-cores":
         return tip
     if tip.statement.rule != "reload":
         return None
@@ -52,7 +52,7 @@ class Advice(Check):
             return
         study = Study(self.launch, self.traffic)
         tips = [tip for rule in _RULES if (tip := rule(study))]
-        tips = [tip for each in tips if (tip := _in_learners_terms(each, self.launch.is_mixed))]
+        tips = [tip for each in tips if (tip := _in_learners_terms(each))]
         for statement, at, saves in sorted(tips, key=lambda tip: tip.saves, reverse=True):
             estimate = say(
                 "advice/saves",
