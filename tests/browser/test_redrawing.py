@@ -8,6 +8,18 @@ SOURCES = [
     *CELLS[:2],
     "wb.lab(run_add, tile=[128, 256, 512], size=4096, cores=1)",
     "wb.lab(lambda tile=4096: run_add(size=4096, tile=tile, cores=1), tile=[128, 4096])",
+    """import numpy as np
+from workbench import asc
+
+@asc.jit
+def count_up(y):
+    out = asc.GlobalTensor()
+    out.set_global_buffer(y)
+    for i in range(8):
+        out.set_value(i, i)
+
+wb.lab(count_up[1](np.zeros(8, np.float32)))""",
+    "wb.lab(run_add(size=128, tile=128, cores=1))",
 ]
 HALF = 2  # bytes
 
@@ -126,3 +138,9 @@ def test_shapes_keep_their_order_when_only_some_change(notebook, lab):
         move(notebook, lab)
         graph.scroll_into_view_if_needed()
         assert graph.evaluate(order) == list(range(graph.evaluate("graph => graph.layout.shapes.length")))
+
+
+def test_a_kernel_without_buffers_is_drawn(notebook):
+    lab = notebook.page.locator(".wb-lab").nth(2)
+    assert "Memory in use · no buffers" in rendered.labels(lab.locator(".wb-timeline"))
+    expect(lab.locator(".wb-stale")).to_have_count(0)

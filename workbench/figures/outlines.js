@@ -115,5 +115,8 @@ function withShapes(traces, layout, hoverable) {
       keepHover(trace);
     }
   });
+  // Plotly drops an axis that nothing is drawn on, as where a kernel has no buffers or a zoom holds no bars.
+  for (const yaxis of layout.yaxis2 ? ["y", "y2"] : [])
+    if (!shapes.some(({ yref }) => yref === yaxis)) shapes.push(pathShape({ yaxis }, "M0,0", CLEAR, { width: 0 }));
   return [data, { ...layout, shapes }];
 }
