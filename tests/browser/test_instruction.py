@@ -83,6 +83,17 @@ def test_a_span_zooms_in_to_its_call(shown, where):
     assert graph.evaluate("graph => graph.layout.xaxis.range") == span
 
 
+@pytest.mark.parametrize("where", ["library", "library figure"])
+def test_a_double_click_on_a_span_goes_back_and_not_in(shown, where):
+    canvas = shown[where]
+    plot = canvas.locator(".wb-timeline, .wb-figure")
+    plot.scroll_into_view_if_needed()
+    for _ in range(2):  # the second time, from the whole run
+        canvas.page.mouse.dblclick(*point_at(canvas, "calls", "sigmoid"), delay=30)
+        canvas.page.wait_for_timeout(1500)
+        assert plot.locator(".js-plotly-plot").evaluate("graph => graph.layout.xaxis.range[0]") == 0
+
+
 def test_a_click_beside_a_bar_opens_it_and_a_far_one_does_not(shown):
     canvas = shown["figure"]
     canvas.locator(".wb-figure").scroll_into_view_if_needed()

@@ -116,16 +116,16 @@ function drawLinked({ graph, layer, spec }, point) {
   layer.innerHTML = svg;
 }
 
-/** The bar of a timeline that a click means: the nearest in that row, and of two as near, the thinner. */
-function barNear({ graph, spec }, { clientX, clientY }) {
-  const bars = spec.data.find(({ name }) => name === "instructions");
+/** The bar of a timeline's trace that a click means: the nearest in that row, and of two as near, the thinner. */
+function barNear({ graph, spec }, trace, { clientX, clientY }) {
+  const bars = spec.data.find(({ name }) => name === trace);
   if (!bars?.customdata) return null;
   const { xaxis: x, yaxis: y } = graph._fullLayout, box = graph.getBoundingClientRect();
   const [across, down] = [clientX - box.left - x._offset, clientY - box.top - y._offset];
   const near = bars.base.flatMap((base, i) => {
     const [left, right] = [x.l2p(base), x.l2p(base + bars.x[i])];
     const distance = Math.max(left - across, across - right, 0);
-    const inRow = Math.abs(y.l2p(bars.y[i]) - down) <= Math.max(7, bars.width[i] / 2);
+    const inRow = Math.abs(y.l2p(bars.y[i]) - down) <= Math.max(7, itemOf(bars.width, i) / 2);
     const inView = right >= 0 && left <= x._length;
     return inRow && inView && distance <= REACH ? [{ i, distance, width: right - left }] : [];
   });
@@ -256,6 +256,11 @@ function render({ model, el }) {
     for (const { text, action, enabled } of spec.buttons ?? [])
       Object.assign(add(buttons, "button", "jupyter-button", text), { disabled: !enabled, onclick: () => ask(action) });
   }
+  function zoomTo({ graph }, range, serial) {
+    if (serial !== scene.serial) return; // the span belongs to a scene that has since been replaced
+    if (scene.player) model.send({ kind: "zoom", range });
+    else Plotly.relayout(graph, { "xaxis.range": [...range] });
+  }
   function watchZoom(panel) {
     panel.graph.on("plotly_relayout", (change) => {
       drawLabels(panel.graph, panel.labels);
@@ -267,20 +272,11 @@ function render({ model, el }) {
     // Plotly reports only a click that hits, which is too much to ask for a bar of one pixel.
     panel.graph.addEventListener("click", (event) => {
       clearTimeout(clicked);
-      const bar = event.detail < 2 && event.target.matches(".nsewdrag") && barNear(panel, event);
+      if (event.detail > 1 || !event.target.matches(".nsewdrag")) return;
+      const [span, bar] = ["calls", "instructions"].map((trace) => barNear(panel, trace, event));
       // Wait, in case this is the first half of a double click.
-      if (bar) clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", bar, scene.serial);
-    });
-    panel.graph.on("plotly_click", ({ points: [point] }) => {
-      const calls = panel.spec.data.find(({ name }) => name === "calls");
-      if (!calls) return;
-      // A click on a span's name reaches the label, not the bar.
-      const under = (base, i) => calls.y[i] === point.y && base <= point.x && point.x <= base + calls.x[i];
-      const number = point.data.name === "calls" ? point.pointIndex : calls.base.findIndex(under);
-      if (number < 0) return;
-      const range = calls.customdata[number];
-      if (scene.player) model.send({ kind: "zoom", range });
-      else Plotly.relayout(panel.graph, { "xaxis.range": [...range] });
+      if (span) clicked = setTimeout(zoomTo, DOUBLE_CLICK_MS, panel, span, scene.serial);
+      else if (bar) clicked = setTimeout(ask, DOUBLE_CLICK_MS, "open", bar, scene.serial);
     });
     panel.graph.on("plotly_doubleclick", () => {
       clearTimeout(clicked);
