@@ -144,3 +144,21 @@ def test_a_kernel_without_buffers_is_drawn(notebook):
     lab = notebook.page.locator(".wb-lab").nth(2)
     assert "Memory in use · no buffers" in rendered.labels(lab.locator(".wb-timeline"))
     expect(lab.locator(".wb-stale")).to_have_count(0)
+
+
+def test_a_zoom_ends_at_one_cycle_and_keeps_its_labels(notebook):
+    lab, mouse = notebook.page.locator(".wb-lab").nth(3), notebook.page.mouse
+    canvas, timeline = lab.locator(".wb-canvas"), lab.locator(".wb-timeline")
+    to_top(timeline)
+    box = timeline.bounding_box()
+    for _ in range(4):
+        serial = canvas.get_attribute("data-serial")
+        mouse.move(box["x"] + 60, box["y"] + 30)
+        mouse.down()
+        mouse.move(box["x"] + 80, box["y"] + 30, steps=3)
+        mouse.up()
+        expect(canvas).not_to_have_attribute("data-serial", serial)
+        notebook.page.wait_for_timeout(400)  # or Plotly joins two drags, as a double click
+    start, end = timeline.locator(".js-plotly-plot").evaluate("graph => graph.layout.xaxis.range")
+    assert end - start == 1
+    assert "Pipes · core 0" in rendered.labels(timeline)

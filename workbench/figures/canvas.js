@@ -266,8 +266,9 @@ function render({ model, el }) {
       drawLabels(panel.graph, panel.labels);
       drawCursor(panel, player.cursor);
       if (!panel.spec.timed || !scene.player) return;
-      if (Object.keys(change).some((key) => key.startsWith("xaxis")))
-        model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
+      if (!Object.keys(change).some((key) => key.startsWith("xaxis"))) return;
+      panel.key = null; // Plotly has moved the axis, so draw the answer even if it is the same as the last
+      model.send({ kind: "zoom", range: "xaxis.range[0]" in change ? panel.graph.layout.xaxis.range : null });
     });
     // Plotly reports only a click that hits, which is too much to ask for a bar of one pixel.
     panel.graph.addEventListener("click", (event) => {
