@@ -90,3 +90,10 @@ def test_what_stops_a_host(tmp_path, old, new, words):
 def test_a_compiler_that_is_not_there(monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     assert "CXX names no-such-compiler" in finding_of(lambda: wb.compile_cpp(START + "}"))
+
+
+def test_an_overflow_that_reaches_gm_is_told():
+    body = "Duplicate(t, 3e38f, 64); Muls(t, t, 2.0f, 64); PipeBarrier<PIPE_ALL>();"
+    store = "GlobalTensor<float> g; g.SetGlobalBuffer(y); DataCopy(g, t, 64);"
+    run = wb.compile_cpp(f"{START}{LOCAL}{body}{store}\n}}")[1](np.zeros(64, np.float32), 0)
+    assert "gives inf in float" in run.findings[0].message

@@ -109,7 +109,8 @@ class UnsoundValues(Check):
 def _lasting(array: GlobalArray, writes: list[Access]) -> Iterator[tuple[Access, int, Array]]:
     """From the last write back: each whose unsound bytes are still there, their worst taint, and their values."""
     shadow = np.frombuffer(array.storage.shadow or b"", np.uint8).copy()
-    elements = array.array.reshape(-1)
+    # Not `array.array`: a C++ kernel works on a copy, which goes back only after the checks.
+    elements = array.storage.data[array.start : array.end].view(array.array.dtype)
     for write in sorted(writes, key=lambda write: write.phase)[::-1]:
         taint = write.region.take(shadow)
         if worst := int(taint.max(initial=0)):
