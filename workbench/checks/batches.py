@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -19,13 +20,22 @@ from ..machine.memory import Region
 from ..machine.trace import Instruction, S
 
 Addresses = range | Array  # where some accesses start, in program order
+_MOST_KEPT = 4096  # regions of one buffer
+
+
+@lru_cache(maxsize=64)
+def _shared(keys: bytes) -> Array:
+    """One array for all stretches that go alike."""
+    return np.frombuffer(keys, np.uint8)
 
 
 class Interleaving:
     """What the batches of one stretch share. They follow each other in the trace, the last to end coming last."""
 
+    __slots__ = ("batches", "keys")
+
     def __init__(self, keys: Array) -> None:
-        self.keys = keys  # for each access in program order, the key of its batch
+        self.keys = _shared(keys.tobytes())  # for each access in program order, the key of its batch
         self.batches: list[Batch] = []
 
 
@@ -51,12 +61,9 @@ class Batch(Instruction):
         self.element = (
             element  # the model's region, which tells the buffer, the type and the size of each access
         )
-        regions = (self._region_of(addresses),)
+        regions, self._addresses = self._stored_form(addresses)
         reads, writes = ((), regions) if model.writes else (regions, ())
         super().__init__(model.op, S, reads, writes, self.count * SCALAR_ACCESS)
-        if not isinstance(addresses, range):
-            addresses = addresses.astype(np.min_scalar_type(int(addresses.max())))
-        self._addresses = addresses
         # Only for stores to GM that other cores may meet. Each has a row for each access.
         self.before: Array | None = None  # the bytes that it replaced
         self.altered: Array | None = None  # a bit for each byte that it changed
@@ -70,6 +77,16 @@ class Batch(Instruction):
     def positions(self) -> Array:
         """How many accesses of the stretch came before each."""
         return np.flatnonzero(self.interleaving.keys == self.key)
+
+    def _stored_form(self, addresses: Addresses) -> tuple[tuple[Region], Addresses]:
+        """Its regions and its addresses. Batches that take the same even steps through a buffer share both."""
+        if not isinstance(addresses, range):
+            return (self._region_of(addresses),), addresses.astype(np.min_scalar_type(int(addresses.max())))
+        kept, key = self.element.buffer.regions, (addresses, self.element.dtype.name)
+        form = kept.get(key) or ((self._region_of(addresses),), addresses)
+        if len(kept) < _MOST_KEPT:
+            kept[key] = form
+        return form
 
     def _region_of(self, addresses: Addresses) -> Region:
         if isinstance(addresses, range) and addresses.step == self.element.burst:

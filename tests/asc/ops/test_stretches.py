@@ -253,3 +253,37 @@ def test_a_store_in_a_window_rounds_a_double_once(monkeypatch):
         arrays = [np.zeros(programs.SIZE, dtypes.bfloat16.dtype) for _ in range(3)]
         assert batches(launched(call[0], *arrays, *call[1:]))
         assert arrays[2][15:30].astype(float).tolist() == [1.0078125] * 15
+
+
+@pytest.mark.parametrize("dtype", dtypes.ALL, ids=str)
+def test_a_store_in_a_window_converts_any_number_as_the_exact_way_does(dtype, monkeypatch):
+    numbers = [0, 1, -1, 255, 256, -129, 2049, 70_000, 2**31, 2**60 + 2**36 + 1, 2**63, -(2**63) - 1, 10**40]
+    numbers += [True, -0.0, 2.5, -2.5, 1e39, np.inf, np.nan, np.float32(0.1), np.int64(-3), np.float16(7)]
+
+    def kernel(y):
+        y_gm = asc.GlobalTensor()
+        y_gm.set_global_buffer(y)
+        for i, number in enumerate([0, 0, 0, *numbers]):
+            y_gm.set_value(i, number)
+
+    exact, quick = np.ones((2, 32), dtype.dtype)
+    assert not batches(launched(kernel, exact, cores=1))
+    set_windows(monkeypatch, 2)
+    assert batches(launched(kernel, quick, cores=1))
+    assert quick.tobytes() == exact.tobytes()
+
+
+def test_loops_that_go_alike_share_their_records(monkeypatch):
+    def kernel(y):
+        y_gm = asc.GlobalTensor()
+        y_gm.set_global_buffer(y)
+        for _ in range(4):
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            for i in range(0, 40, 2):
+                y_gm.set_value(i, i)
+
+    set_windows(monkeypatch, 2)
+    run = launched(kernel, np.zeros(40, np.float32), cores=1)
+    *_, earlier, later = (each for each in run.blocks[0].instructions if type(each) is Batch)
+    assert later.writes is earlier.writes and later.interleaving.keys is earlier.interleaving.keys
+    assert later.addresses().tolist() == list(range(8, 160, 8))

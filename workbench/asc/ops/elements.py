@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable
 from sys import _getframe
 from types import FrameType
@@ -51,14 +50,15 @@ class WithElements:
         """One element as a Python number, read by the scalar unit."""
         core, caller = running.get(), _getframe(1)
         if core and (stretch := core.stretch):
-            cursor = stretch.readers.get((caller.f_lasti, id(self)))
+            cursor = stretch.readers.get((caller.f_lasti, self))
             if cursor is None or cursor.code is not caller.f_code:
                 cursor = self._cursor(stretch, stretch.readers, caller, "get_value")
-            if type(index) is not int and isinstance(index, np.integer):
+            if type(index) is not int:
+                if not isinstance(index, np.integer):
+                    return self._get_value(index, caller)
                 index = int(index)
             if (
                 cursor
-                and type(index) is int
                 and cursor.first <= index < cursor.stop
                 and len(stretch.notes) < stretch.room
                 and (cursor.taints is None or not cursor.taints[index])
@@ -72,23 +72,23 @@ class WithElements:
         """Store one element, by the scalar unit."""
         core, caller = running.get(), _getframe(1)
         if core and (stretch := core.stretch):
-            cursor = stretch.writers.get((caller.f_lasti, id(self)))
+            cursor = stretch.writers.get((caller.f_lasti, self))
             if cursor is None or cursor.code is not caller.f_code:
                 cursor = self._cursor(stretch, stretch.writers, caller, "set_value")
-            if type(index) is not int and isinstance(index, np.integer):
+            if type(index) is not int:
+                if not isinstance(index, np.integer):
+                    return self._set_value(index, value, caller)
                 index = int(index)
-            if (
-                cursor
-                and type(index) is int
-                and cursor.first <= index < cursor.stop
-                and len(stretch.notes) < stretch.room
-                and isinstance(value, _NUMBERS)
-            ):
-                before = cursor.bits[index]
-                if type(value) is cursor.kind and cursor.least <= value <= cursor.most:
+            if cursor and cursor.first <= index < cursor.stop and len(stretch.notes) < stretch.room:
+                if type(value) not in cursor.kinds:
+                    if not isinstance(value, _NUMBERS):
+                        return self._set_value(index, value, caller)
+                    value = scalar_of(value, self.dtype)[0]
+                before = None if cursor.changes is None else cursor.bits[index]
+                try:
                     cursor.values[index] = value
-                else:
-                    cursor.values[index : index + 1] = scalar_of(value, self.dtype)
+                except OverflowError:  # an int that must wrap
+                    cursor.values[index] = scalar_of(value, self.dtype)[0]
                 if cursor.taints is not None:
                     cursor.taints[index] = 0
                 if cursor.witness is not None:
@@ -133,7 +133,7 @@ class WithElements:
             and (id(caller.f_code), caller.f_lasti) in core.launch.sites.known
         ):
             stretch.by_caller[self._key(caller, op)] = window
-            (stretch.writers if op == "set_value" else stretch.readers).pop((caller.f_lasti, id(self)), None)
+            (stretch.writers if op == "set_value" else stretch.readers).pop((caller.f_lasti, self), None)
 
     def _key(self, caller: FrameType, op: str) -> Hashable:
         """What the accesses through one window have in common. A tensor's views share it."""
@@ -147,7 +147,7 @@ class WithElements:
             return None
         if len(known) > _MOST_CURSORS:
             known.clear()
-        cursor = known[caller.f_lasti, id(self)] = _Cursor(self, window, caller)
+        cursor = known[caller.f_lasti, self] = _Cursor(self, window, caller)
         return cursor
 
 
@@ -155,15 +155,21 @@ class _Cursor:
     """A window as one tensor sees it from one place in the code. All its arrays go by that tensor's indices."""
 
     __slots__ = (
-        "bits", "changes", "code", "first", "kind", "least", "most", "note", "step", "stop", "taints", "tensor",
-        "values", "witness",
-    )  # fmt: skip
+        "bits",
+        "changes",
+        "code",
+        "first",
+        "kinds",
+        "note",
+        "step",
+        "stop",
+        "taints",
+        "values",
+        "witness",
+    )
 
     def __init__(self, tensor: WithElements, window: Window, caller: FrameType) -> None:
-        self.tensor, self.code = (
-            tensor,
-            caller.f_code,
-        )  # the tensor is kept alive, so that its id stays its own
+        self.code = caller.f_code
         storage, start, dtype, size = tensor._buffer.storage, tensor._start, tensor.dtype, window.size
         self.first = max(0, ceil_div(window.low - start, size))
         self.stop = min(tensor._size, (window.high - start) // size + 1)
@@ -177,18 +183,13 @@ class _Cursor:
         self.values = storage.data[span].view(dtype.dtype)
         self.bits, self.taints = by_element(storage.data), by_element(storage.shadow)
         self.witness = by_element(storage.witness)
-        self.kind, self.least, self.most = _PLAIN.get(dtype.name, (None, 0, 0))
+        self.kinds = plain_kinds(dtype)
 
 
-def _plain(dtype: DType) -> tuple[type, float, float]:
-    if dtype.is_float:
-        return float, -math.inf, math.inf
+def plain_kinds(dtype: DType) -> tuple[type, ...]:
+    """The types of number that NumPy either stores just as `scalar_of` would, or refuses with an OverflowError."""
+    if dtype is dtypes.bfloat16:
+        return ()
     if dtype is dtypes.bool_:
-        return bool, False, True
-    return int, int(np.iinfo(dtype.dtype).min), int(np.iinfo(dtype.dtype).max)
-
-
-# By element type, the Python numbers that NumPy stores just as `scalar_of` would.
-_PLAIN: dict[str, tuple[Any, float, float]] = {
-    dtype.name: _plain(dtype) for dtype in dtypes.ALL if dtype is not dtypes.bfloat16
-}
+        return (bool,)
+    return (float, int) if dtype.is_float else (int,)
