@@ -67,7 +67,16 @@ class Pattern:
 
 def _test_for(kind: type, content: Any) -> Callable[[Any], bool]:
     """Whether a value of this type has this content."""
-    if is_dataclass(kind) and len(content) > 1:  # for one name, attrgetter gives no tuple
-        values_of, pattern = attrgetter(*[field.name for field in fields(kind)]), Pattern(content, None)
-        return lambda params: pattern.fits(values_of(params))
-    return lambda value: freeze([value]) == ((kind, content),)
+    if not is_dataclass(kind) or len(content) < 2:  # for one name, attrgetter gives no tuple
+        return lambda value: freeze([value]) == ((kind, content),)
+    values_of = attrgetter(*[field.name for field in fields(kind)])
+    kinds, contents = [each for each, _ in content], tuple(each for _, each in content)
+
+    def has_same_fields(params: Any) -> bool:
+        values = values_of(params)
+        return [*map(type, values)] == kinds and values == contents
+
+    if all(map(is_own_content, kinds)):
+        return has_same_fields
+    pattern = Pattern(content, None)
+    return lambda params: pattern.fits(values_of(params))

@@ -16,6 +16,7 @@ from ...machine.forms import LaneWise
 from ...machine.memory import Memory, Region
 from ...machine.trace import Instruction
 from ..ops import polling, stretches
+from ..ops.elements import plain_kinds
 from ..ops.elementwise import OPERATIONS
 from .frozen import Unfit
 from .table import ACCESSES
@@ -57,25 +58,32 @@ class _Store:
         regions = seen.reads + seen.writes
         self._seen, self._dtype = seen, regions[0].dtype
         self._found = [(span, span.tobytes()) for span in seen.spans(regions)]
-        self._number = seen.number
+        self._number, self._plain_kinds = seen.number, plain_kinds(self._dtype)
         self._constants = [] if seen.number is None else [scalar_of(seen.number, self._dtype)]
-        self._first_constants = [each.tobytes() for each in self._constants]
+        self._first_constant = b"".join(each.tobytes() for each in self._constants)
         self._has_first_number = True
         self._formula = _formula(core, seen)
         if self._formula:
             *self._sources, self._target = map(_elements, regions)
+            self._sources += self._constants
 
     def __call__(self, number: Any) -> None:
         if number is not self._number:
-            constant = scalar_of(number, self._dtype)
-            self._number, self._constants = number, [constant]
-            self._has_first_number = [constant.tobytes()] == self._first_constants
+            self._take(number)
         if self._has_first_number and self._finds_the_same():
             self._seen.leave()
         elif self._formula:
-            self._target[:] = self._formula(*self._sources, *self._constants)
+            self._target[:] = self._formula(*self._sources)
         else:
             raise Unfit
+
+    def _take(self, number: Any) -> None:
+        [constant] = self._constants
+        if type(number) is float and float in self._plain_kinds:
+            constant[0] = number
+        else:
+            constant[:] = scalar_of(number, self._dtype)
+        self._number, self._has_first_number = number, constant.tobytes() == self._first_constant
 
     def _finds_the_same(self) -> bool:
         for span, found in self._found:  # noqa: SIM110 (a generator would take longer than the comparisons)
