@@ -19,6 +19,9 @@ BODIES = {
     "polling": "Polling with a cache flush",
     "library": "A library call",
     "cube": "An Mmad",
+    "event_ids": "One call, then a flag with a fetched id",
+    "feeds_back": "A scalar argument made from a value that keeps changing",
+    "stuck_index": "A scalar loop that never advances",
     "scalar_tiles": "One call, then a scalar loop over its tile",
 }
 MOST_SECONDS, MOST_BYTES = 10, 300e6

@@ -66,6 +66,30 @@ def scalar_tiles(x, y):
             t.set_value(i, t.get_value(i) + 1)
 
 
+def stuck_index(x, y):
+    [t] = zeros(1)
+    i = 0
+    while i < TILE:
+        t.set_value(i, 0)
+
+
+def feeds_back(x, y):
+    [t] = zeros(1)
+    while True:
+        asc.adds(t, t, 1 - t.get_value(0) / 1e9, TILE)
+
+
+def event_ids(x, y):
+    pipe, buffer, event = asc.TPipe(), asc.TBuf(), asc.HardEvent.V_MTE3
+    pipe.init_buffer(buffer, TILE * 4)
+    t = buffer.get(asc.float32)
+    while True:
+        asc.duplicate(t, 0, TILE)
+        event_id = pipe.fetch_event_id(event)
+        asc.set_flag(event, event_id)
+        asc.wait_flag(event, event_id)
+
+
 def library(x, y):
     t, result = zeros(2)
     while True:
@@ -151,6 +175,26 @@ extern "C" __global__ __aicore__ void scalar_tiles(GM_ADDR x, GM_ADDR y) {
     while (true) {
         Muls(t, t, 0.5f, TILE);
         for (int i = 0; i < TILE; ++i) t.SetValue(i, t.GetValue(i) + 1);
+    }
+}
+
+extern "C" __global__ __aicore__ void stuck_index(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    for (int i = 0; i < TILE;) t.SetValue(i, 0);
+}
+
+extern "C" __global__ __aicore__ void feeds_back(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (true) Adds(t, t, 1 - t.GetValue(0) / 1e9f, TILE);
+}
+
+extern "C" __global__ __aicore__ void event_ids(GM_ADDR x, GM_ADDR y) {
+    ZEROS(1);
+    while (true) {
+        Duplicate(t, 0.0f, TILE);
+        TEventID id = pipe.FetchEventID(HardEvent::V_MTE3);
+        SetFlag<HardEvent::V_MTE3>(id);
+        WaitFlag<HardEvent::V_MTE3>(id);
     }
 }
 

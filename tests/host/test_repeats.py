@@ -391,6 +391,62 @@ def test_a_loop_ends_at_the_value_that_it_waits_for(language, monkeypatch, put_o
         put_off.clear()
 
 
+def asking(y):
+    """Asks of its queue, its TPipe and its core. Late in the loop it keeps a tensor, and later an event id."""
+    pipe, queue, y_gm = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 2), asc.GlobalTensor()
+    pipe.init_buffer(queue, 2, 32)
+    y_gm.set_global_buffer(y)
+    event, answers = asc.HardEvent.V_MTE3, 0
+    for i in range(600):
+        queue.enque(queue.alloc_tensor(asc.int32))
+        event_id = pipe.alloc_event_id(event)
+        answers += queue.vacant_in_que() + 2 * queue.has_idle_buffer() + 5 * queue.get_tensor_count_in_que()
+        if i != 200:
+            queue.free_tensor(queue.deque(asc.int32))
+        if i != 400:
+            pipe.release_event_id(event_id, event)
+        answers += 100 * queue.has_tensor_in_que() + 1000 * event_id + asc.get_sub_block_idx()
+    y_gm.set_value(0, answers)
+
+
+ASKING = """
+#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void kernel(GM_ADDR y) {
+    TPipe pipe; TQue<TPosition::VECIN, 2> queue; GlobalTensor<int32_t> yGm;
+    pipe.InitBuffer(queue, 2, 32); yGm.SetGlobalBuffer((__gm__ int32_t*)y);
+    int answers = 0;
+    for (int i = 0; i < 600; ++i) {
+        queue.EnQue(queue.AllocTensor<int32_t>());
+        TEventID id = pipe.AllocEventID<HardEvent::V_MTE3>();
+        answers += queue.VacantInQue() + 2 * queue.HasIdleBuffer() + 5 * queue.GetTensorCountInQue();
+        if (i != 200) { LocalTensor<int32_t> t = queue.DeQue<int32_t>(); queue.FreeTensor(t); }
+        if (i != 400) pipe.ReleaseEventID<HardEvent::V_MTE3>(id);
+        answers += 100 * queue.HasTensorInQue() + 1000 * id + GetSubBlockIdx();
+    }
+    yGm.SetValue(0, answers);
+}
+"""
+
+
+@pytest.mark.parametrize("language", ["python", "cpp"])
+def test_questions_that_no_data_decides_are_answered_on_credit(language, monkeypatch, put_off):
+    kernel = asking
+    if language == "cpp":
+        compiler()
+        kernel = wb.compile_cpp(ASKING)
+
+    def result():
+        y = np.zeros(1, np.int32)
+        run = wb.launch(kernel, y, cores=1)
+        return y.item(), repr(run), run.cycles
+
+    expected = result()
+    watch_early(monkeypatch)
+    assert result() == expected
+    assert expected[0] == 201 * 8 + 399 * 10 + 400 * 100 + 199 * 1000 and len(put_off) > 3000
+
+
 def test_a_forecast_saves_round_trips_and_keeps_to_the_limit(monkeypatch, put_off):
     compiler()
     replies, reply = [], Child.reply

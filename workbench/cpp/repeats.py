@@ -20,6 +20,11 @@ from .element_calls import ElementCalls
 _TAKEN = re.compile(rb'(?<=\],)\d+(?=,"\w+"[\d,]*\]$)')  # the new handle, in a line of AllocTensor or DeQue
 _USED = re.compile(rb'(?<=\["tensor",)\d+')
 _OWN_MESSAGES = ("raw_flag", "scalar_type")
+# By message, the methods whose answer no data decides.
+_QUESTIONS = {
+    "pipe": ("FetchEventID", "AllocEventID"),
+    "method": ("HasTensorInQue", "GetTensorCountInQue", "VacantInQue", "HasIdleBuffer"),
+}
 _ACCESSES = dict(zip(("GetValue", "SetValue"), ACCESSES, strict=True))
 
 
@@ -91,7 +96,7 @@ class LineRepeats(Repeats[Line]):
         asks, name, _, _, *items = json.loads(line)
         function = _ACCESSES.get(name) or self._python_name(name)
         answer = None
-        if name == "pipe" and items[0] == "FetchEventID":
+        if name in _QUESTIONS and items[0] in _QUESTIONS[name]:
             outcome, answer = None, self._child.last_answer
         elif asks and name not in _ACCESSES:
             raise Unfit
@@ -123,6 +128,8 @@ class LineRepeats(Repeats[Line]):
             return freeze([self._tensors[items[2]]]), queue_state(self._queues[items[1][1]])
         if name == "method" and items[0] in ("EnQue", "FreeTensor"):
             return queue_state(self._queues[items[1][1]])
+        if name == "pipe" and items[0] == "ReleaseEventID":
+            return None
         is_listed = name in _OWN_MESSAGES or name in _ACCESSES or function in FUNCTIONS
         if not is_listed or may_follow_an_address(self.core, function):
             raise Unfit

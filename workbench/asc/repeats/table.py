@@ -16,7 +16,8 @@ from ..ops.elements import WithElements
 from ..ops.elementwise import OPERATIONS
 
 _FORMULAS = [name for name in asc.adv.__all__ if ".maths." in getattr(asc.adv, name).__module__]
-_LIBRARY = [*_FORMULAS, "softmax", "simple_softmax", "log_softmax", "layernorm", "rmsnorm", "sum", "mean"]
+_SOFTMAXES = ["softmax", "simple_softmax", "log_softmax", "softmax_flash_v2"]
+_LIBRARY = [*_FORMULAS, *_SOFTMAXES, "layernorm", "rmsnorm", "sum", "mean"]
 
 FUNCTIONS = {
     *OPERATIONS,
@@ -33,9 +34,12 @@ FUNCTIONS = {
 }
 ACCESSES = ("get_value", "set_value")
 METHODS: dict[type, tuple[str, ...]] = {
-    asc.TQueBind: ("alloc_tensor", "enque", "deque", "free_tensor"),
+    asc.TQueBind: (
+        *("alloc_tensor", "enque", "deque", "free_tensor"),
+        *("has_tensor_in_que", "get_tensor_count_in_que", "vacant_in_que", "has_idle_buffer"),
+    ),
     asc.TBuf: ("get", "get_with_offset", "alloc_tensor", "deque"),
-    asc.TPipe: ("fetch_event_id",),
+    asc.TPipe: ("fetch_event_id", "alloc_event_id", "release_event_id"),
     WithElements: ("_get_value", "_set_value"),  # the exact way, whose last argument is the kernel's frame
 }
 # Where a call has a free number: one that is only data, and so may differ from round to round. A shift can fault.
@@ -46,7 +50,10 @@ NUMBER_AT = {"duplicate": 1, "set_value": 2} | {
 }
 # These neither read nor change a core, so they are made at once, whatever is owed and whatever their arguments.
 BYSTANDERS: dict[Any, tuple[str, ...]] = {
-    asc: ("get_block_idx", "get_block_num", "printf"),
+    asc: (
+        *("get_block_idx", "get_block_num", "get_sub_block_idx", "get_sub_block_num", "get_task_ratio"),
+        *("ascend_is_aic", "ascend_is_aiv", "tiling_key_is", "printf"),
+    ),
     asc.GlobalTensor: ("set_global_buffer", "set_l2_cache_hint"),
     asc.LocalTensor: ("set_size",),
     asc.tensors.Tensor: ("reinterpret_cast",),

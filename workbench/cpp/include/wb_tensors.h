@@ -152,7 +152,7 @@ struct Queue {
     template <class T> void InitBufHandle(T* bufPool, Int index, AscendC::TBufHandle, Int address, Int bytes, WB_HERE) {
         tell("place_buffer", wb_site, bufPool->wb_pool, *this, index, address, bytes);
     }
-#define WB_QUERY(Result, Name) Result Name(WB_HERE) { return Result(ask("method", wb_site, #Name, *this)); }
+#define WB_QUERY(Result, Name) Result Name(WB_HERE) { return Result(ask_foreseeable("method", wb_site, #Name, *this)); }
     WB_QUERY(bool, HasTensorInQue) WB_QUERY(bool, VacantInQue) WB_QUERY(bool, HasIdleBuffer)
     WB_QUERY(int32_t, GetTensorCountInQue) WB_QUERY(void, FreeAllEvent)
 };
@@ -207,9 +207,9 @@ public:
     }
     void Reset(WB_HERE) { wb::tell("pipe", wb_site, "Reset", id_); }
     void Destroy(WB_HERE) { wb::tell("pipe", wb_site, "Destroy", id_); }
-    TEventID FetchEventID(HardEvent event, WB_HERE) { return wb::ask("pipe", wb_site, "FetchEventID", id_, event); }
+    TEventID FetchEventID(HardEvent event, WB_HERE) { return wb::ask_foreseeable("pipe", wb_site, "FetchEventID", id_, event); }
     template <HardEvent Event> TEventID FetchEventID(WB_HERE) { return FetchEventID(Event, wb_site); }
-    template <HardEvent Event> TEventID AllocEventID(WB_HERE) { return wb::ask("pipe", wb_site, "AllocEventID", id_, Event); }
+    template <HardEvent Event> TEventID AllocEventID(WB_HERE) { return wb::ask_foreseeable("pipe", wb_site, "AllocEventID", id_, Event); }
     template <HardEvent Event> void ReleaseEventID(wb::Int id, WB_HERE) { wb::tell("pipe", wb_site, "ReleaseEventID", id_, id, Event); }
 };
 }  // namespace AscendC
