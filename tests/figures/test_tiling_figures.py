@@ -70,6 +70,17 @@ def test_coverage_names_both_writers_of_an_overlap_and_clips_at_the_end():
     assert "core 0, tile 1<br>core 1, tile 0" in words and "elements 368..391<br>core 7, tile 1" in words
 
 
+def test_coverage_has_a_hover_all_along_a_wide_tile_or_gap():
+    labels = wb.figures.coverage(run_fill(5120, 512, 512, 1)).data[-1]
+    points = [
+        (x, hover) for x, text, hover in zip(labels.x, labels.text, labels.hovertext, strict=True) if not text
+    ]
+    for place in np.arange(0.1, 100, 0.5):
+        x, hover = min(points, key=lambda point: abs(point[0] - place))
+        assert abs(x - place) <= 1
+        assert (f"core {int(place / 10)}, tile 0" if place < 80 else "gap") in hover
+
+
 def test_coverage_follows_strided_writes():
     run = run_matmul(64, 64, 64, 32, 32, cores=2)
     assert run.blocks[0].by_pipe[FIX][0].writes[0].offsets is not None

@@ -24,6 +24,7 @@ Strip = tuple[Run, GlobalArray, str]  # with the label of its variant
 _PITCH, _TOP, _BOTTOM = 96, 22, 44  # pixels: one strip with its words, and the edges of its bar
 _COLOURS = (theme.BLUE, theme.GREEN, theme.SKY, theme.PINK)
 _THINNEST = 0.6  # of a gap or an overlap, in hundredths of the strip
+_HOVER_PITCH = 2  # hundredths of the strip, at most, between the points of one hover
 _FAULTS = (
     (
         "gap",
@@ -109,6 +110,13 @@ def _who(rows: Array) -> str:
     return "<br>".join(words)
 
 
+def _hover_along(labels: theme.Labels, left: float, right: float, y: float, hover: str) -> None:
+    """Plotly shows a hover only near its point, so a wide part needs several."""
+    count = int((right - left) / _HOVER_PITCH) + 1
+    for number in range(count):
+        labels.add(left + (right - left) * (number + 0.5) / count, y, "", hover=hover)
+
+
 def _strip(
     run: Run, array: GlobalArray, label: str, top: int, limit: int, labels: theme.Labels
 ) -> list[Spec]:
@@ -131,7 +139,7 @@ def _strip(
         colour = theme.EDGE if core < 0 else _COLOURS[core % len(_COLOURS)]
         fills[colour].append(theme.rectangle(start * scale, end * scale, upper, lower))
         hover = f"{_elements(start, end - 1)}<br>{_who(group)}"
-        labels.add((start + end) / 2 * scale, (upper + lower) / 2, "", hover=hover)
+        _hover_along(labels, start * scale, end * scale, (upper + lower) / 2, hover)
         if stretches and stretches[-1][0] != core and stretches[-1][1] == start:  # written twice
             core, (_, start, reach) = -1, stretches.pop()
             end = max(end, reach)
@@ -166,6 +174,7 @@ def _strip(
             if name == "overlap":
                 hover += "<br>" + _who(writes[(writes[:, 0] < end) & (writes[:, 1] > start)])
             labels.add(middle, upper - 8, "▼", colour=colour, hover=hover)
+            _hover_along(labels, middle - half, middle + half, (upper + lower) / 2, hover)
         data.append(theme.shapes(outlines, colour) | {"name": name})
         where = _elements(ranges[0, 0], ranges[0, 1] - 1)
         if len(ranges) > 1:
