@@ -151,3 +151,12 @@ def test_at_a_stop_the_buffers_that_are_held_are_lit():
         if period.start <= run.blocks[0].end < period.end
     ]
     assert {"out_y[0]", "out_y[1]"} <= set(held) and "in_x[1]" not in held
+
+
+def test_a_long_line_is_folded_so_that_its_hover_fits_the_plot():
+    run = run_matmul(m=256, k=256, n=32, tile_m=64)
+    longest = max((f"{i.site}  {i.site.text}" for i in run.blocks[0].instructions), key=len)
+    hovers = wb.figures.timeline(run).data[0].hovertext
+    assert len(longest) > 80
+    assert any(longest[:100] in hover.replace("<br>", " ") for hover in hovers)
+    assert not any(longest[:81] in hover for hover in hovers)

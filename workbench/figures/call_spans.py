@@ -109,7 +109,7 @@ class CallSpans:
             start=span.start,
             end=span.end,
         )
-        hover = f"<b>{plain(span.name)}</b><br>{size}<br>{plain(f'{site}  {site.text}')}"
+        hover = f"<b>{plain(span.name)}</b><br>{size}<br>{theme.folded(f'{site}  {site.text}')}"
         columns = {"base": start, "x": max(span.end - start, 0), "y": y, "hovertext": hover}
         colour = self._colours.setdefault(span.name, _COLOURS[len(self._colours) % len(_COLOURS)])
         for column, value in (columns | {"customdata": [span.start, span.end], "colour": colour}).items():

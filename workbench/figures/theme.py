@@ -50,6 +50,12 @@ def _escaped(text: str, limit: int) -> str:
     return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
+@lru_cache(maxsize=1024)
+def folded(text: str) -> str:
+    """A line of code for a hover, in rows that the pipes of a lab are wide enough for."""
+    return "<br>".join(map(plain, widths.wrap(widths.cut(text, 110), 80)))
+
+
 def size(nbytes: float) -> str:
     """A number of bytes, in the largest unit that suits it."""
     for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):

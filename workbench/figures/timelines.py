@@ -61,7 +61,7 @@ def _bytes_written(instruction: Instruction) -> int:
 
 
 def _quote(site: Site) -> str:
-    return plain(f"{site}  {site.text}")
+    return theme.folded(f"{site}  {site.text}")
 
 
 def _hover(block: BlockTrace, bar: Bar, quote: Callable[[Site], str]) -> str:
