@@ -7,6 +7,7 @@ import sys
 import ipywidgets
 import numpy as np
 import pytest
+import threadpoolctl
 from kernels import run_add
 
 import workbench as wb
@@ -37,6 +38,25 @@ def test_controls_come_from_the_choices_and_the_signature():
         "tile=128, dtype=float16, size=small",
         f"✓ matches NumPy exactly · {lab.runs[''].summary} · idle-cores, small-copy",
     ]
+
+
+def test_a_zoom_stays_within_the_run():
+    lab = wb.lab(run_add, cores=1)
+    end = lab.runs[""].cycles
+    for asked, shown in (((-50, 90), (0, 90)), ((90, 2 * end), (90, end)), ((-90, -50), (0, end))):
+        lab._canvas._handle_custom_msg({"kind": "zoom", "range": asked}, [])
+        assert (scene(lab)["player"]["start"], scene(lab)["player"]["end"]) == shown
+
+
+def test_an_experiment_has_one_blas_thread_and_the_notebook_keeps_its_own():
+    def threads():
+        return [pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"]
+
+    within = []
+    with threadpoolctl.threadpool_limits(2):
+        before = threads()
+        wb.lab(lambda: within.append(threads()) or run_add())
+        assert within == [[1] * len(before)] and threads() == before
 
 
 def test_a_control_reruns_and_redraws_at_once():

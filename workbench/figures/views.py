@@ -158,6 +158,12 @@ def whole(views: list[View]) -> Window:
     return start, max(start + 1, *(view.block.end for view in views))
 
 
+def shared_cycles(one: Window, other: Window) -> Window | None:
+    """The cycles that lie in both, if there are any."""
+    start, end = max(one[0], other[0]), min(one[1], other[1])
+    return (start, end) if start < end else None
+
+
 def moments(window: Window) -> list[int]:
     """The evenly spaced cycles at which the cursor stops when a window holds too much to follow singly."""
     stride = max(1, ceil_div(window[1] - window[0], theme.MAX_MARKS // 2))

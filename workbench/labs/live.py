@@ -27,7 +27,7 @@ from ..figures.tiles import tile_plot
 from ..figures.timelines import Timeline
 from ..figures.use import stacked, use_plot
 from ..figures.variants import perform
-from ..figures.views import Runs, Window, at_fault, labelled, views_of, whole
+from ..figures.views import Runs, Window, at_fault, labelled, shared_cycles, views_of, whole
 from ..host.progress_bar import progress_bar
 from ..machine import progress
 from ..machine.budget import sizing_only
@@ -295,9 +295,9 @@ class Lab(Lasting, ipywidgets.VBox):
             self._show(self._window)
 
     def _draw(self, head: str, zoom: Window | None) -> None:
-        self._window = zoom
         first, *others = self.runs.values()  # a lone run's label stands in its verdict alone
         views = views_of(self.runs if others else first, self.core.value)
+        self._window = zoom = zoom and shared_cycles(zoom, whole(views))
         window = zoom or whole(views)
         opened = self._opening.plots(views)
         self._update_note()  # first, so that the browser takes it in while the plots are made
