@@ -128,7 +128,7 @@ def test_a_chapter_paints_and_its_first_slider_works(server, chapter):
         canvases = notebook.page.locator(".wb-canvas").all()
         assert canvases
         for canvas in canvases:
-            assert canvas.locator(".js-plotly-plot .trace").count(), canvas.inner_text()
+            assert canvas.locator(".js-plotly-plot :is(.trace, .shape-group)").count(), canvas.inner_text()
             assert not rendered.flaws(canvas)
         for lab in notebook.page.locator(".wb-lab:has(.wb-timeline)").all():
             lab.locator(".wb-next").click()  # the player is tallest when it shows lines

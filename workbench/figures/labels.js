@@ -1,5 +1,5 @@
-// The words in a lab's plot. canvas.py puts this file after outlines.js, and before canvas.js.
-// Plotly builds each label of a trace twice, and redraws a whole plot when one of them changes. So the labels are
+// The words in a lab's bars and diagrams. canvas.py puts this file after outlines.js, and before canvas.js.
+// Plotly builds each label of a trace twice, and redraws a whole plot when one of them changes. So these are
 // written here, into Plotly's picture and at the places that its axes give.
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -43,11 +43,11 @@ function cellValues(trace, layout) {
   return { ...trace, textfont: { ...trace.textfont, size } };
 }
 
-/** All the words among some traces, as traces of text. */
+/** The names in bars and the labels of a diagram, as traces of text. */
 function labelsOf(traces, layout) {
   return traces.filter((trace) => trace.text).flatMap((trace) => {
     if (isBars(trace)) return [barNames(trace, layout, pixelOf(layout))];
-    if (!isLabels(trace)) return [];
+    if (!isLabels(trace) || hasAxes(layout)) return [];
     return [trace.name === "values" ? cellValues(trace, layout) : trace];
   });
 }
@@ -88,13 +88,12 @@ function isWithin({ range }, value) {
 /** Replace the labels of a plot that Plotly has drawn. Those that a zoom has put out of view are left out. */
 function drawLabels(graph, traces) {
   graph.querySelector(".wb-labels")?.remove();
-  const layout = graph._fullLayout, all = addSvg(graph.querySelector(".main-svg"), "g");
+  const { xaxis: x, yaxis: y, font } = graph._fullLayout, all = addSvg(graph.querySelector(".main-svg"), "g");
   all.classList.add("wb-labels");
   for (const { name, text, textfont, textposition = "middle center", ...trace } of traces) {
-    const x = layout.xaxis, y = trace.yaxis === "y2" ? layout.yaxis2 : layout.yaxis;
     const group = addSvg(all, "g");
     group.dataset.name = name ?? "";
-    group.style.font = `${textfont.size}px ${textfont.family ?? layout.font.family}`;
+    group.style.font = `${textfont.size}px ${textfont.family ?? font.family}`;
     text.forEach((markup, i) => {
       if (!markup || !isWithin(x, trace.x[i]) || !isWithin(y, trace.y[i])) return;
       const point = [x._offset + x.l2p(trace.x[i]), y._offset + y.l2p(trace.y[i])];

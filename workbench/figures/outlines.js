@@ -9,6 +9,7 @@ const TICK_LABELS = 18; // pixels from the time axis down to its title
 const isOutlines = (trace) => trace.type === "scatter" && trace.mode === "lines";
 const isBars = (trace) => trace.type === "bar";
 const isLabels = (trace) => trace.mode === "text";
+const hasAxes = (layout) => layout.xaxis.visible !== false; // a diagram has none that show
 const itemOf = (values, i) => (Array.isArray(values) ? values[i] : values);
 const innerWidthOf = ({ width, margin }) => width - margin.l - margin.r;
 const pixelOf = (layout) => (layout.xaxis.range[1] - layout.xaxis.range[0]) / innerWidthOf(layout); // y is in pixels
@@ -80,7 +81,7 @@ function arrowHeads(trace, pixel) {
 
 /** Give the labels of the axes room and the title a fixed place. To measure a label, Plotly lays out the page. */
 function withFixedLabels(layout) {
-  if (layout.xaxis.visible === false) return layout;
+  if (!hasAxes(layout)) return layout;
   const { title, ...xaxis } = layout.xaxis;
   const widest = DIGIT * Math.round(xaxis.range[1]).toLocaleString("en").length;
   const fixed = { ...layout, xaxis, margin: { ...layout.margin, r: Math.max(layout.margin.r, widest / 2) } };
@@ -104,7 +105,8 @@ function withShapes(traces, layout, hoverable) {
   }
   traces.forEach((trace, i) => {
     if (isLabels(trace)) {
-      keepHover(trace);
+      if (hasAxes(layout)) data.push(trace); // such a plot is redrawn whole in any case
+      else keepHover(trace);
     } else if (trace.name === "flags") {
       shapes.push({ ...outlineShapes(trace)[0], opacity: trace.opacity });
       keep(arrowHeads(trace, pixel));
@@ -115,8 +117,5 @@ function withShapes(traces, layout, hoverable) {
       keepHover(trace);
     }
   });
-  // Plotly drops an axis that nothing is drawn on, as where a kernel has no buffers or a zoom holds no bars.
-  for (const yaxis of layout.yaxis2 ? ["y", "y2"] : [])
-    if (!shapes.some(({ yref }) => yref === yaxis)) shapes.push(pathShape({ yaxis }, "M0,0", CLEAR, { width: 0 }));
   return [data, { ...layout, shapes }];
 }
