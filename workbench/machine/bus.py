@@ -38,24 +38,27 @@ class Bus:
         region = copy.reads[0] if reads else copy.writes[0]
         allocation, shift = self._places[region.buffer]
         start = region.start + shift
-        absent, written_back = self._l2.access(allocation, start, region, not reads)
+        absent, copy.written_back = self._l2.access(allocation, start, region, not reads)
         if copy.start > self._free:
             self._free = copy.start
-        if written_back:
-            self._free += written_back * _WRITE_BACK / self._chip.bus_rate
+        if copy.written_back:
+            self._hold(copy, copy.written_back * _WRITE_BACK / self._chip.bus_rate)
         bursts = 1 if region.offsets is None else len(region.offsets)
         load = copy.bus + bursts * _BURST_OVERHEAD
-        if reads:
-            copy.missed = min(absent, copy.nbytes)
-            # L2 fetches whole sectors, however little of each is asked for.
-            unasked = 0 if region.bypasses_l2 else absent - copy.missed
-            self._free += unasked / self._chip.bus_rate
-            leaves = self._read(copy, core, load, (allocation, start // l2.SECTOR))
-        else:
-            copy.missed, unasked = copy.nbytes if region.bypasses_l2 else 0, 0
-            leaves = max(copy.start + copy.cost, ceil(self._write(copy, load)))
-        copy.hbm_bytes = copy.missed + unasked + written_back
-        return leaves
+        if not reads:
+            copy.missed = copy.nbytes if region.bypasses_l2 else 0
+            copy.hbm_bytes = copy.missed + copy.written_back
+            return max(copy.start + copy.cost, ceil(self._write(copy, load)))
+        copy.missed = absent if absent < copy.nbytes else copy.nbytes
+        # L2 fetches whole sectors, however little of each is asked for.
+        if unasked := 0 if region.bypasses_l2 else absent - copy.missed:
+            self._hold(copy, unasked / self._chip.bus_rate)
+        copy.hbm_bytes = copy.missed + unasked + copy.written_back
+        return self._read(copy, core, load, (allocation, start // l2.SECTOR))
+
+    def _hold(self, copy: Instruction, cycles: float) -> None:
+        self._free += cycles
+        copy.bus_cycles += cycles
 
     def _read(self, copy: Instruction, core: int, load: float, line: tuple[int, int]) -> int:
         chip, missed = self._chip, copy.missed / copy.nbytes
@@ -66,7 +69,7 @@ class Bus:
         if other != core and until + copy.latency > copy.start:
             copy.contended = True
             load *= _SAME_LINE
-        self._free += load * (missed / chip.bus_rate + (1 - missed) / chip.l2_rate)
+        self._hold(copy, load * (missed / chip.bus_rate + (1 - missed) / chip.l2_rate))
         served = ceil(self._free)
         if copy.reads[0].bypasses_l2:
             self._bypass_until = served
@@ -79,9 +82,9 @@ class Bus:
 
     def _write(self, copy: Instruction, load: float) -> float:
         if copy.missed:
-            self._free += load / self._chip.bus_rate
+            self._hold(copy, load / self._chip.bus_rate)
             return self._free
         share = _STORE_WAIT_IN_BYPASS if self._bypass_until > copy.start else _STORE_WAIT
         wait = share * (self._free - copy.start)
-        self._free += load * _STORE / self._chip.l2_rate
+        self._hold(copy, load * _STORE / self._chip.l2_rate)
         return copy.start + copy.cost + wait

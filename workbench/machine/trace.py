@@ -58,7 +58,9 @@ class Instruction:
     start: int = -1
     end: int = -1
     missed: int = 0  # of its bytes, those that came from HBM or went there, and not from or to L2
-    hbm_bytes: int = 0  # those, the rest of their sectors, and the dirty bytes that it pushed out of L2
+    written_back: int = 0  # the dirty bytes that it pushed out of L2
+    hbm_bytes: int = 0  # both of those, and the rest of the sectors that it missed
+    bus_cycles: float = 0  # for how long it kept the bus
     contended: bool = False  # another core was reading the same line
     waited_for: Instruction | None = None  # the instruction whose end let it start
 

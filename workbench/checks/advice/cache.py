@@ -5,7 +5,7 @@ from ...machine.memory import Buffer
 from ...machine.trace import MTE2, BlockTrace, Instruction
 from ...messages import Mistake
 from ..traffic import Access, spans, union
-from .steps import Step, least_cycles, port_cycles, write_back_cycles, written_back_bytes
+from .steps import Step, least_cycles, port_cycles, write_back_cycles
 from .study import Study, Tip, in_gm, stream_of
 
 _ONCE = 1.1  # an array counts as read once up to this many times its bytes
@@ -81,8 +81,7 @@ def _footprint(accesses: list[Access]) -> int:
 
 
 def _written_back(uses: dict[Buffer, list[Access]]) -> int:
-    copies = (access.instruction for accesses in uses.values() for access in accesses)
-    return sum(map(written_back_bytes, copies))
+    return sum(access.instruction.written_back for accesses in uses.values() for access in accesses)
 
 
 def _loads(study: Study, array: Buffer) -> list[Instruction]:

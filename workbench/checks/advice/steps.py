@@ -5,9 +5,8 @@ It follows machine/timing.py for one core. The other cores are there only as a c
 
 from typing import NamedTuple
 
-from ...machine import bus, costs, l2
+from ...machine import bus, costs
 from ...machine.chips import Chip
-from ...machine.memory import round_up
 from ...machine.trace import FIX, MTE2, PIPES, BlockTrace, Instruction, S
 from ..batches import Batch
 
@@ -36,7 +35,7 @@ class Timing(NamedTuple):
     edges: float  # of those, the ones before the first load is complete and after the last one is
 
 
-def sample(chip: Chip, block: BlockTrace, most: int) -> list[Step]:
+def sample(block: BlockTrace, most: int) -> list[Step]:
     """The block's steps. If it has more than `most`, then that many, from the middle of each third."""
     rows = _rows(block)
     windows = [range(len(rows))]
@@ -51,22 +50,11 @@ def sample(chip: Chip, block: BlockTrace, most: int) -> list[Step]:
         for number in window:
             instruction, accesses = rows[number]
             after = tuple([places[needed] for needed in instruction.after if needed in places])
-            cost = instruction.cost * max(accesses, 1)
-            on_bus = bus_cycles(chip, instruction) if instruction.bus else 0
+            cost = instruction.cost * (accesses or 1)
             issue, tick = instruction.tick - tick, instruction.tick
+            pipe, latency, on_bus = instruction.pipe_id, instruction.latency, instruction.bus_cycles
             places[instruction] = len(steps)
-            steps.append(
-                Step(
-                    instruction,
-                    instruction.pipe_id,
-                    issue,
-                    cost,
-                    instruction.latency,
-                    on_bus,
-                    after,
-                    accesses,
-                )
-            )
+            steps.append(Step(instruction, pipe, issue, cost, latency, on_bus, after, accesses))
     return steps
 
 
@@ -124,36 +112,9 @@ def bursts(copy: Instruction) -> int:
     return 1 if offsets is None else len(offsets)
 
 
-def bus_cycles(chip: Chip, copy: Instruction) -> float:
-    """For how long a copy kept the bus in the run."""
-    load = copy.bus + bursts(copy) * bus._BURST_OVERHEAD
-    missed = copy.missed / copy.nbytes
-    if copy.contended:
-        load = round(load * bus._SAME_LINE)
-    hit = 1 - missed if copy.pipe_id == MTE2 else (1 - missed) * bus._STORE
-    cycles = load * (missed / chip.bus_rate + hit / chip.l2_rate)
-    if copy.hbm_bytes > copy.missed:
-        cycles += _unasked(copy) / chip.bus_rate + write_back_cycles(chip, copy)
-    return cycles
-
-
-def _unasked(copy: Instruction) -> int:
-    """About how many bytes HBM sent only to fill the sectors that a load touched."""
-    if copy.pipe_id != MTE2 or not copy.missed:
-        return 0
-    region = copy.reads[0]
-    reach = round_up((region.start - region.buffer.start) % l2.SECTOR + region.burst, l2.SECTOR)
-    return min(bursts(copy) * reach - copy.nbytes, copy.hbm_bytes - copy.missed)
-
-
-def written_back_bytes(copy: Instruction) -> int:
-    """The dirty bytes that a copy pushed out of L2."""
-    return copy.hbm_bytes - copy.missed - _unasked(copy)
-
-
 def write_back_cycles(chip: Chip, copy: Instruction) -> float:
-    """For how long they kept the bus."""
-    return written_back_bytes(copy) * bus._WRITE_BACK / chip.bus_rate
+    """For how long the dirty bytes that a copy pushed out of L2 kept the bus."""
+    return copy.written_back * bus._WRITE_BACK / chip.bus_rate
 
 
 def port_cycles(chip: Chip, copy: Instruction, nbytes: float, missed: float | None = None) -> float:

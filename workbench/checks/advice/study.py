@@ -13,7 +13,7 @@ from ...machine.trace import MTE2, PIPES, BlockTrace, Instruction, S
 from ...messages import Statement
 from ..batches import count_of
 from ..traffic import Traffic
-from .steps import Step, bus_cycles, sample, time
+from .steps import Step, sample, time
 
 LEAST_SHARE = 0.1  # of the run: a smaller saving is not worth telling
 LEAST_CYCLES = 1000  # nor is one of less than it takes to launch a kernel at all
@@ -65,7 +65,7 @@ class Study:
 
     def _sample(self, most: int) -> tuple[list[Step], float]:
         """Steps that share their work among the pipes as the whole block does, and how much work that is."""
-        steps = sample(self.chip, self.block, most)
+        steps = sample(self.block, most)
         by_pipe: list[list[Instruction]] = [[] for _ in PIPES]
         for step in steps:
             if not step.accesses:
@@ -103,10 +103,7 @@ class Study:
     @cached_property
     def bus_cycles(self) -> float:
         """For how long the whole launch keeps the bus."""
-        chip = self.chip
-        return sum(
-            [bus_cycles(chip, each) for block in self.blocks for each in block.instructions if each.bus]
-        )
+        return sum([each.bus_cycles for block in self.blocks for each in block.instructions])
 
     @cached_property
     def crowd(self) -> float:
