@@ -52,7 +52,7 @@ def plain_tiling_text(name: str) -> str:
     """The struct that kernel and host share. It can send itself to the emulator."""
     members = "".join(f"    {kind} {field} WB_ZERO;\n" for kind, field in _fields(name))
     values = ", ".join(field for _, field in _fields(name))
-    put = f'    template <class Line> void put(Line& line) const {{ line.list("tiling", "{name}", {values}); }}\n'
+    put = f'    template <class Line> auto put(Line& line) const {{ line.list("tiling", "{name}", {values}); }}\n'
     struct = f"struct {name} {{\n{members}{put}}};"
     return f"namespace AscendC::tiling {{\n{struct}\n}}\nusing AscendC::tiling::{name};"
 

@@ -45,7 +45,7 @@ template <class T> bool convert(const Number& number, T& element) {
 }
 
 // A question that a loop may ask in each turn. The forecast, which can then answer it, is on the desk.
-template <class... Items> Int ask_foreseeable(const char* name, Site site, const Items&... items) {
+template <class... Items> auto ask_foreseeable(const char* name, Site site, const Items&... items) {
     map_desk();
     return ask(name, site, items...);
 }

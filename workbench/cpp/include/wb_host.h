@@ -96,13 +96,17 @@ struct OpParamDef {
         return *this;
     }
     OpParamDef& ParamType(Option option) { return wb::tell("param_type", wb::nowhere, option), *this; }
-    OpParamDef& DataType(const std::vector<ge::DataType>& types) {
-        for (auto type : types) wb::tell("data_type", wb::nowhere, type);
-        return *this;
+    // The vendor's take only vectors. A list in braces has its own overload, since a vector is slow to compile.
+#define WB_TYPES(Name, List)                                               \
+    OpParamDef& Name(const List<ge::DataType>& types) {                    \
+        for (auto type : types) wb::tell("data_type", wb::nowhere, type);  \
+        return *this;                                                      \
     }
-    OpParamDef& DataTypeList(const std::vector<ge::DataType>& types) { return DataType(types); }
-#define WB_FORMATS(Name) OpParamDef& Name(const std::vector<ge::Format>&) { return *this; }
-    WB_FORMATS(Format) WB_FORMATS(FormatList) WB_FORMATS(UnknownShapeFormat)
+#define WB_FORMATS(Name, List) OpParamDef& Name(const List<ge::Format>&) { return *this; }
+#define WB_LISTS(List)                                         \
+    WB_TYPES(DataType, List) WB_TYPES(DataTypeList, List)      \
+    WB_FORMATS(Format, List) WB_FORMATS(FormatList, List) WB_FORMATS(UnknownShapeFormat, List)
+    WB_LISTS(std::vector) WB_LISTS(std::initializer_list)
     WB_IGNORED(OpParamDef, Scalar) WB_IGNORED(OpParamDef, Comment) WB_IGNORED(OpParamDef, OutputShapeDependOnCompute)
     WB_IGNORED(OpParamDef, AutoContiguous) WB_IGNORED(OpParamDef, IgnoreContiguous) WB_IGNORED(OpParamDef, ValueDepend)
 };

@@ -37,7 +37,7 @@ struct Four {  // a field that is an array of four numbers
         const wb::Number values[] = {wb::Number(given)...};                                                   \
         wb::assign(values, sizeof...(A), __VA_ARGS__);                                                        \
     }                                                                                                         \
-    template <class Line> void put(Line& line) const { line.list("params", #Name, names, __VA_ARGS__); }
+    template <class Line> auto put(Line& line) const { line.list("params", #Name, names, __VA_ARGS__); }
 
 namespace AscendC {
 using int4b_t = wb::Int4;

@@ -16,8 +16,15 @@ struct Functions {
     void* (*new_compile_info)() = nullptr;
 };
 
-inline Table<std::string, Functions>& registry() {
-    static Table<std::string, Functions> by_operator;
+struct Name {  // a std::string would add a fifth to the time of each host's build
+    const char* text;
+    Name(const char* given) : text(given) {}
+    bool operator<(const Name& other) const { return strcmp(text, other.text) < 0; }
+    bool operator!=(const Name& other) const { return strcmp(text, other.text) != 0; }
+};
+
+inline Table<Name, Functions>& registry() {
+    static Table<Name, Functions> by_operator;
     return by_operator;
 }
 
@@ -74,7 +81,7 @@ enum class Task { declare, plan, infer };  // as in host.py
 
 inline void plan() {
     for (auto* row = registry().first; row; row = row->next) {
-        Task task = ask<Task>("task", nowhere, row->key.c_str());
+        Task task = ask<Task>("task", nowhere, row->key.text);
         if (task == Task::plan) run_tiling(row->value);
         if (task == Task::infer) run_inference(row->value);
     }

@@ -93,7 +93,7 @@ template <class T = Int, class... A> auto ask(const char* name, Site site, const
 
 // After a wait, the emulator must have caught up before a plain pointer looks at GM. The first look sees to that itself.
 inline volatile bool sees_changes;
-template <class... A> void tell_and_settle(const char* name, Site site, const A&... items) {
+template <class... A> auto tell_and_settle(const char* name, Site site, const A&... items) {
     if (sees_changes) ask(name, site, items...);
     else tell(name, site, items...);
 }

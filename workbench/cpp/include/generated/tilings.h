@@ -21,7 +21,7 @@ struct ConfusionTransposeTiling {
     uint32_t param15 WB_ZERO;
     uint32_t param16 WB_ZERO;
     uint32_t param17 WB_ZERO;
-    template <class Line> void put(Line& line) const { line.list("tiling", "ConfusionTransposeTiling", param0, param1, param2, param3, param4, param5, param6, param7, param8, param9, param10, param11, param12, param13, param14, param15, param16, param17); }
+    template <class Line> auto put(Line& line) const { line.list("tiling", "ConfusionTransposeTiling", param0, param1, param2, param3, param4, param5, param6, param7, param8, param9, param10, param11, param12, param13, param14, param15, param16, param17); }
 };
 }
 using AscendC::tiling::ConfusionTransposeTiling;
@@ -54,7 +54,7 @@ struct LayerNormSeparateTiling {
     uint32_t arCurLength WB_ZERO;
     uint32_t aCurLength WB_ZERO;
     float rValueBack WB_ZERO;
-    template <class Line> void put(Line& line) const { line.list("tiling", "LayerNormSeparateTiling", aLength, rLength, halfAddRepeatTimes, rHeadLength, k2Rec, k2RRec, inputXSize, meanVarSize, numberOfTmpBuf, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, arCurLength, aCurLength, rValueBack); }
+    template <class Line> auto put(Line& line) const { line.list("tiling", "LayerNormSeparateTiling", aLength, rLength, halfAddRepeatTimes, rHeadLength, k2Rec, k2RRec, inputXSize, meanVarSize, numberOfTmpBuf, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, arCurLength, aCurLength, rValueBack); }
 };
 }
 using AscendC::tiling::LayerNormSeparateTiling;
@@ -87,7 +87,7 @@ struct LayerNormTiling {
     uint32_t bshCurLength WB_ZERO;
     uint32_t bsCurLength WB_ZERO;
     float lastDimValueBack WB_ZERO;
-    template <class Line> void put(Line& line) const { line.list("tiling", "LayerNormTiling", bLength, sLength, hLength, originalHLength, inputXSize, meanVarSize, numberOfTmpBuf, meanTmpTensorPos, meanTmpTensorSize, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, bshCurLength, bsCurLength, lastDimValueBack); }
+    template <class Line> auto put(Line& line) const { line.list("tiling", "LayerNormTiling", bLength, sLength, hLength, originalHLength, inputXSize, meanVarSize, numberOfTmpBuf, meanTmpTensorPos, meanTmpTensorSize, varianceTmpTensorPos, varianceTmpTensorSize, tmpBufSize, oneTmpSize, firstTmpStartPos, secondTmpStartPos, thirdTmpStartPos, loopRound, inputRoundSize, inputTailSize, inputTailPos, meanVarRoundSize, meanVarTailSize, meanVarTailPos, bshCurLength, bsCurLength, lastDimValueBack); }
 };
 }
 using AscendC::tiling::LayerNormTiling;
@@ -110,7 +110,7 @@ struct LogSoftMaxTiling {
     uint32_t tailM WB_ZERO;
     uint32_t tailSplitSize WB_ZERO;
     uint32_t tailReduceSize WB_ZERO;
-    template <class Line> void put(Line& line) const { line.list("tiling", "LogSoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
+    template <class Line> auto put(Line& line) const { line.list("tiling", "LogSoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
 };
 }
 using AscendC::tiling::LogSoftMaxTiling;
@@ -129,7 +129,7 @@ struct RmsNormTiling {
     uint32_t inputTailPos WB_ZERO;
     uint32_t tailBshLength WB_ZERO;
     uint32_t tailBsLength WB_ZERO;
-    template <class Line> void put(Line& line) const { line.list("tiling", "RmsNormTiling", bLength, sLength, hLength, originalHLength, reciprocalOfHLength, mainBshLength, mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength); }
+    template <class Line> auto put(Line& line) const { line.list("tiling", "RmsNormTiling", bLength, sLength, hLength, originalHLength, reciprocalOfHLength, mainBshLength, mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength); }
 };
 }
 using AscendC::tiling::RmsNormTiling;
@@ -152,7 +152,7 @@ struct SoftMaxTiling {
     uint32_t tailM WB_ZERO;
     uint32_t tailSplitSize WB_ZERO;
     uint32_t tailReduceSize WB_ZERO;
-    template <class Line> void put(Line& line) const { line.list("tiling", "SoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
+    template <class Line> auto put(Line& line) const { line.list("tiling", "SoftMaxTiling", srcM, srcK, srcSize, outMaxM, outMaxK, outMaxSize, splitM, splitK, splitSize, reduceM, reduceK, reduceSize, rangeM, tailM, tailSplitSize, tailReduceSize); }
 };
 }
 using AscendC::tiling::SoftMaxTiling;
