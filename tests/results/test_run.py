@@ -7,6 +7,17 @@ from kernels import add, random, run_add
 
 import workbench as wb
 from workbench import asc
+from workbench.results.verdict import compare
+
+
+def test_a_reference_of_the_same_type_is_judged_as_a_wider_one_is():
+    values = [0.0, -0.0, 1, 1.001, 2, np.inf, -np.inf, np.nan]
+    for pair, blank in itertools.product(itertools.product(values, repeat=2), (None, np.array([True]))):
+        got, reference = np.array(pair, np.float16)[:, None]
+        same, wider = (
+            compare("y", got, each, None, None, blank) for each in (reference, reference.astype(float))
+        )
+        assert (same.wrong, same.exact) == (wider.wrong, wider.exact), pair
 
 
 def test_a_wrong_element_is_traced_to_its_core_and_tile():

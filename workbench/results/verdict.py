@@ -119,6 +119,8 @@ def compare(
     for start in range(0, actual.size, _CHUNK):
         got = actual[start : start + _CHUNK]
         expected = reference[start : start + _CHUNK]
+        if blank is None and got.dtype == expected.dtype and got.tobytes() == expected.tobytes():
+            continue  # NumPy takes far longer to compare half
         with np.errstate(all="ignore"):
             same = got == (expected.astype(got.dtype) if default else expected)
             if default and np.isinf(got).any():  # rounding a finite reference must not make it match
