@@ -92,9 +92,11 @@ def test_zooming_brings_back_single_instructions(notebook, lab):
     mouse.move(box["x"] + 340, box["y"] + 60, steps=4)
     mouse.up()
     expect(timeline).to_contain_text("colour: tile")
+    expect(lab.locator(".wb-clock")).to_have_text("zoomed in")
     notebook.page.wait_for_timeout(500)  # or Plotly counts the drag as the first of the two clicks
     mouse.dblclick(box["x"] + 300, box["y"] + 60, delay=30)
     expect(timeline).to_contain_text("merged")
+    expect(lab.locator(".wb-clock")).to_have_text("whole run")
 
 
 def test_the_profile_tab_follows_the_slider_and_gives_the_plots_back(notebook, lab):

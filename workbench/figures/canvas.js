@@ -167,7 +167,8 @@ function makePlayer(parent, words, onMove) {
     time = to === null ? null : to >= spec.end ? spec.end : spec.start + strides * spec.stride;
     [chosen, bars] = [step, new Map()];
     scrub.value = time === spec.end ? scrub.max : time ?? spec.start;
-    clock.textContent = time === null ? words.whole : fill(words.cycle, time.toLocaleString("en"));
+    const shown = spec.zoomed ? words.zoomed : words.whole;
+    clock.textContent = time === null ? shown : fill(words.cycle, time.toLocaleString("en"));
     code.replaceChildren();
     if (time === null) add(add(code, "div", "wb-line"), "span", "wb-where", spec.hint);
     else spec.labels.forEach((label, variant) => {

@@ -30,6 +30,7 @@ def _words() -> dict[str, str]:
         "nextTip": say("player/next-tip", "Next instruction"),
         "scrub": say("player/scrub", "Cycle"),
         "whole": say("player/whole-run", "whole run"),
+        "zoomed": say("player/zoomed", "zoomed in"),
         "cycle": say("player/cycle", "cycle {number}", number="{}"),
         "tile": say("player/tile", "tile {number}", number="{}"),
         "loading": say("canvas/loading", "Loading the plots…"),
