@@ -25,8 +25,8 @@ def _meanwhile(process: subprocess.Popen[bytes]) -> None:
     """This process has its own questions for the compiler, whose answers it remembers."""
     with suppress(OSError, RuntimeError, subprocess.SubprocessError):  # Python may be exiting
         compiler.is_gcc(), compiler.has_gold()
+        process.wait()  # until then it needs the spare core more
         steps.empty_text("wb_kernel.h")
-        process.wait()
         steps.empty_text("wb_host.h")
 
 
