@@ -97,3 +97,20 @@ def test_full_width_punctuation_is_named(body, mark):
 
 def test_full_width_punctuation_in_comments_and_strings_is_not_blamed():
     assert "nothing" in refusal('printf("\uff0c", nothing);  // \uff1b').message
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        ("sinh_custom_tiling.h", "namespace optiling {", "Missing first; namespace optiling {", "Missing"),
+        ("sinh_custom.cpp", "DataType({ge::DT_FLOAT16})", "DataType(ge::DT_FLOAT16)", "a list in braces"),
+    ],
+)
+def test_an_error_within_an_included_file_is_told_at_the_learners_line(tmp_path, file, old, new, words):
+    project = shutil.copytree(wb.example("SinhCustom"), tmp_path / "project")
+    edited = project / "op_host" / file
+    edited.write_text(edited.read_text().replace(old, new))
+    with pytest.raises(wb.BuildError) as caught:
+        wb.load_operator(project)
+    finding = caught.value.finding
+    assert words in finding.message and new in finding.site.text

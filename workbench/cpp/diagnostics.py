@@ -15,7 +15,7 @@ from ..results.errors import BuildError, KernelError, host_error
 from . import gaps, mistakes
 from .forms import forms_of
 
-_LINE = re.compile(r"^(.+?):(\d+):(?:\d+:)?\s+(?:(?:fatal )?(error|warning|note): )?(.*)$", re.MULTILINE)
+_LINE = re.compile(r"^(.+?):(\d+):(?:\d+:)? +(?:(?:fatal )?(error|warning|note): )?(.*)$", re.MULTILINE)
 _PLAINER = {
     r"wb::library::Matmul<.*?>(?=::\w+[(<])": "Matmul",
     r"wb::library::": "",

@@ -107,6 +107,12 @@ struct OpParamDef {
     WB_TYPES(DataType, List) WB_TYPES(DataTypeList, List)      \
     WB_FORMATS(Format, List) WB_FORMATS(FormatList, List) WB_FORMATS(UnknownShapeFormat, List)
     WB_LISTS(std::vector) WB_LISTS(std::initializer_list)
+#define WB_NO_LIST(Name)                                                                                    \
+    template <class T, class... A, class = std::enable_if_t<std::is_enum_v<T>>> OpParamDef& Name(T, A...) { \
+        static_assert(!std::is_enum_v<T>, #Name " takes a list in braces, even of one item");               \
+        return *this;                                                                                       \
+    }
+    WB_NO_LIST(DataType) WB_NO_LIST(DataTypeList) WB_NO_LIST(Format) WB_NO_LIST(FormatList) WB_NO_LIST(UnknownShapeFormat)
     WB_IGNORED(OpParamDef, Scalar) WB_IGNORED(OpParamDef, Comment) WB_IGNORED(OpParamDef, OutputShapeDependOnCompute)
     WB_IGNORED(OpParamDef, AutoContiguous) WB_IGNORED(OpParamDef, IgnoreContiguous) WB_IGNORED(OpParamDef, ValueDepend)
 };
