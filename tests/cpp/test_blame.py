@@ -114,3 +114,8 @@ def test_an_error_within_an_included_file_is_told_at_the_learners_line(tmp_path,
         wb.load_operator(project)
     finding = caught.value.finding
     assert words in finding.message and new in finding.site.text
+
+
+def test_an_error_with_no_line_of_cpp_is_told_at_the_line_that_asked_for_the_build():
+    finding = refusal("undefined();", before="__aicore__ void undefined();")
+    assert "never defined" in finding.message and "wb.compile_cpp(FRAME" in finding.site.text

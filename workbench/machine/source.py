@@ -1,5 +1,6 @@
 """Where in the learner's code something happened."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from ..messages import nouns
 from ..messages.cells import as_edited
 
 LIBRARY = os.path.dirname(os.path.dirname(__file__)) + os.sep  # any code outside this folder is the learner's
-_NOT_THE_LEARNERS = LIBRARY, "<frozen"
+_NOT_THE_LEARNERS = LIBRARY, "<frozen", contextlib.__file__
 
 
 @dataclass(frozen=True, eq=False)
