@@ -16,7 +16,7 @@ struct Functions {
     void* (*new_compile_info)() = nullptr;
 };
 
-struct Name {  // a std::string would add a fifth to the time of each host's build
+struct Name {  // a std::string is slow to compile, and every host would need it
     const char* text;
     Name(const char* given) : text(given) {}
     bool operator<(const Name& other) const { return strcmp(text, other.text) < 0; }
